@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(cotenant VERSION 0.1.0 LANGUAGES C CXX)
+
+option(COTENANT_STATIC "Link statically whatever has an archive, except glibc" OFF)
+option(COTENANT_WERROR "Treat compiler warnings as errors" OFF)
+set(COTENANT_SANITIZE "" CACHE STRING "A value for -fsanitize=")
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+include(cmake/embed.cmake)
+enable_testing()
+
+foreach(folder
+    src/core src/learn src/sched src/engine src/os src/wire src/formats src/samples kernels
+    src/device src/worker src/daemon src/client src/replay src/cli examples bench tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,28 @@
+# cotenant_test(NAME SOURCES ... [LINKS ...] [LABELS ...]): a GoogleTest program, if that is present.
+function(cotenant_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS;LABELS" ${ARGN})
+  if(NOT GTest_FOUND OR NOT ARG_SOURCES)
+    return()
+  endif()
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LINKS} GTest::gmock GTest::gtest_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE COTENANT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Test bodies are long and cold: optimising them only slows the build.
+  target_compile_options(${name} PRIVATE -O0)
+  include(GoogleTest)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 300 LABELS "${ARG_LABELS}")
+endfunction()
+
+# cotenant_library(NAME [LINKS ...] [TEST_LINKS ...]): this folder's sources become ct_NAME, and the
+# *_test.cpp files beside them NAME_test.
+function(cotenant_library name)
+  cmake_parse_arguments(ARG "" "" "LINKS;TEST_LINKS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+  add_library(ct_${name} STATIC ${sources})
+  target_link_libraries(ct_${name} PUBLIC ${ARG_LINKS})
+  cotenant_test(${name}_test SOURCES ${tests} LINKS ct_${name} ${ARG_TEST_LINKS} LABELS ${name})
+endfunction()

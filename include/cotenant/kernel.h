@@ -1,0 +1,154 @@
+/* The kernel ABI. One source builds as C or C++ for CPUs, and as CUDA for GPUs:
+ *
+ *   COTENANT_KERNEL(twice, "in f32 x[n<=4096], out f32 y[n]") {
+ *     const float* x = COTENANT_ARG(const float, 0);
+ *     float* y = COTENANT_ARG(float, 1);
+ *     COTENANT_FOR_EACH(i, COTENANT_COUNT(0)) { y[i] = 2 * x[i]; }
+ *   }
+ *
+ * The body runs once per group. Groups run in any order, at the same time, on any slots.
+ * docs/kernels.md has the grammar of the parameter list.
+ */
+#ifndef COTENANT_KERNEL_H
+#define COTENANT_KERNEL_H
+
+#ifdef __CUDACC_RTC__ /* NVRTC has no standard headers. */
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned int uint32_t;
+typedef unsigned long uint64_t;
+#else
+#include <stdint.h>
+#endif
+
+#define COTENANT_KERNEL_ABI 1
+#define COTENANT_MAX_ARGS 16
+
+/* One group's part of an argument: its own slice, or all of a `const` or `scratch` one. */
+typedef struct cotenant_slice {
+  void* data;
+  uint64_t count; /* elements */
+} cotenant_slice;
+
+typedef struct cotenant_group {
+  uint64_t index;  /* of this group in its job */
+  uint64_t groups; /* in the job */
+  int32_t* status; /* see COTENANT_FAIL */
+  cotenant_slice args[COTENANT_MAX_ARGS];
+} cotenant_group;
+
+/* What a shared object exports as cotenant_kernel_NAME and, optionally, cotenant_setup_NAME. */
+typedef void (*cotenant_entry)(const cotenant_group* group);
+
+/* An argument of a run of consecutive groups. */
+typedef struct cotenant_run_arg {
+  uint64_t address;    /* of the first group's slice */
+  uint64_t stride;     /* bytes from one group's slice to the next; 0 if they share it */
+  uint64_t count;      /* elements in a slice */
+  uint64_t last_count; /* elements in the slice of the job's last group */
+} cotenant_run_arg;
+
+/* The only parameter of a GPU entry point. Block row blockIdx.y works on group first + blockIdx.y.
+ */
+typedef struct cotenant_run {
+  uint64_t first;
+  uint64_t groups; /* in the job */
+  int32_t* status;
+  cotenant_run_arg args[COTENANT_MAX_ARGS];
+} cotenant_run;
+
+#define COTENANT_ARG(type, position) ((type*)group->args[position].data)
+#define COTENANT_COUNT(position) (group->args[position].count)
+
+/* Leaves the body and fails the job with a non-zero `code`, for input the kernel cannot take. */
+#define COTENANT_FAIL(code)  \
+  do {                       \
+    *group->status = (code); \
+    return;                  \
+  } while (0)
+
+/* Shares 0 <= i < n out among all the threads of this group: on a CPU, a plain loop. */
+#define COTENANT_FOR_EACH(i, n) \
+  for (uint64_t i = COTENANT_THREAD, i##_end = (n); i < i##_end; i += COTENANT_THREADS)
+
+/* Opens a kernel's body. On a GPU a group is one block of 256 threads. */
+#define COTENANT_KERNEL(name, parameters) COTENANT_KERNEL_GRID(name, 1, 256, parameters)
+
+/* The line by which cotenant finds a kernel in a shared object or PTX without running it. */
+#define COTENANT_DECLARATION(name, blocks, threads, parameters)                      \
+  "cotenant-kernel/" COTENANT_TEXT(COTENANT_KERNEL_ABI) " " #name " " COTENANT_TEXT( \
+      blocks) "x" COTENANT_TEXT(threads) " (" parameters ")"
+#define COTENANT_TEXT(number) COTENANT_TEXT_(number)
+#define COTENANT_TEXT_(number) #number
+
+#ifdef __CUDACC__
+
+#define COTENANT_THREAD (blockIdx.x * (uint64_t)blockDim.x + threadIdx.x)
+#define COTENANT_THREADS (gridDim.x * (uint64_t)blockDim.x)
+#define COTENANT_SYNC() __syncthreads()
+#define COTENANT_SHARED __shared__
+#define COTENANT_FUNCTION static __device__ __forceinline__
+
+COTENANT_FUNCTION cotenant_group cotenant_group_of_block(const cotenant_run& run) {
+  cotenant_group group;
+  group.index = run.first + blockIdx.y;
+  group.groups = run.groups;
+  group.status = run.status;
+#pragma unroll
+  for (int i = 0; i < COTENANT_MAX_ARGS; ++i) {
+    group.args[i].data = (void*)(run.args[i].address + blockIdx.y * run.args[i].stride);
+    __builtin_assume(__isGlobal(group.args[i].data));
+    group.args[i].count =
+        group.index + 1 == run.groups ? run.args[i].last_count : run.args[i].count;
+  }
+  return group;
+}
+
+#define COTENANT_ENTRY_(symbol, bounds, comment)                     \
+  COTENANT_FUNCTION void symbol##_body(const cotenant_group* group); \
+  extern "C" __global__ void bounds symbol(const cotenant_run run) { \
+    asm volatile("// " comment);                                     \
+    const cotenant_group group = cotenant_group_of_block(run);       \
+    symbol##_body(&group);                                           \
+  }                                                                  \
+  COTENANT_FUNCTION void symbol##_body(const cotenant_group* group)
+
+#define COTENANT_KERNEL_GRID(name, blocks, threads, parameters)       \
+  COTENANT_ENTRY_(cotenant_kernel_##name, __launch_bounds__(threads), \
+                  COTENANT_DECLARATION(name, blocks, threads, parameters))
+#define COTENANT_SETUP(name) COTENANT_ENTRY_(cotenant_setup_##name, , "setup")
+
+#else
+
+#define COTENANT_THREAD ((uint64_t)0)
+#define COTENANT_THREADS ((uint64_t)1)
+/* Waits for the other threads of a block. */
+#define COTENANT_SYNC() ((void)0)
+/* Marks a local variable that a block's threads share. */
+#define COTENANT_SHARED
+/* Marks a function that a body calls. */
+#define COTENANT_FUNCTION static inline
+
+#ifdef __cplusplus
+#define COTENANT_EXPORT_ extern "C" __attribute__((visibility("default")))
+#else
+#define COTENANT_EXPORT_ __attribute__((visibility("default")))
+#endif
+
+/* As COTENANT_KERNEL, with `blocks` blocks of `threads` threads to a group on a GPU. */
+#define COTENANT_KERNEL_GRID(name, blocks, threads, parameters) \
+  COTENANT_EXPORT_ const char cotenant_declaration_##name[] =   \
+      COTENANT_DECLARATION(name, blocks, threads, parameters);  \
+  COTENANT_EXPORT_ void cotenant_kernel_##name(__attribute__((unused)) const cotenant_group* group)
+
+/* Opens a body that fills a slot's `scratch` arguments before its first group. It gets no others.
+ */
+#define COTENANT_SETUP(name) \
+  COTENANT_EXPORT_ void cotenant_setup_##name(const cotenant_group* group)
+
+#endif
+#endif

@@ -1,0 +1,53 @@
+// How a subcommand declares itself. Only command.cpp includes the option parser, which is slow to
+// compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's
+class App;
+}
+
+namespace ct::cli {
+
+// Returns the exit code. An error, or a thrown cotenant::Error, is printed and exits with 1.
+using Action = std::function<Result<int>()>;
+
+// A handle on one node of the command tree. Bound variables must live as long as the action: keep
+// them in a shared_ptr that it captures.
+class Command {
+ public:
+  Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
+
+  Command add(const std::string& name, const std::string& summary);
+
+  // `name` is "--option", or "NAME" for a positional argument. T is std::string, a vector of them,
+  // double, std::int32_t, std::uint32_t or std::uint64_t.
+  template <typename T>
+  Command& option(const std::string& name, T& value, const std::string& help);
+  template <typename T>
+  Command& required(const std::string& name, T& value, const std::string& help);
+
+  Command& flag(const std::string& name, bool& value, const std::string& help);
+  Command& examples(const std::string& lines);
+
+  // Leaves it out of --help.
+  Command& hidden();
+
+  void run(Action action);
+
+ private:
+  CLI::App* app_;
+  Action* chosen_;
+};
+
+// Builds the tree with `declare`, parses the arguments and runs the chosen action.
+int run_command_line(int argc, char** argv, void (*declare)(Command root));
+
+}  // namespace ct::cli

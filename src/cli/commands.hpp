@@ -1,0 +1,17 @@
+// Each adds its subcommands to the root.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace ct::cli {
+
+void declare_serve(Command root);     // serve, up, down
+void declare_doctor(Command root);    // doctor
+void declare_listings(Command root);  // devices, ps, model, policy
+void declare_kernel(Command root);    // kernel ...
+void declare_call(Command root);      // call
+void declare_replay(Command root);    // replay
+void declare_bench(Command root);     // bench ...
+void declare_demo(Command root);      // demo
+
+}  // namespace ct::cli

@@ -1,0 +1,57 @@
+// Jobs and leases, as the engine and the policies see them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/ids.hpp"
+
+namespace ct {
+
+enum class JobState : std::uint8_t { waiting, running, done, failed, cancelled };
+
+constexpr std::string_view name_of(JobState state) {
+  constexpr std::string_view names[] = {"waiting", "running", "done", "failed", "cancelled"};
+  return names[raw(state)];
+}
+
+struct GroupRange {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+
+  std::uint64_t end() const { return first + count; }
+  bool operator==(const GroupRange&) const = default;
+};
+
+struct JobSpec {
+  JobId id{};  // rises with arrival
+  ClientId client{};
+  DeviceIndex device = 0;
+  WorkKey work{};
+  std::uint64_t groups = 1;        // a job of none is done at once
+  std::uint32_t max_replicas = 0;  // 0: no cap
+  std::int32_t priority = 0;       // higher first
+
+  // One turn on one slot, during which the client feeds small calls to its worker directly. It has
+  // no known size, teaches the model nothing, and ends when its lease is released.
+  bool stream = false;
+
+  // No other job may hold a slot of the device while this one does.
+  bool alone = false;
+
+  // Granted only when no other slot is free: the client itself runs there.
+  std::optional<SlotIndex> avoid_slot;
+};
+
+// One job's right to one slot. A job with three replicas holds three.
+struct Lease {
+  JobId job{};
+  DeviceIndex device = 0;
+  SlotIndex slot = 0;
+  Epoch epoch{};
+
+  bool operator==(const Lease&) const = default;
+};
+
+}  // namespace ct

@@ -1,0 +1,27 @@
+// What a device is, as far as anything outside its worker needs to know.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace ct {
+
+enum class DeviceKind : std::uint8_t { cpu, cuda };
+
+constexpr std::string_view name_of(DeviceKind kind) {
+  return kind == DeviceKind::cpu ? "cpu" : "cuda";
+}
+
+inline constexpr std::uint32_t kMaxSlots = 1024;
+
+struct DeviceInfo {
+  DeviceKind kind = DeviceKind::cpu;
+  std::uint32_t slots = 0;
+  std::string model;               // such as "NVIDIA H100 80GB HBM3"
+  std::string slot_description;    // such as "16 SMs in a green context"
+  std::uint64_t memory_bytes = 0;  // of its own; 0 if it works on host memory
+  int compute_capability = 0;      // CUDA: 10 × major + minor
+};
+
+}  // namespace ct

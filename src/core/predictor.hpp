@@ -1,0 +1,44 @@
+// What is measured, and what a model answers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/ids.hpp"
+
+namespace ct {
+
+struct MixEntry {
+  WorkKey work{};
+  std::uint32_t slots = 0;
+
+  bool operator==(const MixEntry&) const = default;
+};
+
+// How many slots each kind of work holds on a device. No key stands twice, and none with 0 slots.
+using Mix = std::vector<MixEntry>;
+
+struct Observation {
+  WorkKey work{};
+  Mix mix;              // includes `work` itself
+  double group_ms = 0;  // that one slot takes for one group
+  double busy_ms = 0;   // the slot time that this is the mean over
+};
+
+struct Prediction {
+  double group_ms = 0;
+  double log_sigma = 0;  // standard deviation of the estimate of log(group_ms)
+};
+
+// An immutable model of one device, which any thread may ask.
+class Predictor {
+ public:
+  virtual ~Predictor() = default;
+
+  // `mix` includes `work`. Empty if nothing is known about that work yet.
+  virtual std::optional<Prediction> predict(WorkKey work, std::span<const MixEntry> mix) const = 0;
+};
+
+}  // namespace ct

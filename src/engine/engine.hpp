@@ -1,0 +1,51 @@
+// The scheduler's state machine. It has no thread, clock or I/O: equal events give equal actions.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+#include "engine/events.hpp"
+
+namespace ct {
+
+struct EngineOptions {
+  std::vector<std::uint32_t> device_slots;  // indexed by DeviceIndex
+  std::uint64_t seed = 1;
+  // A job that has been passed over for this long gets the next slot, whatever the policy says.
+  Nanos wait_bound = std::chrono::seconds(10);
+  // A stream's lease expires after this long, and is then revoked as soon as another job waits.
+  Nanos stream_turn = std::chrono::milliseconds(10);
+};
+
+class DeviceScheduler;
+
+class Engine {
+ public:
+  // Starts with the policy `planner`, and no model.
+  explicit Engine(const EngineOptions& options);
+  ~Engine();
+
+  // Running jobs keep their slots until the new policy says otherwise.
+  Result<void> set_policy(std::string_view name);
+  std::string_view policy() const;
+
+  // Only records the event, so that a batch of them costs one decision.
+  void handle(Nanos now, const Event& event);
+
+  // Appends what to do, in order. Cheap when nothing has changed.
+  void decide(Nanos now, std::vector<Action>& actions);
+
+  // When to call decide even if no event comes. Empty at rest.
+  std::optional<Nanos> next_deadline() const;
+
+  std::uint32_t free_slots(DeviceIndex device) const;
+
+ private:
+  std::vector<std::unique_ptr<DeviceScheduler>> devices_;
+};
+
+}  // namespace ct

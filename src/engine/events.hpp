@@ -1,0 +1,86 @@
+// What goes into the engine, and what comes out.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <variant>
+
+#include "core/job.hpp"
+#include "core/predictor.hpp"
+
+namespace ct {
+
+// An event about a job that has ended, or a lease that is stale, is ignored.
+namespace event {
+
+struct Submitted {
+  JobSpec job;
+};
+
+// Revokes the job's leases, and ends it once all are released. The first outcome given stands.
+struct Stopped {
+  JobId job{};
+  JobState outcome = JobState::cancelled;  // or failed
+};
+
+// From its next grant on, the job runs as if it had been submitted with `alone`.
+struct Isolated {
+  JobId job{};
+};
+
+// May come some 20 ms after `end`, in a batch, but before the lease's Released.
+struct ChunkDone {
+  Lease lease;
+  std::uint64_t groups = 0;
+  Nanos begin{};
+  Nanos end{};
+};
+
+// The slot has stopped working for the lease, whether or not that was revoked.
+struct Released {
+  Lease lease;
+  // No group was left to claim, so the job gets no more slots while it holds others. If groups are
+  // still not done when it holds none (a fault lost them), it waits for slots again.
+  bool exhausted = false;
+};
+
+struct ModelUpdated {
+  DeviceIndex device = 0;
+  std::uint64_t version = 0;  // one that is not newer than the last is ignored
+  std::shared_ptr<const Predictor> predictor;
+};
+
+}  // namespace event
+
+using Event = std::variant<event::Submitted, event::Stopped, event::Isolated, event::ChunkDone,
+                           event::Released, event::ModelUpdated>;
+
+namespace action {
+
+// The slot is free: its previous lease has been released. The driver owes one Released.
+struct Grant {
+  Lease lease;
+};
+
+// Stop after the chunks in hand. Sent at most once for a lease.
+struct Revoke {
+  Lease lease;
+};
+
+// Sent once for each job, when it holds no lease. The engine then forgets the job.
+struct Finish {
+  JobId job{};
+  JobState state = JobState::done;
+};
+
+// For the device's model to learn.
+struct Observe {
+  DeviceIndex device = 0;
+  Observation observation;
+};
+
+}  // namespace action
+
+using Action = std::variant<action::Grant, action::Revoke, action::Finish, action::Observe>;
+
+}  // namespace ct

@@ -1,0 +1,1 @@
+cotenant_library(os LINKS ct_core Threads::Threads ${CMAKE_DL_LIBS})

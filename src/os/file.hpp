@@ -1,0 +1,42 @@
+// Whole files and private folders.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "core/result.hpp"
+
+namespace ct::os {
+
+// Also reads pipes. A larger file is refused before it is read.
+Result<std::string> read_file(const std::string& path, std::size_t max_bytes);
+
+// Replaces a regular file only once all parts are written, so a failure loses nothing. Devices and
+// pipes are written in place.
+Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts);
+
+Result<void> write_all(int fd, std::string_view bytes);
+
+// Creates missing parents too. What it creates is this user's alone.
+Result<void> make_folders(const std::string& path);
+
+// A new private folder, removed with its contents.
+class TempFolder {
+ public:
+  static Result<TempFolder> create();
+  TempFolder(TempFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ~TempFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  explicit TempFolder(std::string path) : path_(std::move(path)) {}
+  std::string path_;
+};
+
+// Empty if unset.
+std::string environment(const char* name);
+
+}  // namespace ct::os
