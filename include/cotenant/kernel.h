@@ -100,13 +100,32 @@ COTENANT_FUNCTION cotenant_group cotenant_group_of_block(const cotenant_run& run
   group.status = run.status;
 #pragma unroll
   for (int i = 0; i < COTENANT_MAX_ARGS; ++i) {
-    group.args[i].data = (void*)(run.args[i].address + blockIdx.y * run.args[i].stride);
-    __builtin_assume(__isGlobal(group.args[i].data));
+    /* Told that it is global memory, the compiler uses the faster loads and atomics. */
+    group.args[i].data =
+        __cvta_global_to_generic(run.args[i].address + blockIdx.y * run.args[i].stride);
     group.args[i].count =
         group.index + 1 == run.groups ? run.args[i].last_count : run.args[i].count;
   }
   return group;
 }
+
+/* Indexing by a position that is known only at run time would move the whole group from registers
+ * to local memory. For a constant position this folds away. */
+COTENANT_FUNCTION cotenant_slice cotenant_slice_at(const cotenant_group* group, uint64_t position) {
+  cotenant_slice found = group->args[0];
+#pragma unroll
+  for (uint64_t i = 1; i < COTENANT_MAX_ARGS; ++i) {
+    const cotenant_slice slice = group->args[i];
+    found.data = i == position ? slice.data : found.data;
+    found.count = i == position ? slice.count : found.count;
+  }
+  return found;
+}
+
+#undef COTENANT_ARG
+#undef COTENANT_COUNT
+#define COTENANT_ARG(type, position) ((type*)cotenant_slice_at(group, position).data)
+#define COTENANT_COUNT(position) (cotenant_slice_at(group, position).count)
 
 #define COTENANT_ENTRY_(symbol, bounds, comment)                     \
   COTENANT_FUNCTION void symbol##_body(const cotenant_group* group); \
