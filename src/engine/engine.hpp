@@ -46,6 +46,10 @@ class Engine {
 
  private:
   std::vector<std::unique_ptr<DeviceScheduler>> devices_;
+  std::string_view policy_;
+  Nanos now_{};  // the latest time given, so that time never runs backwards
+  std::uint64_t last_epoch_ = 0;
+  std::vector<JobId> homeless_;  // submitted to a device that does not exist
 };
 
 }  // namespace ct

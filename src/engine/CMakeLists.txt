@@ -1,0 +1,1 @@
+cotenant_library(engine LINKS ct_sched ct_learn)

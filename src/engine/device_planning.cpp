@@ -1,0 +1,128 @@
+// What the policy is shown, and what becomes of its answer.
+#include <algorithm>
+
+#include "engine/device_scheduler.hpp"
+#include "engine/plan_check.hpp"
+
+namespace ct {
+namespace {
+
+class Ignorant final : public Predictor {
+ public:
+  std::optional<Prediction> predict(WorkKey /*work*/,
+                                    std::span<const MixEntry> /*mix*/) const override {
+    return std::nullopt;
+  }
+};
+
+}  // namespace
+
+// The most leases that the job may come to hold, revoked ones included.
+std::uint32_t DeviceScheduler::lease_limit(const Job& job) const {
+  if (job.outcome || job.exhausted) return 0;
+  const std::uint64_t replicas = job.spec.max_replicas > 0 ? job.spec.max_replicas : slots_.size();
+  return static_cast<std::uint32_t>(
+      std::min({replicas, job.groups_left, std::uint64_t{slots_.size()}}));
+}
+
+// Whether no plan may change the job's slots. A job with no group left to start gives them back as
+// soon as a revocation would.
+bool DeviceScheduler::is_pinned(const Job& job) const {
+  return job.held > 0 && (!elastic_ || job.outcome || job.exhausted || job.groups_left <= job.held);
+}
+
+bool DeviceScheduler::could_move() const {
+  if (!free_.empty()) return true;
+  if (!elastic_) return false;
+  for (const Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
+    if (job->revoked > 0 || !is_pinned(*job)) return true;
+  }
+  return false;
+}
+
+void DeviceScheduler::find_overdue(Nanos now) {
+  while (!overdue_ && queue_.longest_wait_began() <= now - wait_bound_) {
+    Job& job = queue_.longest_waiting();
+    // Where slots are never taken back, a job behind earlier ones only has not been passed over.
+    if (elastic_ || newest_started_ > job.spec.id) {
+      overdue_ = &job;
+      plan_is_stale_ = true;
+    } else {
+      queue_.restart_clock(now, *job.client);
+    }
+  }
+}
+
+JobView DeviceScheduler::describe(Nanos now, const Job& job) {
+  JobView view{.id = job.spec.id,
+               .client = job.spec.client,
+               .work = job.spec.work,
+               .groups = job.spec.groups,
+               .groups_left = job.groups_left,
+               .priority = job.spec.priority,
+               .stream = job.spec.stream,
+               .alone = job.spec.alone,
+               .overdue = &job == overdue_,
+               .client_is_new = job.client->is_new,
+               .client_idle_since = job.client->idle_since};
+  if (is_pinned(job)) {
+    view.slots = view.min_slots = view.max_slots = job.kept();
+    return view;
+  }
+  view.max_slots = lease_limit(job) - job.late;
+  view.slots = elastic_ ? std::min(job.target, view.max_slots) : 0;
+  if (job.kept() > 0 && now < job.protected_until) {
+    view.min_slots = 1;
+    review_at_ = std::min(review_at_, job.protected_until);
+  }
+  return view;
+}
+
+void DeviceScheduler::build_view(Nanos now) {
+  view_.now = now;
+  view_.slots = view_.device_slots - (elastic_ ? late_ : revoked_);
+  const bool jobs_turn = queue_.has_ordinary_jobs() && (jobs_owed_turn_ || now < jobs_turn_until_);
+  view_.stream_slots = jobs_turn ? view_.slots / 2 : view_.slots;
+  if (now < jobs_turn_until_) review_at_ = std::min(review_at_, jobs_turn_until_);
+
+  queue_.window(elastic_ ? view_.slots : free_.size(), elastic_, overdue_, window_);
+  if (overdue_ && !elastic_) {
+    const auto overdue = std::ranges::find(window_, overdue_);
+    std::rotate(window_.begin(), overdue, overdue + 1);
+  }
+  view_.jobs.clear();
+  std::uint32_t committed = 0;
+  for (const Job* job : window_) {
+    view_.jobs.push_back(describe(now, *job));
+    committed += view_.jobs.back().min_slots;
+  }
+  if (overdue_ && elastic_ && committed < view_.slots) {
+    std::ranges::find(view_.jobs, true, &JobView::overdue)->min_slots = 1;
+  }
+  view_.backlog.clear();
+  if (elastic_) queue_.backlog(view_.backlog);
+}
+
+void DeviceScheduler::replan(Nanos now) {
+  review_at_ = kNever;
+  if (!queue_.has_ordinary_jobs()) {
+    jobs_owed_turn_ = false;
+    jobs_turn_until_ = Nanos::min();
+  }
+  if (queue_.empty() || !could_move()) return;
+
+  build_view(now);
+  plan_.review_at = kNever;
+  plan_.slots.clear();
+  for (const JobView& job : view_.jobs) plan_.slots.push_back(job.slots);
+  const Ignorant ignorant;
+  policy_->propose(view_, predictor_ ? *predictor_ : ignorant, rng_, plan_);
+  make_legal(view_, plan_);
+  if (plan_.review_at > now) review_at_ = std::min(review_at_, plan_.review_at);
+
+  for (std::size_t i = 0; i < window_.size(); ++i) queue_.set_target(*window_[i], plan_.slots[i]);
+  grant_promised(now);
+  revoke_surplus(now);
+}
+
+}  // namespace ct

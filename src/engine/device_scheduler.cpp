@@ -1,0 +1,277 @@
+// The life of a lease: events, grants and revocations.
+#include "engine/device_scheduler.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace ct {
+namespace {
+
+// A revoked lease returns within a few chunks, unless it is in a long group.
+constexpr Nanos kLateAfter = std::chrono::milliseconds(5);
+
+}  // namespace
+
+DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& options,
+                                 std::uint64_t& last_epoch)
+    : device_(device),
+      wait_bound_(std::max(options.wait_bound, Nanos(1))),
+      stream_turn_(options.stream_turn),
+      last_epoch_(last_epoch),
+      rng_(scramble(options.seed) + device),
+      observer_(device, options.device_slots[device]),
+      slots_(options.device_slots[device]),
+      free_(slots_.size()) {
+  std::iota(free_.begin(), free_.end(), SlotIndex{0});
+  view_.seed = rng_.next();
+  view_.device_slots = options.device_slots[device];
+}
+
+void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
+  policy_ = std::move(policy);
+  elastic_ = policy_->elastic();
+  plan_is_stale_ = true;
+}
+
+void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
+  const JobSpec& spec = event.job;
+  if (spec.groups == 0 && !spec.stream) {
+    outbox_.emplace_back(action::Finish{spec.id, JobState::done});
+  } else if (slots_.empty()) {
+    outbox_.emplace_back(action::Finish{spec.id, JobState::failed});
+  } else if (queue_.add(now, spec)) {
+    plan_is_stale_ = true;
+  }
+}
+
+void DeviceScheduler::handle(Nanos now, const event::Stopped& event) {
+  Job* job = queue_.find(event.job);
+  if (!job || job->outcome) return;
+  job->outcome = event.outcome;
+  plan_is_stale_ = true;
+  if (job->held == 0) {
+    finish(now, *job);
+  } else {
+    queue_.set_target(*job, 0);
+    revoke_surplus(now);
+  }
+}
+
+void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
+  Job* job = queue_.find(event.job);
+  if (!job || job->spec.alone) return;
+  job->spec.alone = true;
+  alone_ += job->held;
+  plan_is_stale_ = true;
+}
+
+void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
+  const Slot* slot = slot_of(event.lease);
+  if (!slot || slot->job->spec.stream) return;
+  queue_.count_done(*slot->job, event.groups);
+  observer_.chunk_done(event.lease.slot, event.groups, event.begin, event.end);
+}
+
+void DeviceScheduler::handle(Nanos now, const event::Released& event) {
+  Slot* slot = slot_of(event.lease);
+  if (!slot) return;
+  Job& job = *slot->job;
+  // A move that went as planned needs no new plan.
+  const bool planned = elastic_ && slot->revoked && !slot->late && !event.exhausted;
+  (planned ? slot_came_back_ : plan_is_stale_) = true;
+  if (slot->revoked) {
+    --job.revoked;
+    --revoked_;
+  } else {
+    queue_.set_target(job, job.kept() - 1);
+  }
+  if (slot->late) {
+    --job.late;
+    --late_;
+  }
+  if (revoked_ == late_) late_at_ = kNever;
+  if (job.spec.alone) --alone_;
+  if (job.spec.stream) --streaming_;
+  *slot = {};
+  free_.insert(std::ranges::upper_bound(free_, event.lease.slot), event.lease.slot);
+  observer_.lease_ended(now, event.lease.slot);
+  queue_.drop_lease(now, job);
+
+  job.exhausted = job.held > 0 && (job.exhausted || event.exhausted);
+  if (job.held == 0 && (job.outcome || job.spec.stream || job.groups_left == 0)) finish(now, job);
+}
+
+void DeviceScheduler::handle(Nanos /*now*/, const event::ModelUpdated& event) {
+  if (model_version_ && event.version <= *model_version_) return;
+  model_version_ = event.version;
+  predictor_ = event.predictor;
+  plan_is_stale_ |= elastic_;
+}
+
+void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
+  if (now >= late_at_) mark_late_leases(now);
+  find_overdue(now);
+  plan_is_stale_ |= now >= review_at_;
+  if (slot_came_back_ && !plan_is_stale_) {
+    grant_promised(now);
+    plan_is_stale_ = !free_.empty();
+  }
+  if (plan_is_stale_ || slot_came_back_ || now >= expiry_at_) {
+    if (std::exchange(plan_is_stale_, false)) replan(now);
+    slot_came_back_ = false;
+    expire_streams(now);
+  }
+  std::ranges::move(outbox_, std::back_inserter(actions));
+  outbox_.clear();
+  observer_.flush(now, actions);
+}
+
+Nanos DeviceScheduler::next_deadline() const {
+  // What the observer still holds is of work that the model knows, and can wait for the next job.
+  if (queue_.empty()) return kNever;
+  const Nanos began = queue_.longest_wait_began();
+  const Nanos overdue_at = overdue_ || began == kNever ? kNever : began + wait_bound_;
+  return std::min({review_at_, expiry_at_, late_at_, overdue_at, observer_.due()});
+}
+
+DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {
+  if (lease.slot >= slots_.size() || !slots_[lease.slot].job) return nullptr;
+  return lease_on(lease.slot) == lease ? &slots_[lease.slot] : nullptr;
+}
+
+Lease DeviceScheduler::lease_on(SlotIndex index) const {
+  return {slots_[index].job->spec.id, device_, index, slots_[index].epoch};
+}
+
+void DeviceScheduler::grant(Nanos now, Job& job) {
+  auto chosen = std::prev(free_.end());
+  if (*chosen == job.spec.avoid_slot && chosen != free_.begin()) --chosen;
+  const SlotIndex index = *chosen;
+  free_.erase(chosen);
+  slots_[index] = {.job = &job, .epoch = Epoch{++last_epoch_}, .since = now};
+  queue_.add_lease(now, job);
+  observer_.lease_began(now, index, job.spec.work);
+  outbox_.emplace_back(action::Grant{lease_on(index)});
+
+  newest_started_ = std::max(newest_started_, job.spec.id);
+  if (job.spec.alone) ++alone_;
+  if (job.spec.stream) {
+    ++streaming_;
+  } else if (std::exchange(jobs_owed_turn_, false)) {
+    jobs_turn_until_ = now + stream_turn_;
+    review_at_ = std::min(review_at_, jobs_turn_until_);
+  }
+  if (&job == overdue_) {
+    overdue_ = nullptr;
+    // Long enough to get something done, and a small part of what the others may have to wait.
+    job.protected_until = now + wait_bound_ / 100;
+    review_at_ = std::min(review_at_, job.protected_until);
+  }
+}
+
+void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
+  Slot& slot = slots_[index];
+  slot.revoked = true;
+  slot.since = now;
+  ++slot.job->revoked;
+  ++revoked_;
+  late_at_ = std::min(late_at_, now + kLateAfter);
+  outbox_.emplace_back(action::Revoke{lease_on(index)});
+}
+
+void DeviceScheduler::finish(Nanos now, Job& job) {
+  outbox_.emplace_back(action::Finish{job.spec.id, job.outcome.value_or(JobState::done)});
+  if (&job == overdue_) overdue_ = nullptr;
+  queue_.remove(now, job);
+  plan_is_stale_ = true;
+}
+
+bool DeviceScheduler::may_grant(const Job& job) const {
+  if (free_.empty() || job.kept() >= job.target || job.held >= lease_limit(job)) return false;
+  return job.spec.alone ? job.held + free_.size() == slots_.size() : alone_ == 0;
+}
+
+void DeviceScheduler::grant_promised(Nanos now) {
+  if (free_.empty()) return;
+  promised_.clear();
+  for (Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
+    if (job->kept() < job->target) promised_.push_back(job);
+  }
+  // Slots come back one by one, and the first should go to whoever needs it most.
+  std::ranges::sort(promised_, {}, [&](const Job* job) {
+    return std::tuple(job != overdue_, -std::int64_t{job->spec.priority}, !job->spec.stream,
+                      job->kept() > 0, job->spec.id);
+  });
+  for (Job* job : promised_) {
+    while (may_grant(*job)) grant(now, *job);
+    if (job == overdue_) return;
+  }
+}
+
+void DeviceScheduler::revoke_surplus(Nanos now) {
+  bool surplus = false;
+  std::optional<SlotIndex> unwanted;  // by a job that is to get one of the slots
+  for (const Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
+    surplus |= job->kept() > job->target;
+    if (job->kept() < job->target && !unwanted) unwanted = job->spec.avoid_slot;
+  }
+  if (!surplus) return;
+  const auto revoke_if_surplus = [&](std::optional<SlotIndex> index) {
+    if (!index || *index >= slots_.size()) return;
+    const Slot& slot = slots_[*index];
+    if (slot.job && !slot.revoked && slot.job->kept() > slot.job->target) revoke(now, *index);
+  };
+  for (SlotIndex index = 0; index < slots_.size(); ++index) {
+    const Job* job = slots_[index].job;
+    if (job && index != unwanted && index == job->spec.avoid_slot) revoke_if_surplus(index);
+  }
+  for (auto index = static_cast<SlotIndex>(slots_.size()); index-- > 0;) {
+    if (index != unwanted) revoke_if_surplus(index);
+  }
+  revoke_if_surplus(unwanted);
+}
+
+void DeviceScheduler::expire_streams(Nanos now) {
+  expiry_at_ = kNever;
+  if (streaming_ == 0 || queue_.waiting() == 0) return;
+  // A job that has been promised a slot is as good as served, if that slot is on its way.
+  std::size_t promised = 0;
+  bool jobs_served = false;
+  for (const Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
+    if (job->held == 0) ++promised;
+    jobs_served |= !job->spec.stream && job->kept() > 0;
+  }
+  jobs_owed_turn_ |= queue_.has_ordinary_jobs() && !jobs_served;
+  if (queue_.waiting() <= std::min<std::size_t>(promised, revoked_ - late_)) return;
+
+  for (SlotIndex index = 0; index < slots_.size(); ++index) {
+    const Slot& slot = slots_[index];
+    if (!slot.job || !slot.job->spec.stream || slot.revoked) continue;
+    if (now >= slot.since + stream_turn_) {
+      queue_.set_target(*slot.job, 0);
+      revoke(now, index);
+    } else {
+      expiry_at_ = std::min(expiry_at_, slot.since + stream_turn_);
+    }
+  }
+}
+
+void DeviceScheduler::mark_late_leases(Nanos now) {
+  late_at_ = kNever;
+  for (Slot& slot : slots_) {
+    if (!slot.revoked || slot.late) continue;
+    if (now >= slot.since + kLateAfter) {
+      slot.late = true;
+      ++slot.job->late;
+      ++late_;
+      plan_is_stale_ = true;
+    } else {
+      late_at_ = std::min(late_at_, slot.since + kLateAfter);
+    }
+  }
+}
+
+}  // namespace ct

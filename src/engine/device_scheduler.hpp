@@ -1,0 +1,104 @@
+// The engine's work for one device: it keeps the leases, asks the policy, and makes the moves.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "engine/engine.hpp"
+#include "engine/job_queue.hpp"
+#include "engine/observer.hpp"
+#include "sched/policy.hpp"
+
+namespace ct {
+
+class DeviceScheduler {
+ public:
+  // `last_epoch` is the engine's, and outlives this.
+  DeviceScheduler(DeviceIndex device, const EngineOptions& options, std::uint64_t& last_epoch);
+
+  void set_policy(std::unique_ptr<Policy> policy);
+
+  void handle(Nanos now, const event::Submitted& event);
+  void handle(Nanos now, const event::Stopped& event);
+  void handle(Nanos now, const event::Isolated& event);
+  void handle(Nanos now, const event::ChunkDone& event);
+  void handle(Nanos now, const event::Released& event);
+  void handle(Nanos now, const event::ModelUpdated& event);
+
+  void decide(Nanos now, std::vector<Action>& actions);
+  Nanos next_deadline() const;  // kNever at rest
+  std::uint32_t free_slots() const { return static_cast<std::uint32_t>(free_.size()); }
+
+ private:
+  struct Slot {
+    Job* job = nullptr;
+    Epoch epoch{};
+    Nanos since{};  // its grant or, once revoked, that
+    bool revoked = false;
+    bool late = false;  // revoked so long ago that plans no longer count on it
+  };
+
+  // Leases: device_scheduler.cpp.
+  Slot* slot_of(const Lease& lease);
+  Lease lease_on(SlotIndex index) const;
+  void grant(Nanos now, Job& job);
+  void revoke(Nanos now, SlotIndex index);
+  void finish(Nanos now, Job& job);
+  bool may_grant(const Job& job) const;
+  void grant_promised(Nanos now);
+  void revoke_surplus(Nanos now);
+  void expire_streams(Nanos now);
+  void mark_late_leases(Nanos now);
+
+  // Plans: device_planning.cpp.
+  std::uint32_t lease_limit(const Job& job) const;
+  bool is_pinned(const Job& job) const;
+  bool could_move() const;
+  void find_overdue(Nanos now);
+  JobView describe(Nanos now, const Job& job);
+  void build_view(Nanos now);
+  void replan(Nanos now);
+
+  DeviceIndex device_;
+  Nanos wait_bound_;
+  Nanos stream_turn_;
+  std::uint64_t& last_epoch_;
+  Rng rng_;
+
+  std::unique_ptr<Policy> policy_;
+  bool elastic_ = false;
+  std::shared_ptr<const Predictor> predictor_;  // null until the first model arrives
+  std::optional<std::uint64_t> model_version_;
+
+  JobQueue queue_;
+  Observer observer_;
+  std::vector<Slot> slots_;
+  std::vector<SlotIndex> free_;  // ascending
+  std::uint32_t revoked_ = 0;    // leases, as are the next three
+  std::uint32_t late_ = 0;
+  std::uint32_t alone_ = 0;
+  std::uint32_t streaming_ = 0;
+
+  Job* overdue_ = nullptr;
+  JobId newest_started_{};
+
+  // After streams have held every slot while a job waited, jobs get a turn. It starts with a grant.
+  bool jobs_owed_turn_ = false;
+  Nanos jobs_turn_until_ = Nanos::min();
+
+  bool plan_is_stale_ = false;
+  bool slot_came_back_ = false;
+  Nanos review_at_ = kNever;
+  Nanos expiry_at_ = kNever;
+  Nanos late_at_ = kNever;
+  std::vector<Action> outbox_;
+
+  // Members only to keep their memory.
+  std::vector<Job*> window_;
+  std::vector<Job*> promised_;
+  DeviceView view_;
+  Plan plan_;
+};
+
+}  // namespace ct

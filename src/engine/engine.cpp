@@ -1,0 +1,71 @@
+#include "engine/engine.hpp"
+
+#include <algorithm>
+
+#include "engine/device_scheduler.hpp"
+
+namespace ct {
+namespace {
+
+DeviceIndex device_of(const event::Submitted& event) { return event.job.device; }
+DeviceIndex device_of(const event::ChunkDone& event) { return event.lease.device; }
+DeviceIndex device_of(const event::Released& event) { return event.lease.device; }
+DeviceIndex device_of(const event::ModelUpdated& event) { return event.device; }
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options) {
+  for (DeviceIndex device = 0; device < options.device_slots.size(); ++device) {
+    devices_.push_back(std::make_unique<DeviceScheduler>(device, options, last_epoch_));
+  }
+  CT_ASSERT(set_policy(policy_names().front()).has_value());
+}
+
+Engine::~Engine() = default;
+
+Result<void> Engine::set_policy(std::string_view name) {
+  CT_TRY(make_policy(name));
+  for (const auto& device : devices_) device->set_policy(*make_policy(name));
+  policy_ = *std::ranges::find(policy_names(), name);
+  return {};
+}
+
+std::string_view Engine::policy() const { return policy_; }
+
+void Engine::handle(Nanos now, const Event& event) {
+  now_ = std::max(now_, now);
+  std::visit(
+      [&]<typename Kind>(const Kind& what) {
+        if constexpr (requires { device_of(what); }) {
+          if (device_of(what) < devices_.size()) {
+            devices_[device_of(what)]->handle(now_, what);
+          } else if constexpr (std::is_same_v<Kind, event::Submitted>) {
+            homeless_.push_back(what.job.id);
+          }
+        } else {
+          // Devices are few, and those that do not have the job ignore the event.
+          for (const auto& device : devices_) device->handle(now_, what);
+        }
+      },
+      event);
+}
+
+void Engine::decide(Nanos now, std::vector<Action>& actions) {
+  now_ = std::max(now_, now);
+  for (const JobId job : homeless_) actions.emplace_back(action::Finish{job, JobState::failed});
+  homeless_.clear();
+  for (const auto& device : devices_) device->decide(now_, actions);
+}
+
+std::optional<Nanos> Engine::next_deadline() const {
+  Nanos deadline = kNever;
+  for (const auto& device : devices_) deadline = std::min(deadline, device->next_deadline());
+  if (deadline == kNever) return std::nullopt;
+  return std::max(deadline, now_);
+}
+
+std::uint32_t Engine::free_slots(DeviceIndex device) const {
+  return device < devices_.size() ? devices_[device]->free_slots() : 0;
+}
+
+}  // namespace ct

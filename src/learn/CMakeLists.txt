@@ -1,0 +1,1 @@
+cotenant_library(learn LINKS ct_core)

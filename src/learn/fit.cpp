@@ -1,0 +1,95 @@
+#include "learn/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/platform.hpp"
+#include "core/rng.hpp"
+
+namespace ct {
+namespace {
+
+// Company can raise a clock or warm a cache a little. A fit that claims more is extrapolating
+// noise.
+constexpr double kMostLogSpeedUp = 0.03;
+
+}  // namespace
+
+FeatureMap::FeatureMap(std::uint32_t slots)
+    : slots_(std::clamp(slots, 2U, kMaxSlots)), per_slot_(1.0 / slots_), log_(2 * slots_ + 1) {
+  for (std::size_t n = 1; n < log_.size(); ++n) log_[n] = std::log(n) / std::log(slots_);
+}
+
+std::uint16_t FeatureMap::clamp(std::uint64_t slots) const {
+  return static_cast<std::uint16_t>(std::min<std::uint64_t>(slots, slots_));
+}
+
+// Where two kinds share a bottleneck, time grows with the sum of their slots.
+double FeatureMap::pressure(std::uint16_t own, std::uint16_t neighbour) const {
+  return log_[own + neighbour] - log_[own];
+}
+
+Features FeatureMap::features(const Surroundings& surroundings) const {
+  const std::uint16_t own = surroundings.own;
+  Features result;
+  const auto add = [&](std::size_t index, double value) {
+    result.index[result.count] = static_cast<std::uint8_t>(index);
+    result.value[result.count++] = value;
+  };
+  add(kBase, 1);
+  add(kOwnLog, log_[own]);
+  add(kOwnShare, (own - 1) * per_slot_);
+  add(kOthers, pressure(own, surroundings.others));
+  add(kOccupancy, surroundings.others * per_slot_);
+  for (std::size_t n = 0; n < kMaxNeighbours; ++n) {
+    if (surroundings.neighbours[n] > 0) {
+      add(kCommonFeatures + n, pressure(own, surroundings.neighbours[n]));
+    }
+  }
+  return result;
+}
+
+std::uint64_t hash_of(std::span<const MixEntry> mix) {
+  std::uint64_t hash = 0;
+  for (const MixEntry& entry : mix) hash += Rng(raw(entry.work)).next() * entry.slots;
+  return scramble(hash) | (std::uint64_t{1} << 63U);
+}
+
+double Fit::log_ms(const Features& features, double extra) const {
+  double replicas = 0;
+  double company = extra;
+  for (std::size_t i = kOwnLog; i < features.count; ++i) {
+    (i < kOthers ? replicas : company) += weights[features.index[i]] * features.value[i];
+  }
+  const double sum =
+      weights[kBase] + std::max(replicas, -kMostLogSpeedUp) + std::max(company, -kMostLogSpeedUp);
+  return std::clamp(sum, least_log_ms, most_log_ms);
+}
+
+double Fit::variance(const Features& features) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < features.count; ++i) {
+    const auto& row = covariance[features.index[i]];
+    double half = 0.5 * row[features.index[i]] * features.value[i];
+    for (std::size_t j = 0; j < i; ++j) half += row[features.index[j]] * features.value[j];
+    sum += 2 * half * features.value[i];
+  }
+  return std::max(sum, 0.0);
+}
+
+const Fit::Measured* Fit::find(std::uint64_t hash) const {
+  const std::size_t mask = measured.size() - 1;
+  for (std::size_t at = hash & mask; measured[at].hash != 0; at = (at + 1) & mask) {
+    if (measured[at].hash == hash) return &measured[at];
+  }
+  return nullptr;
+}
+
+void Fit::insert(const Measured& entry) {
+  const std::size_t mask = measured.size() - 1;
+  std::size_t at = entry.hash & mask;
+  while (measured[at].hash != 0) at = (at + 1) & mask;
+  measured[at] = entry;
+}
+
+}  // namespace ct

@@ -1,0 +1,117 @@
+// A hierarchical linear model: each work has weights of its own, drawn towards shared ones.
+#include "learn/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "learn/history.hpp"
+#include "learn/regression.hpp"
+#include "learn/snapshot.hpp"
+
+namespace ct {
+namespace {
+
+constexpr std::size_t kMaxWorks = 256;
+
+// The mean of the works' weights for one feature, each counted as far as evidence has settled it.
+class SharedWeight {
+ public:
+  void include(const Fit& fit, std::size_t feature) {
+    const double settled = 1 - fit.covariance[feature][feature] / prior_variance(feature);
+    sum_ += settled * fit.weights[feature];
+    count_ += settled;
+  }
+
+  double mean() const { return sum_ / count_; }
+
+ private:
+  double sum_ = 0;
+  double count_ = 1;  // as if one work had shown no effect
+};
+
+class LinearModel final : public Model {
+ public:
+  explicit LinearModel(std::uint32_t slots) : map_(std::make_shared<FeatureMap>(slots)) {}
+
+  void learn(const Observation& observation) override {
+    if (!std::isfinite(observation.group_ms) || observation.group_ms <= 0) return;
+    if (works_.size() == kMaxWorks && !works_.contains(observation.work)) {
+      works_.erase(std::ranges::min_element(
+          works_, {}, [](const auto& entry) { return entry.second.last_seen; }));
+    }
+    Work& work = works_[observation.work];
+    work.history.add(observation, *map_);
+    work.last_seen = ++observations_;
+    work.changed = true;
+    snapshot_.reset();
+  }
+
+  std::shared_ptr<const Predictor> snapshot() override {
+    if (snapshot_) return snapshot_;
+    for (auto& [key, work] : works_) {
+      if (!work.changed) continue;
+      work.fit = std::make_shared<Fit>(regress(work.history, *map_, prior_for(work.history)));
+      work.changed = false;
+    }
+    pool_weights();
+    std::vector<Snapshot::Entry> entries;
+    entries.reserve(works_.size());
+    for (const auto& [key, work] : works_) entries.push_back({key, work.fit, work.pressure.mean()});
+    snapshot_ = std::make_shared<Snapshot>(map_, std::move(entries));
+    return snapshot_;
+  }
+
+  std::vector<KnownWork> known() const override {
+    std::vector<KnownWork> result;
+    result.reserve(works_.size());
+    for (const auto& [key, work] : works_) result.push_back({key, work.history.observations()});
+    return result;
+  }
+
+ private:
+  struct Work {
+    History history;
+    std::shared_ptr<const Fit> fit;
+    SharedWeight pressure;  // on its neighbours
+    std::uint64_t last_seen = 0;
+    bool changed = false;  // since `fit`
+  };
+
+  Weights prior_for(const History& history) const {
+    Weights prior{};
+    std::ranges::transform(common_, prior.begin(), &SharedWeight::mean);
+    for (std::size_t n = 0; n < history.neighbours().size(); ++n) {
+      const auto neighbour = works_.find(history.neighbours()[n]);
+      if (neighbour != works_.end()) prior[kCommonFeatures + n] = neighbour->second.pressure.mean();
+    }
+    return prior;
+  }
+
+  void pool_weights() {
+    common_ = {};
+    for (auto& [key, work] : works_) work.pressure = {};
+    for (const auto& [key, work] : works_) {
+      const Fit& fit = *work.fit;
+      for (std::size_t i = kOwnLog; i < kCommonFeatures; ++i) common_[i].include(fit, i);
+      for (std::size_t n = 0; n < fit.neighbour_count; ++n) {
+        const auto neighbour = works_.find(fit.neighbours[n]);
+        if (neighbour != works_.end()) neighbour->second.pressure.include(fit, kCommonFeatures + n);
+      }
+    }
+  }
+
+  std::shared_ptr<const FeatureMap> map_;
+  std::map<WorkKey, Work> works_;
+  std::array<SharedWeight, kCommonFeatures> common_;
+  std::uint64_t observations_ = 0;
+  std::shared_ptr<const Predictor> snapshot_;  // null if there is news
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_model(std::uint32_t slots) {
+  return std::make_unique<LinearModel>(slots);
+}
+
+}  // namespace ct

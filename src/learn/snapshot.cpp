@@ -1,0 +1,58 @@
+#include "learn/snapshot.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/rng.hpp"
+
+namespace ct {
+
+Snapshot::Snapshot(std::shared_ptr<const FeatureMap> map, std::vector<Entry> entries)
+    : map_(std::move(map)), table_(std::bit_ceil(2 * entries.size() + 1)) {
+  for (Entry& entry : entries) {
+    const std::size_t place = place_of(entry.work);
+    table_[place] = std::move(entry);
+  }
+}
+
+// The work's entry, or the empty one where it would be.
+std::size_t Snapshot::place_of(WorkKey work) const {
+  const std::size_t mask = table_.size() - 1;
+  std::size_t at = scramble(raw(work)) & mask;
+  while (table_[at].fit && table_[at].work != work) at = (at + 1) & mask;
+  return at;
+}
+
+std::optional<Prediction> Snapshot::predict(WorkKey work, std::span<const MixEntry> mix) const {
+  const Fit* fit = table_[place_of(work)].fit.get();
+  if (!fit) return std::nullopt;
+  if (const Fit::Measured* measured = fit->find(hash_of(mix))) {
+    return Prediction{std::exp(double{measured->log_ms}), std::sqrt(measured->variance)};
+  }
+
+  Surroundings surroundings{.own = 1};
+  if (const auto own = std::ranges::find(mix, work, &MixEntry::work); own != mix.end()) {
+    surroundings.own = map_->clamp(std::max(own->slots, 1U));
+  }
+  const std::span<const WorkKey> neighbours(fit->neighbours.data(), fit->neighbour_count);
+  double strangers_cost = 0;
+  double strangers_variance = 0;
+  for (const MixEntry& entry : mix) {
+    if (entry.work == work) continue;
+    const std::uint16_t slots = map_->clamp(entry.slots);
+    surroundings.others = map_->clamp(std::uint64_t{surroundings.others} + slots);
+    if (const auto met = std::ranges::find(neighbours, entry.work); met != neighbours.end()) {
+      surroundings.neighbours[static_cast<std::size_t>(met - neighbours.begin())] = slots;
+    } else {
+      const double pressure = map_->pressure(surroundings.own, slots);
+      strangers_cost += pressure * table_[place_of(entry.work)].pressure;
+      strangers_variance += pressure * pressure * kNeighbourPriorSigma * kNeighbourPriorSigma;
+    }
+  }
+  const Features features = map_->features(surroundings);
+  return Prediction{std::exp(fit->log_ms(features, strangers_cost)),
+                    std::sqrt(fit->variance(features) + fit->misfit_variance + strangers_variance)};
+}
+
+}  // namespace ct

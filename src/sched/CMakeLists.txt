@@ -1,0 +1,1 @@
+cotenant_library(sched LINKS ct_core)
