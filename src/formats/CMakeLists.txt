@@ -1,0 +1,1 @@
+cotenant_library(formats LINKS ct_core)

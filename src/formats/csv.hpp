@@ -1,0 +1,88 @@
+// The one CSV reader. Files as people and spreadsheets save them read like clean ones; where that
+// would take a guess, the error names the line. docs/files.md lists the forms.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+#include "formats/csv_rows.hpp"
+
+namespace ct::formats {
+
+inline constexpr std::size_t kMaxCsvBytes = std::size_t{64} << 20U;
+inline constexpr std::size_t kMaxCsvRows = 1'000'000;
+
+// The columns that one kind of table must have. Names match whatever their case and punctuation.
+using CsvLayout = std::vector<std::string_view>;
+
+struct NumberRule {
+  double min = 0;
+  double max = 1e15;
+  bool whole = false;
+  bool optional = false;  // the column may be absent, and its cells empty
+};
+
+// One for each row; empty only under NumberRule::optional.
+using Numbers = std::vector<std::optional<double>>;
+
+class CsvTable {
+ public:
+  // The header is the first row that has all the columns of one of `layouts`.
+  static Result<CsvTable> parse(std::string_view bytes, std::span<const CsvLayout> layouts);
+
+  // The index of the layout that it has.
+  std::size_t layout() const { return layout_; }
+
+  // As written.
+  const std::vector<std::string>& header() const { return header_.cells; }
+  bool has(std::string_view name) const;
+
+  std::size_t rows() const { return rows_.size(); }
+  std::size_t line(std::size_t row) const { return rows_[row].line; }
+
+  // What was passed over that a user may have meant as data.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  // A column in which no cell may be empty. The views last until the table moves or ends.
+  Result<std::vector<std::string_view>> texts(std::string_view name) const;
+
+  Result<Numbers> numbers(std::string_view name, const NumberRule& rule) const;
+
+ private:
+  struct Row {
+    std::uint32_t line;
+    std::uint32_t first_cell;
+    std::uint32_t cells;
+  };
+
+  // Which decimal marks some cells can only be read with.
+  struct Marks {
+    bool point = false;
+    bool comma = false;
+  };
+
+  Result<void> read_body(CsvRows& source, std::size_t required_columns);
+  Result<void> append(const CsvRow& row);
+  std::string_view cell(std::size_t row, std::size_t column) const;
+  Result<std::optional<std::size_t>> find_column(std::string_view name, bool optional) const;
+  Marks marks_in(std::size_t column) const;
+  Marks marks_for(std::size_t column) const;
+  Result<double> number(std::string_view text, std::size_t column, const NumberRule& rule,
+                        std::optional<Marks>& marks) const;
+
+  std::size_t layout_ = 0;
+  char separator_ = ',';
+  CsvRow header_;
+  std::vector<Row> rows_;
+  std::string cell_text_;                      // all cells, end to end
+  std::vector<std::uint32_t> cell_starts_{0};  // in `cell_text_`, and then its end
+  std::vector<std::string> notes_;
+};
+
+}  // namespace ct::formats

@@ -1,0 +1,132 @@
+#include "formats/elements.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace ct::formats {
+namespace {
+
+// Holds every value of every element type.
+using Wide = long double;
+static_assert(std::numeric_limits<Wide>::digits >= 64);
+
+// Calls `function` with a zero of the C++ type.
+template <typename Function>
+auto with_type(ElementType type, Function function) {
+  switch (type) {
+    case ElementType::i8:
+      return function(std::int8_t{});
+    case ElementType::u8:
+      return function(std::uint8_t{});
+    case ElementType::i16:
+      return function(std::int16_t{});
+    case ElementType::u16:
+      return function(std::uint16_t{});
+    case ElementType::i32:
+      return function(std::int32_t{});
+    case ElementType::u32:
+      return function(std::uint32_t{});
+    case ElementType::i64:
+      return function(std::int64_t{});
+    case ElementType::u64:
+      return function(std::uint64_t{});
+    case ElementType::f32:
+      return function(float{});
+    case ElementType::f64:
+      break;
+  }
+  return function(double{});
+}
+
+Wide load(const char* place, ElementType type) {
+  return with_type(type, [&](auto element) {
+    std::memcpy(&element, place, sizeof element);
+    return static_cast<Wide>(element);
+  });
+}
+
+// Returns what was stored, or nothing if the value is beyond the type's range.
+std::optional<Wide> store(Wide value, ElementType type, char* place) {
+  return with_type(type, [&]<typename T>(T element) -> std::optional<Wide> {
+    const bool in_range = value >= static_cast<Wide>(std::numeric_limits<T>::lowest()) &&
+                          value <= static_cast<Wide>(std::numeric_limits<T>::max());
+    if (!in_range && (std::is_integral_v<T> || std::isfinite(value))) return std::nullopt;
+    element = static_cast<T>(value);
+    std::memcpy(place, &element, sizeof element);
+    return static_cast<Wide>(element);
+  });
+}
+
+template <typename T>
+std::optional<Wide> parse_as(std::string_view text) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return static_cast<Wide>(value);
+}
+
+// Empty unless every item is a number.
+std::vector<Wide> parse_list(std::string_view text) {
+  std::vector<Wide> values;
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::size_t comma = std::min(text.find(',', at), text.size());
+    std::string_view item = trim(text.substr(at, comma - at));
+    if (item.starts_with('+')) item.remove_prefix(1);
+    auto value = parse_as<std::int64_t>(item);
+    if (!value) value = parse_as<std::uint64_t>(item);
+    if (!value) value = parse_as<double>(item);
+    if (!value) return {};
+    values.push_back(*value);
+    at = comma + 1;
+  }
+  return values;
+}
+
+std::string describe(const char* place, ElementType type) {
+  return with_type(type, [&](auto element) {
+    std::memcpy(&element, place, sizeof element);
+    return fmt::format("{}", element);
+  });
+}
+
+}  // namespace
+
+Result<std::string> convert_exactly(std::string_view data, ElementType from, ElementType to) {
+  const std::size_t count = data.size() / size_of(from);
+  std::string converted(count * size_of(to), '\0');
+  for (std::size_t i = 0; i < count; ++i) {
+    const char* source = &data[i * size_of(from)];
+    const Wide value = load(source, from);
+    const auto stored = store(value, to, &converted[i * size_of(to)]);
+    if (stored && (*stored == value || std::isnan(value))) continue;
+    return fail(COTENANT_INVALID, "element {} is {}, which {} cannot hold exactly", i,
+                describe(source, from), name_of(to));
+  }
+  return converted;
+}
+
+bool is_literal(std::string_view text) { return !parse_list(text).empty(); }
+
+Result<std::string> parse_literal(std::string_view text, ElementType type) {
+  const std::vector<Wide> values = parse_list(text);
+  if (values.empty()) return fail(COTENANT_INVALID, "'{}' is not a number", printable(text));
+  const bool rounds = type == ElementType::f32 || type == ElementType::f64;
+  std::string data(values.size() * size_of(type), '\0');
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto stored = store(values[i], type, &data[i * size_of(type)]);
+    if (stored && (rounds || *stored == values[i])) continue;
+    return fail(COTENANT_INVALID, "{} cannot hold '{}'; give a {}number in its range",
+                name_of(type), printable(text), rounds ? "" : "whole ");
+  }
+  return data;
+}
+
+}  // namespace ct::formats

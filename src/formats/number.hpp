@@ -1,0 +1,21 @@
+// Numbers as spreadsheets write them in any locale.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace ct::formats {
+
+// What a text means under each decimal mark: "1,234" is 1234 or 1.234, "1,5" only 1.5, and "nan"
+// neither. The other mark, spaces and apostrophes may separate thousands. Values are finite.
+struct NumberReadings {
+  std::optional<double> with_point;
+  std::optional<double> with_comma;
+
+  bool any() const { return with_point || with_comma; }
+  bool ambiguous() const { return with_point && with_comma && with_point != with_comma; }
+};
+
+NumberReadings read_number(std::string_view text);
+
+}  // namespace ct::formats

@@ -1,0 +1,1 @@
+cotenant_library(replay LINKS ct_formats ct_samples ct_os ct_client)

@@ -1,0 +1,38 @@
+// A job to replay, and what became of it. Both are plain data, kept in memory that processes share.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/ids.hpp"
+
+namespace ct::replay {
+
+struct Job {
+  std::uint64_t line = 0;      // in its file, for messages
+  std::uint32_t process = 0;   // indexes Cast::labels
+  std::uint32_t material = 0;  // indexes Cast::materials
+  std::uint64_t groups = 1;
+  std::uint32_t replicas = 0;
+  std::int32_t priority = 0;
+  Nanos arrival{};                // from the start of the round
+  std::optional<Nanos> deadline;  // from arrival
+};
+
+enum class Verdict : std::uint8_t {
+  failed,      // it did not run to its end
+  unverified,  // it did, and nothing was compared
+  wrong,
+  verified,
+};
+
+// Times are from the start of the round, and mean nothing if the job failed.
+struct Outcome {
+  Verdict verdict = Verdict::failed;
+  Nanos submitted{};
+  Nanos started{};
+  Nanos finished{};
+  Nanos busy{};  // summed over its slots
+};
+
+}  // namespace ct::replay

@@ -1,0 +1,43 @@
+// The figures of one round.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "replay/job.hpp"
+
+namespace ct::replay {
+
+struct Tally {
+  std::uint64_t jobs = 0;  // the sum of the next four
+  std::uint64_t verified = 0;
+  std::uint64_t unverified = 0;
+  std::uint64_t wrong = 0;
+  std::uint64_t failed = 0;
+
+  void add(Verdict verdict);
+  bool all_well() const { return wrong == 0 && failed == 0; }
+};
+
+// Over the jobs that ran to their end. Waits and responses count from when a job was due, so that
+// a backlog in a client cannot hide.
+struct Timing {
+  double makespan_s = 0;
+  double mean_wait_s = 0;
+  double max_wait_s = 0;
+  double mean_response_s = 0;
+  double mean_late_s = 0;  // the part of the wait before the job was submitted
+  double max_late_s = 0;
+};
+
+struct Summary {
+  Tally tally;
+  std::uint64_t groups = 0;
+  std::optional<Timing> timing;                   // empty if every job failed
+  std::optional<std::uint64_t> deadlines_missed;  // empty if no job has one; a failed job misses
+};
+
+Summary summarise(std::span<const Job> jobs, std::span<const Outcome> outcomes);
+
+}  // namespace ct::replay
