@@ -1,0 +1,24 @@
+// What several built-in kernels need beyond the kernel ABI.
+//
+// The CUDA variants are compiled as one source, so every name outside a body must be unique.
+#pragma once
+
+#include <cotenant/kernel.h>
+
+// Codes for COTENANT_FAIL.
+enum BuiltinFailure : uint8_t {
+  kBadIndex = 1,  // names a node, atom or column that does not exist
+  kBadRange = 2,  // ends before it begins, or after its array
+  kTooLong = 3,
+};
+
+// Adds as one step among all threads, and returns the value before.
+COTENANT_FUNCTION uint32_t fetch_add(uint32_t* counter, uint32_t amount) {
+#ifdef __CUDACC__
+  return atomicAdd(counter, amount);
+#else
+  const uint32_t before = *counter;
+  *counter = before + amount;
+  return before;
+#endif
+}

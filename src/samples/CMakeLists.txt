@@ -1,0 +1,1 @@
+cotenant_library(samples LINKS ct_core ${COTENANT_NETTLE})

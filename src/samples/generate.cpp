@@ -1,0 +1,44 @@
+// Makes a sample of any built-in kernel.
+#include "core/rng.hpp"
+#include "core/text.hpp"
+#include "samples/bytes.hpp"
+#include "samples/machsuite.hpp"
+#include "samples/probes.hpp"
+
+namespace ct::samples {
+namespace {
+
+Sample machsuite_sample(const Problem& problem, Rng& rng) {
+  Sample sample = problem.draw_inputs(rng);
+  for (Bytes& output : problem.solve(sample)) sample.push_back(std::move(output));
+  return sample;
+}
+
+// About 100 µs on a CPU.
+Sample spin_sample(Rng& rng) {
+  const auto rounds = static_cast<std::uint32_t>(60'000 + rng.below(1000));
+  std::uint64_t state = 1;
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    state ^= state >> 32U;
+    state *= 0x9e3779b97f4a7c15ULL;
+  }
+  return {scalar_bytes(rounds), scalar_bytes(state)};
+}
+
+}  // namespace
+
+Result<Sample> generate(std::string_view kernel, DeviceKind kind, std::uint64_t seed) {
+  Rng rng(seed);
+  if (kernel == "empty") return Sample{};
+  if (kernel == "spin") return spin_sample(rng);
+  if (const Problem* problem = find_problem(kernel)) return machsuite_sample(*problem, rng);
+  const auto probe_seed = static_cast<std::uint32_t>(rng.next());
+  if (const auto digest = probe_digest(kernel, kind, probe_seed)) {
+    return Sample{scalar_bytes(probe_seed), to_bytes(*digest)};
+  }
+  return fail(COTENANT_NOT_FOUND,
+              "there are no samples for '{}'; choose a built-in kernel from `cotenant kernel list`",
+              printable(kernel));
+}
+
+}  // namespace ct::samples
