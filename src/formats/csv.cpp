@@ -20,7 +20,7 @@ std::string key_of(std::string_view name) {
     key.replace(at, 2, "  ");
   }
   std::erase_if(key, [](char c) {
-    return std::string_view(" \t\r\n_-.()[]#*").find(c) != std::string_view::npos;
+    return std::string_view(" \t\r\n_-.()[]#*:").find(c) != std::string_view::npos;
   });
   return key;
 }
@@ -103,15 +103,16 @@ bool is_comment(const CsvRow& row) {
          (first.starts_with('#') && row.cells.size() == 1);
 }
 
-// A total or a remark, which is no data if no data follows it.
-bool is_footer(const CsvRow& row, std::size_t required_columns) {
-  const auto filled = [](const std::string& cell) { return !cell.empty(); };
-  const auto count =
-      static_cast<std::size_t>(std::count_if(row.cells.begin(), row.cells.end(), filled));
-  if (count >= required_columns) return false;
-  const std::string first = to_lower(*std::find_if(row.cells.begin(), row.cells.end(), filled));
-  if (count == 1) return first[0] < '0' || first[0] > '9';
-  return first.starts_with("total") || first == "sum" || first == "grand total";
+// A remark or a row of totals, which is no data if no data follows it.
+bool is_footer(const CsvRow& row) {
+  std::vector<std::string_view> filled(row.cells.begin(), row.cells.end());
+  std::erase(filled, "");
+  // A lone number or date is more likely what is left of a truncated row.
+  if (filled.size() == 1) return filled[0][0] < '0' || filled[0][0] > '9';
+  const std::string label = key_of(filled[0]);
+  const auto is_number = [](std::string_view cell) { return read_number(cell).any(); };
+  return (label == "total" || label == "totals" || label == "grandtotal" || label == "sum") &&
+         std::all_of(filled.begin() + 1, filled.end(), is_number);
 }
 
 bool is_whole(double value) { return value == std::floor(value); }
@@ -135,17 +136,17 @@ Result<CsvTable> CsvTable::parse(std::string_view bytes, std::span<const CsvLayo
   table.layout_ = header.layout;
   table.separator_ = header.below.separator();
   table.header_ = std::move(header.row);
-  CT_TRY(table.read_body(header.below, layouts[header.layout].size()));
+  CT_TRY(table.read_body(header.below));
   return table;
 }
 
-Result<void> CsvTable::read_body(CsvRows& source, std::size_t required_columns) {
+Result<void> CsvTable::read_body(CsvRows& source) {
   std::vector<CsvRow> footer;
   while (!source.done()) {
     CT_ASSIGN(CsvRow row, source.next());
     // A header repeats where files were joined.
     if (row.cells.empty() || is_comment(row) || row.cells == header_.cells) continue;
-    const bool may_be_footer = is_footer(row, required_columns) && footer.size() < kMaxFooterRows;
+    const bool may_be_footer = is_footer(row) && footer.size() < kMaxFooterRows;
     footer.push_back(std::move(row));
     if (may_be_footer) continue;
     for (const CsvRow& data : footer) CT_TRY(append(data));

@@ -67,7 +67,7 @@ class CsvTable {
     bool comma = false;
   };
 
-  Result<void> read_body(CsvRows& source, std::size_t required_columns);
+  Result<void> read_body(CsvRows& source);
   Result<void> append(const CsvRow& row);
   std::string_view cell(std::size_t row, std::size_t column) const;
   Result<std::optional<std::size_t>> find_column(std::string_view name, bool optional) const;
