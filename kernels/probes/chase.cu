@@ -9,7 +9,7 @@
 COTENANT_SETUP(chase) { probe_fill(group, 2); }
 
 COTENANT_KERNEL_GRID(chase, 16, 64, CHASE_PARAMETERS) {
-  constexpr uint32_t kHops = PROBE_CHOOSE(1000, 500);
+  constexpr uint32_t kHops = PROBE_CHOOSE(1000, 250);
   const uint32_t seed = probe_seed(group);
   const float* table = COTENANT_ARG(const float, 2);
   const uint32_t mask = COTENANT_COUNT(2) - 1;

@@ -1,10 +1,10 @@
 // Multiplies and adds in registers: bound by arithmetic, and hardly slowed by any neighbour.
 #include "probe.h"
 
-#define FMA_PARAMETERS                            \
-  PROBE_PARAMETERS                                \
-  PROBE_ARRAY("scratch f32 starts", 524288, 1024) \
-  PROBE_ARRAY("scratch f32 sums", 524288, 1024)
+#define FMA_PARAMETERS                           \
+  PROBE_PARAMETERS                               \
+  PROBE_ARRAY("scratch f32 starts", 524288, 256) \
+  PROBE_ARRAY("scratch f32 sums", 524288, 256)
 
 COTENANT_SETUP(fma) { probe_fill(group, 2); }
 

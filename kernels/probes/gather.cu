@@ -4,7 +4,7 @@
 #define GATHER_PARAMETERS                             \
   PROBE_PARAMETERS                                    \
   PROBE_ARRAY("scratch f32 table", 67108864, 4194304) \
-  PROBE_ARRAY("scratch f32 sums", 262144, 4096)
+  PROBE_ARRAY("scratch f32 sums", 262144, 2048)
 
 COTENANT_SETUP(gather) { probe_fill(group, 2); }
 

@@ -6,7 +6,7 @@
 
 #define HISTOGRAM_PARAMETERS                       \
   PROBE_PARAMETERS                                 \
-  PROBE_ARRAY("scratch u32 bins", 1048576, 262144) \
+  PROBE_ARRAY("scratch u32 bins", 1048576, 131072) \
   PROBE_ARRAY("scratch u32 state", 2, 2)
 
 struct HistogramState {
@@ -32,7 +32,7 @@ COTENANT_FUNCTION bool histogram_finished_last([[maybe_unused]] HistogramState* 
 }
 
 COTENANT_KERNEL_GRID(histogram, 1024, 256, HISTOGRAM_PARAMETERS) {
-  constexpr uint32_t kItems = PROBE_CHOOSE(4194304, 262144);
+  constexpr uint32_t kItems = PROBE_CHOOSE(4194304, 131072);
   const uint32_t seed = probe_seed(group);
   uint32_t* bins = COTENANT_ARG(uint32_t, 2);
   const uint32_t mask = COTENANT_COUNT(2) - 1;

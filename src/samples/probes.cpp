@@ -61,24 +61,26 @@ double triad(const Entry& entry) {
   return sum;
 }
 
-double sum_of_lookups(const Entry& entry, std::uint32_t table, std::uint32_t lookups) {
-  const std::uint32_t first = entry.path() + lookups * entry.item(entry.choose(256 * kKibi, 4096));
+double sum_of_lookups(const Entry& entry, std::uint32_t table, std::uint32_t cpu_sums,
+                      std::uint32_t lookups) {
+  const std::uint32_t first =
+      entry.path() + lookups * entry.item(entry.choose(256 * kKibi, cpu_sums));
   double sum = 0;
   for (std::uint32_t i = 0; i < lookups; ++i) sum += input(hash(first + i) % table);
   return sum;
 }
 
 double gather(const Entry& entry) {
-  return sum_of_lookups(entry, entry.choose(64 * kMebi, 4 * kMebi), 16);
+  return sum_of_lookups(entry, entry.choose(64 * kMebi, 4 * kMebi), 2048, 16);
 }
 
 double cached(const Entry& entry) {
-  return sum_of_lookups(entry, entry.choose(2 * kMebi, 256 * kKibi), 32);
+  return sum_of_lookups(entry, entry.choose(2 * kMebi, 256 * kKibi), 4096, 32);
 }
 
 double chase(const Entry& entry) {
   std::uint32_t place = entry.path() + entry.item(entry.choose(1024, 16), 1024);
-  for (std::uint32_t hop = 0; hop < entry.choose(1000, 500); ++hop) {
+  for (std::uint32_t hop = 0; hop < entry.choose(1000, 250); ++hop) {
     const auto value = static_cast<float>(input(place % (2 * kMebi)));
     place = hash(place + hop + std::bit_cast<std::uint32_t>(value));
   }
@@ -86,7 +88,7 @@ double chase(const Entry& entry) {
 }
 
 double recurrence(const Entry& entry) {
-  const double start = input(entry.item(entry.choose(512 * kKibi, 1024)));
+  const double start = input(entry.item(entry.choose(512 * kKibi, 256)));
   std::array state = {start, 0.3 * start, 0.7 * start, 0.1 * start};
   for (int step = 0; step < 512; ++step) {
     const auto [x, y, z, w] = state;
@@ -97,8 +99,8 @@ double recurrence(const Entry& entry) {
 
 // Goes backwards, from the few hashes that fall into the bin to the items that have them.
 double histogram(const Entry& entry) {
-  const std::uint32_t bins = entry.choose(kMebi, 256 * kKibi);
-  const std::uint32_t items = entry.choose(4 * kMebi, 256 * kKibi);
+  const std::uint32_t bins = entry.choose(kMebi, 128 * kKibi);
+  const std::uint32_t items = entry.choose(4 * kMebi, 128 * kKibi);
   std::uint32_t count = 0;
   for (std::uint64_t hashed = entry.draw() % bins; hashed <= UINT32_MAX; hashed += bins) {
     if (unhash(hashed) < items) ++count;
