@@ -88,12 +88,13 @@ class GpuSlot final : public Slot {
 
   Result<void> queue(GroupRange groups) {
     const std::size_t lane = timeline_.closed() % kDepth;
-    CT_TRY(timeline_.open());
     lanes_[lane].groups = groups;
     status_on_host(lanes_[lane].status) = 0;
     run_.first = groups.first;
     run_.status = status_on_card(lanes_[lane].status);
-    CT_TRY(staging_.send(route_, lane, groups, run_));
+    staging_.pack(lane, groups, run_);
+    CT_TRY(timeline_.open());
+    CT_TRY(staging_.send(route_, lane, run_));
     CT_TRY(scratch_ != nullptr ? launch_each(groups.count) : launch(run_, groups.count));
     CT_TRY(staging_.chunk(lane).fetch(route_));
     return timeline_.close();

@@ -44,9 +44,9 @@ Staging::Needs Staging::survey(const Work& work) {
     if (layout.bytes == 0 || memory_of(work.args[i]).copy() != 0) continue;
     GpuMemory& memory = memory_of(work.args[i]);
     const bool large = layout.bytes > Shipment::kMaxSmallBytes;
-    if (large) memory.pin();
     const Access access = parameters[i].access;
     if (access == Access::constant) {
+      if (large) memory.pin();
       constants_.add(i, access, memory.host() + work.args[i].offset, layout.bytes);
       needs.constant_bytes += aligned(layout.bytes);
       continue;
@@ -101,29 +101,31 @@ Result<std::uint64_t> Staging::bind(const Work& work) {
   return groups;
 }
 
-Result<void> Staging::send(const Route& route, std::size_t lane, GroupRange groups,
-                           cotenant_run& run) {
-  // With the first chunk and not in `bind`: a job that never gets a chunk may go away at once.
-  if (!constants_sent_) CT_TRY(constants_.send(route, room_.address(), run));
-  constants_sent_ = true;
-
+void Staging::pack(std::size_t lane, GroupRange groups, cotenant_run& run) {
   Shipment& chunk = chunks_[lane];
   chunk.clear();
   const auto& parameters = parameters_of(*work_);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const ArgLayout& layout = work_->layout.args[i];
     if (layout.bytes == 0) continue;
-    const GpuMemory& memory = memory_of(work_->args[i]);
+    GpuMemory& memory = memory_of(work_->args[i]);
     const std::uint64_t skipped = groups.first * layout.stride;
     const std::uint64_t offset = work_->args[i].offset + skipped;
     if (memory.copy() != 0) {
       run.args[i].address = memory.copy() + offset;
     } else if (is_sliced(parameters[i].access)) {
-      chunk.add(i, parameters[i].access, memory.host() + offset,
-                std::min(groups.count * layout.stride, layout.bytes - skipped));
+      const std::uint64_t bytes = std::min(groups.count * layout.stride, layout.bytes - skipped);
+      if (bytes > Shipment::kMaxSmallBytes) memory.pin();
+      chunk.add(i, parameters[i].access, memory.host() + offset, bytes);
     }
   }
-  return chunk.send(route, room_.address() + constant_bytes_, run);
+}
+
+Result<void> Staging::send(const Route& route, std::size_t lane, cotenant_run& run) {
+  // With the first chunk and not in `bind`: a job that never gets a chunk may go away at once.
+  if (!constants_sent_) CT_TRY(constants_.send(route, room_.address(), run));
+  constants_sent_ = true;
+  return chunks_[lane].send(route, room_.address() + constant_bytes_, run);
 }
 
 }  // namespace ct::cuda

@@ -20,9 +20,13 @@ class Staging {
   // `inout` argument, or if one group and the constants do not fit the usual room.
   Result<std::uint64_t> bind(const Work& work);
 
-  // Queues what must precede the kernel, and sets the addresses of the caller's arguments in `run`,
-  // which must be the same one for every chunk of a job.
-  Result<void> send(const Route& route, std::size_t lane, GroupRange groups, cotenant_run& run);
+  // Gathers a chunk's slices, and sets the addresses of resident arguments in `run`. It may take
+  // long to pin memory, which should not count as the chunk's time.
+  void pack(std::size_t lane, GroupRange groups, cotenant_run& run);
+
+  // Queues what must precede the kernel, and sets the other addresses. `run` must be the same one
+  // for every chunk of a job.
+  Result<void> send(const Route& route, std::size_t lane, cotenant_run& run);
 
   const Shipment& chunk(std::size_t lane) const { return chunks_[lane]; }
 
