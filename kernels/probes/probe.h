@@ -65,6 +65,7 @@ COTENANT_FUNCTION void probe_digest(const cotenant_group* group, uint32_t seed, 
   COTENANT_FOR_EACH(column, width) {
     if (((column ^ probe_hash(seed)) & (spacing - 1)) != 0) continue;
     const uint32_t entry = column / spacing;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every probe has at least one row.
     const uint64_t row = probe_hash(probe_hash(seed) + entry) % (items / width);
     COTENANT_ARG(float, 1)[entry] = result_of(row * width + column);
   }

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# check_includes.sh ROOT: every #include under ROOT follows the arrows below.
+set -euo pipefail
+cd "$1"
+
+# A layer may include itself, the layers that it points to, and whatever those may.
+declare -A arrows=(
+  [include]=''
+  [src/core]='include'
+  [src/learn]='src/core'
+  [src/sched]='src/core'
+  [src/formats]='src/core'
+  [src/samples]='src/core'
+  [src/os]='src/core'
+  [kernels]='src/core'
+  [src/engine]='src/sched src/learn'
+  [src/engine/testing]='src/engine'
+  [src/wire]='src/os'
+  [src/device]='src/core'
+  [src/device/cpu]='src/os src/device kernels'
+  [src/device/cuda]='src/os src/device kernels'
+  [src/worker]='src/wire src/device'
+  [src/daemon]='src/engine src/wire kernels'
+  [src/client]='src/wire'
+  [src/replay]='src/formats src/samples src/os'
+)
+arrows[src/cli]=${!arrows[*]}
+
+# Each folder under src/ is a layer of its own. Elsewhere, a layer is a top folder.
+layer_of() {
+  case $1 in
+    src/*) echo "${1%/*}" ;;
+    *) echo "${1%%/*}" ;;
+  esac
+}
+
+may_include() {
+  local from=$1 to=$2 next
+  [[ $from != "$to" ]] || return 0
+  for next in ${arrows[$from]}; do
+    if may_include "$next" "$to"; then return 0; fi
+  done
+  return 1
+}
+
+checked=0
+broken=0
+complain() {
+  echo "$1"
+  broken=$((broken + 1))
+}
+
+while read -r file; do
+  layer=$(layer_of "$file")
+  if [[ ! -v arrows[$layer] ]]; then
+    complain "$file: $layer is no known layer; give it its arrows in ${0##*/}"
+    continue
+  fi
+  while read -r name; do
+    # The compiler's search path. What is in none of these is the system's.
+    for folder in "${file%/*}" src include .; do
+      [[ -f $folder/$name ]] || continue
+      target=$(layer_of "$(realpath --relative-to=. "$folder/$name")")
+      checked=$((checked + 1))
+      may_include "$layer" "$target" || complain "$file: $layer may not include $name, of $target"
+      break
+    done
+  done < <(sed -n 's/^\s*#\s*include\s*[<"]\([^>"]*\).*/\1/p' "$file")
+done < <(find include kernels src -type f ! -name '*_test.cpp' | grep -E '\.(c|h|cpp|hpp|cu|cuh)$')
+
+echo "$checked includes checked, $broken problems"
+((checked > 0 && broken == 0))
