@@ -56,7 +56,7 @@ void DeviceScheduler::handle(Nanos now, const event::Stopped& event) {
     finish(now, *job);
   } else {
     queue_.set_target(*job, 0);
-    revoke_surplus(now);
+    job_stopped_ = true;
   }
 }
 
@@ -86,7 +86,7 @@ void DeviceScheduler::handle(Nanos now, const event::Released& event) {
     --job.revoked;
     --revoked_;
   } else {
-    queue_.set_target(job, job.kept() - 1);
+    queue_.set_target(job, std::min(job.target, job.kept() - 1));
   }
   if (slot->late) {
     --job.late;
@@ -112,15 +112,20 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::ModelUpdated& event) {
 }
 
 void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
+  if (std::exchange(job_stopped_, false)) revoke_surplus(now);
   if (now >= late_at_) mark_late_leases(now);
   find_overdue(now);
   plan_is_stale_ |= now >= review_at_;
   if (slot_came_back_ && !plan_is_stale_) {
     grant_promised(now);
     plan_is_stale_ = !free_.empty();
+    find_overdue(now);
   }
   if (plan_is_stale_ || slot_came_back_ || now >= expiry_at_) {
-    if (std::exchange(plan_is_stale_, false)) replan(now);
+    while (std::exchange(plan_is_stale_, false)) {
+      replan(now);
+      find_overdue(now);  // serving one overdue job makes way for the next
+    }
     slot_came_back_ = false;
     expire_streams(now);
   }

@@ -89,6 +89,7 @@ class DeviceScheduler {
 
   bool plan_is_stale_ = false;
   bool slot_came_back_ = false;
+  bool job_stopped_ = false;
   Nanos review_at_ = kNever;
   Nanos expiry_at_ = kNever;
   Nanos late_at_ = kNever;

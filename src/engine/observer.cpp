@@ -16,7 +16,11 @@ constexpr Nanos kFlushInterval = std::chrono::milliseconds(4);
 
 // Warming up is a small part of a chunk this long, and the next may be far off.
 constexpr Nanos kLongChunk = std::chrono::milliseconds(20);
+
+// A mix is real only some time after its grants, when the new leases have started work.
+constexpr Nanos kSettling = std::chrono::milliseconds(1);
 constexpr double kCleanShare = 0.8;
+constexpr Nanos kCleanLasts = std::chrono::milliseconds(50);
 
 }  // namespace
 
@@ -74,7 +78,8 @@ void Observer::change_mix(Nanos now, WorkKey work, bool grows) {
 // runs many small jobs.
 Observer::Attribution Observer::attribute(const Chunk& chunk) const {
   const std::uint64_t oldest = newest_ - std::min<std::uint64_t>(newest_, kHistory - 1);
-  if (period(newest_).began <= chunk.begin) return {&period(newest_), true};
+  const Nanos lead_in = chunk.begin - kSettling;
+  if (period(newest_).began <= lead_in) return {&period(newest_), true};
   if (period(oldest).began >= chunk.end) return {&period(oldest), false};
 
   std::uint64_t last = oldest;  // the latest period to begin before the chunk ended
@@ -82,11 +87,10 @@ Observer::Attribution Observer::attribute(const Chunk& chunk) const {
     const std::uint64_t middle = last + (beyond - last) / 2;
     (period(middle).began < chunk.end ? last : beyond) = middle;
   }
-  const auto each_overlap = [&](auto visit) {
+  const auto each_overlap = [&](Nanos from, auto visit) {
     Nanos end = chunk.end;
-    for (std::uint64_t n = 0; n < kPeriodsPerChunk && n <= last - oldest && end > chunk.begin;
-         ++n) {
-      const Nanos begin = std::max(period(last - n).began, chunk.begin);
+    for (std::uint64_t n = 0; n < kPeriodsPerChunk && n <= last - oldest && end > from; ++n) {
+      const Nanos begin = std::max(period(last - n).began, from);
       visit(period(last - n), end - begin);
       end = begin;
     }
@@ -95,7 +99,7 @@ Observer::Attribution Observer::attribute(const Chunk& chunk) const {
   // A weighted majority vote, which needs no table of the mixes met.
   const Period* leader = &period(last);
   Nanos lead{};
-  each_overlap([&](const Period& met, Nanos overlap) {
+  each_overlap(chunk.begin, [&](const Period& met, Nanos overlap) {
     lead += met.hash == leader->hash ? overlap : -overlap;
     if (lead < Nanos::zero()) {
       leader = &met;
@@ -103,10 +107,14 @@ Observer::Attribution Observer::attribute(const Chunk& chunk) const {
     }
   });
   Nanos share{};
-  each_overlap([&](const Period& met, Nanos overlap) {
+  each_overlap(lead_in, [&](const Period& met, Nanos overlap) {
     if (met.hash == leader->hash) share += overlap;
   });
-  return {leader, to_millis(share) >= kCleanShare * to_millis(chunk.end - chunk.begin)};
+  return {leader, to_millis(share) >= kCleanShare * to_millis(chunk.end - lead_in)};
+}
+
+Observer::Familiar& Observer::familiar(WorkKey work) {
+  return familiar_[scramble(raw(work)) % familiar_.size()];
 }
 
 void Observer::tally(WorkKey work, const Chunk& chunk) {
@@ -120,9 +128,12 @@ void Observer::tally(WorkKey work, const Chunk& chunk) {
     // The work is missing if the chunk is older than the history, or its times are off.
     const auto own = std::ranges::lower_bound(entry->mix, work, {}, &MixEntry::work);
     if (own == entry->mix.end() || own->work != work) entry->mix.insert(own, {work, 1});
-    if (std::exchange(familiar_[scramble(raw(work)) % familiar_.size()], work) != work) {
+    Familiar& seen = familiar(work);
+    if (seen.work != work) {
+      seen = {.work = work};
       next_flush_ = Nanos::min();
     }
+    if (found.clean) seen.clean_until = std::max(seen.clean_until, chunk.end + kCleanLasts);
   }
   entry->groups += static_cast<double>(chunk.groups);
   entry->busy += chunk.end - chunk.begin;
@@ -133,11 +144,9 @@ Nanos Observer::due() const { return tallies_.empty() ? kNever : next_flush_; }
 void Observer::flush(Nanos now, std::vector<Action>& actions) {
   if (now < due()) return;
   for (Tally& entry : tallies_) {
-    const auto is_better = [&](const Tally& other) {
-      return other.work == entry.work && other.clean;
-    };
+    const Familiar& seen = familiar(entry.work);
     // Chunks that straddled mixes are better than nothing, but no better than that.
-    if (!entry.clean && std::ranges::any_of(tallies_, is_better)) continue;
+    if (!entry.clean && seen.work == entry.work && now < seen.clean_until) continue;
     const double busy_ms = to_millis(entry.busy);
     actions.emplace_back(action::Observe{
         device_, {entry.work, std::move(entry.mix), busy_ms / entry.groups, busy_ms}});

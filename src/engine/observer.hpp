@@ -45,10 +45,15 @@ class Observer {
   struct Tally {
     WorkKey work{};
     std::uint64_t hash = 0;
-    bool clean = false;  // its chunks ran in this mix nearly throughout
+    bool clean = false;  // the mix had settled, and held nearly throughout its chunks
     Mix mix;
     double groups = 0;
     Nanos busy{};
+  };
+
+  struct Familiar {
+    std::optional<WorkKey> work;
+    Nanos clean_until = Nanos::min();  // till then, it can do without chunks that are not clean
   };
 
   struct Attribution {
@@ -57,6 +62,7 @@ class Observer {
   };
 
   const Period& period(std::uint64_t index) const { return history_[index % history_.size()]; }
+  Familiar& familiar(WorkKey work);
   void change_mix(Nanos now, WorkKey work, bool grows);
   Attribution attribute(const Chunk& chunk) const;
   void tally(WorkKey work, const Chunk& chunk);
@@ -68,7 +74,7 @@ class Observer {
   std::vector<Tally> tallies_;
   Nanos next_flush_ = Nanos::min();
   // Work observed lately, by hash. Any other is reported at once, since the planner is blind to it.
-  std::array<std::optional<WorkKey>, 256> familiar_{};
+  std::array<Familiar, 256> familiar_{};
 };
 
 }  // namespace ct

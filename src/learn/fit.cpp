@@ -20,31 +20,21 @@ FeatureMap::FeatureMap(std::uint32_t slots)
   for (std::size_t n = 1; n < log_.size(); ++n) log_[n] = std::log(n) / std::log(slots_);
 }
 
-std::uint16_t FeatureMap::clamp(std::uint64_t slots) const {
-  return static_cast<std::uint16_t>(std::min<std::uint64_t>(slots, slots_));
-}
-
-// Where two kinds share a bottleneck, time grows with the sum of their slots.
-double FeatureMap::pressure(std::uint16_t own, std::uint16_t neighbour) const {
-  return log_[own + neighbour] - log_[own];
+Features FeatureMap::common_features(std::uint16_t own, std::uint16_t others) const {
+  Features result;
+  result.add(kBase, 1);
+  result.add(kOwnLog, log_[own]);
+  result.add(kOwnShare, (own - 1) * per_slot_);
+  result.add(kOthers, pressure(own, others));
+  result.add(kOccupancy, others * per_slot_);
+  return result;
 }
 
 Features FeatureMap::features(const Surroundings& surroundings) const {
-  const std::uint16_t own = surroundings.own;
-  Features result;
-  const auto add = [&](std::size_t index, double value) {
-    result.index[result.count] = static_cast<std::uint8_t>(index);
-    result.value[result.count++] = value;
-  };
-  add(kBase, 1);
-  add(kOwnLog, log_[own]);
-  add(kOwnShare, (own - 1) * per_slot_);
-  add(kOthers, pressure(own, surroundings.others));
-  add(kOccupancy, surroundings.others * per_slot_);
+  Features result = common_features(surroundings.own, surroundings.others);
   for (std::size_t n = 0; n < kMaxNeighbours; ++n) {
-    if (surroundings.neighbours[n] > 0) {
-      add(kCommonFeatures + n, pressure(own, surroundings.neighbours[n]));
-    }
+    if (surroundings.neighbours[n] == 0) continue;
+    result.add(kCommonFeatures + n, pressure(surroundings.own, surroundings.neighbours[n]));
   }
   return result;
 }
@@ -56,10 +46,11 @@ std::uint64_t hash_of(std::span<const MixEntry> mix) {
 }
 
 double Fit::log_ms(const Features& features, double extra) const {
-  double replicas = 0;
+  const double replicas =
+      weights[kOwnLog] * features.value[kOwnLog] + weights[kOwnShare] * features.value[kOwnShare];
   double company = extra;
-  for (std::size_t i = kOwnLog; i < features.count; ++i) {
-    (i < kOthers ? replicas : company) += weights[features.index[i]] * features.value[i];
+  for (std::size_t i = kOthers; i < features.count; ++i) {
+    company += weights[features.index[i]] * features.value[i];
   }
   const double sum =
       weights[kBase] + std::max(replicas, -kMostLogSpeedUp) + std::max(company, -kMostLogSpeedUp);

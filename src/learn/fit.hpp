@@ -1,6 +1,7 @@
 // What is known about one kind of work, in the form that answers fastest.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -25,8 +26,8 @@ inline constexpr std::size_t kMaxNeighbours = 12;
 inline constexpr std::size_t kFeatures = kCommonFeatures + kMaxNeighbours;
 
 // How far a work's weights are expected to lie from the shared ones.
-inline constexpr std::array<double, kCommonFeatures> kCommonPriorSigma{10, 0.5, 0.5, 0.3, 0.3};
-inline constexpr double kNeighbourPriorSigma = 0.5;
+inline constexpr std::array<double, kCommonFeatures> kCommonPriorSigma{10, 0.7, 0.7, 0.3, 0.3};
+inline constexpr double kNeighbourPriorSigma = 0.7;
 
 // A mix as one work sees it.
 struct Surroundings {
@@ -40,6 +41,11 @@ struct Features {
   std::size_t count = 0;
   std::array<std::uint8_t, kFeatures> index;
   std::array<double, kFeatures> value;
+
+  void add(std::size_t feature, double amount) {
+    index[count] = static_cast<std::uint8_t>(feature);
+    value[count++] = amount;
+  }
 };
 
 // Makes features for a device of one size, from tables, since logarithms would dominate a
@@ -48,8 +54,19 @@ class FeatureMap {
  public:
   explicit FeatureMap(std::uint32_t slots);
 
-  std::uint16_t clamp(std::uint64_t slots) const;
-  double pressure(std::uint16_t own, std::uint16_t neighbour) const;
+  std::uint16_t clamp(std::uint64_t slots) const {
+    return static_cast<std::uint16_t>(std::min<std::uint64_t>(slots, slots_));
+  }
+
+  // Part of the harm is a matter of the ratio of slots, as when two kinds share one bottleneck. The
+  // rest is the same for any number of victims, as when a neighbour lengthens every access.
+  double pressure(std::uint16_t own, std::uint16_t neighbour) const {
+    constexpr double kRatioPart = 0.3;
+    return kRatioPart * (log_[own + neighbour] - log_[own]) +
+           (1 - kRatioPart) * log_[1 + neighbour];
+  }
+
+  Features common_features(std::uint16_t own, std::uint16_t others) const;
   Features features(const Surroundings& surroundings) const;
 
  private:
@@ -80,6 +97,15 @@ struct Fit {
   // The linear model's answer, with `extra` added to what the neighbours cost.
   double log_ms(const Features& features, double extra = 0) const;
   double variance(const Features& features) const;
+
+  // The neighbour's place among `neighbours`; kMaxNeighbours if it has none.
+  std::size_t column_of(WorkKey neighbour) const {
+    // No early exit: a mispredicted branch costs more than the whole scan.
+    std::size_t column = kMaxNeighbours;
+    for (std::size_t n = 0; n < neighbour_count; ++n)
+      column = neighbours[n] == neighbour ? n : column;
+    return column;
+  }
 
   const Measured* find(std::uint64_t hash) const;
   void insert(const Measured& entry);

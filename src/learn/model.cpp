@@ -17,6 +17,9 @@ constexpr std::size_t kMaxWorks = 256;
 // The mean of the works' weights for one feature, each counted as far as evidence has settled it.
 class SharedWeight {
  public:
+  SharedWeight() = default;
+  explicit SharedWeight(double expected) : sum_(kPriorWorks * expected) {}
+
   void include(const Fit& fit, std::size_t feature) {
     const double settled = 1 - fit.covariance[feature][feature] / prior_variance(feature);
     sum_ += settled * fit.weights[feature];
@@ -26,9 +29,22 @@ class SharedWeight {
   double mean() const { return sum_ / count_; }
 
  private:
+  static constexpr double kPriorWorks = 2;  // how much the expectation counts
+
   double sum_ = 0;
-  double count_ = 1;  // as if one work had shown no effect
+  double count_ = kPriorWorks;
 };
+
+using CommonWeights = std::array<SharedWeight, kCommonFeatures>;
+
+// Until shown otherwise, slots get in each other's way somewhat. Expecting perfect scaling would
+// send the planner to try every kind of work alone on the whole device.
+CommonWeights expected_weights() {
+  CommonWeights weights;
+  weights[kOwnLog] = SharedWeight(0.5);
+  weights[kOthers] = SharedWeight(0.2);
+  return weights;
+}
 
 class LinearModel final : public Model {
  public:
@@ -51,7 +67,7 @@ class LinearModel final : public Model {
     if (snapshot_) return snapshot_;
     for (auto& [key, work] : works_) {
       if (!work.changed) continue;
-      work.fit = std::make_shared<Fit>(regress(work.history, *map_, prior_for(work.history)));
+      work.fit = std::make_shared<Fit>(regress(work.history, *map_, prior_for(work)));
       work.changed = false;
     }
     pool_weights();
@@ -78,9 +94,12 @@ class LinearModel final : public Model {
     bool changed = false;  // since `fit`
   };
 
-  Weights prior_for(const History& history) const {
+  Weights prior_for(const Work& work) const {
+    const History& history = work.history;
     Weights prior{};
     std::ranges::transform(common_, prior.begin(), &SharedWeight::mean);
+    // Work that slows its neighbours is likely to slow its own replicas.
+    prior[kOwnLog] += work.pressure.mean();
     for (std::size_t n = 0; n < history.neighbours().size(); ++n) {
       const auto neighbour = works_.find(history.neighbours()[n]);
       if (neighbour != works_.end()) prior[kCommonFeatures + n] = neighbour->second.pressure.mean();
@@ -89,7 +108,7 @@ class LinearModel final : public Model {
   }
 
   void pool_weights() {
-    common_ = {};
+    common_ = expected_weights();
     for (auto& [key, work] : works_) work.pressure = {};
     for (const auto& [key, work] : works_) {
       const Fit& fit = *work.fit;
@@ -103,7 +122,7 @@ class LinearModel final : public Model {
 
   std::shared_ptr<const FeatureMap> map_;
   std::map<WorkKey, Work> works_;
-  std::array<SharedWeight, kCommonFeatures> common_;
+  CommonWeights common_ = expected_weights();
   std::uint64_t observations_ = 0;
   std::shared_ptr<const Predictor> snapshot_;  // null if there is news
 };

@@ -18,6 +18,12 @@ constexpr double kTailDegrees = 4;  // of the Student's t that residuals are tak
 constexpr double kMostLogBelow = 1.5;
 constexpr double kMostLogAbove = 3;
 
+// Twenty times: further from a work's typical time than contention is likely to take it.
+constexpr double kWildLog = 3;
+
+// How far the time of a mix may have wandered when it has not been seen for very long.
+constexpr double kStaleSigma = 0.5;
+
 struct Point {
   Features features;
   double log_ms = 0;
@@ -91,7 +97,7 @@ void reweigh(std::span<Point> points, Fit& fit) {
 // Before any fit: a time far above the typical one is more likely a first run than a slow mix.
 void distrust_wild_points(std::span<Point> points, double typical_log_ms) {
   for (Point& point : points) {
-    const double excess = std::abs(point.log_ms - typical_log_ms) - 1.5;
+    const double excess = std::abs(point.log_ms - typical_log_ms) - kWildLog;
     if (!point.confirmed && excess > 0) point.trust = 1 / (1 + 200 * excess * excess);
   }
 }
@@ -101,8 +107,9 @@ Fit::Measured blend(const Point& point, std::uint64_t hash, const Fit& fit) {
   const double linear = fit.log_ms(point.features);
   const double trust = point.confirmed ? 1 : point.trust * point.trust;
   const double gain = fit.misfit_variance / (fit.misfit_variance + point.noise_variance / trust);
+  const double wander = kStaleSigma * (1 - point.freshness) * (1 - point.freshness);
   return {hash, static_cast<float>(linear + gain * (point.log_ms - linear)),
-          static_cast<float>((1 - gain) * fit.misfit_variance)};
+          static_cast<float>((1 - gain) * fit.misfit_variance + wander * wander)};
 }
 
 }  // namespace

@@ -31,26 +31,27 @@ std::optional<Prediction> Snapshot::predict(WorkKey work, std::span<const MixEnt
     return Prediction{std::exp(double{measured->log_ms}), std::sqrt(measured->variance)};
   }
 
-  Surroundings surroundings{.own = 1};
-  if (const auto own = std::ranges::find(mix, work, &MixEntry::work); own != mix.end()) {
-    surroundings.own = map_->clamp(std::max(own->slots, 1U));
+  std::uint64_t own_slots = 0;
+  std::uint64_t all_slots = 0;
+  for (const MixEntry& entry : mix) {
+    own_slots += entry.work == work ? entry.slots : 0;
+    all_slots += entry.slots;
   }
-  const std::span<const WorkKey> neighbours(fit->neighbours.data(), fit->neighbour_count);
+  const std::uint16_t own = map_->clamp(std::max<std::uint64_t>(own_slots, 1));
+  Features features = map_->common_features(own, map_->clamp(all_slots - own_slots));
   double strangers_cost = 0;
   double strangers_variance = 0;
   for (const MixEntry& entry : mix) {
     if (entry.work == work) continue;
-    const std::uint16_t slots = map_->clamp(entry.slots);
-    surroundings.others = map_->clamp(std::uint64_t{surroundings.others} + slots);
-    if (const auto met = std::ranges::find(neighbours, entry.work); met != neighbours.end()) {
-      surroundings.neighbours[static_cast<std::size_t>(met - neighbours.begin())] = slots;
+    const double pressure = map_->pressure(own, map_->clamp(entry.slots));
+    const std::size_t column = fit->column_of(entry.work);
+    if (column < kMaxNeighbours && features.count < kFeatures) {
+      features.add(kCommonFeatures + column, pressure);
     } else {
-      const double pressure = map_->pressure(surroundings.own, slots);
       strangers_cost += pressure * table_[place_of(entry.work)].pressure;
       strangers_variance += pressure * pressure * kNeighbourPriorSigma * kNeighbourPriorSigma;
     }
   }
-  const Features features = map_->features(surroundings);
   return Prediction{std::exp(fit->log_ms(features, strangers_cost)),
                     std::sqrt(fit->variance(features) + fit->misfit_variance + strangers_variance)};
 }

@@ -8,7 +8,7 @@
 namespace ct {
 namespace {
 
-constexpr std::uint32_t kClimbCandidates = 48;
+constexpr std::uint32_t kClimbCandidates = 24;
 constexpr std::size_t kSpareMixes = 6;  // kept in the pool besides one for each kind
 
 // Standard deviations by which a full mix is given the benefit of the doubt, so that it gets tried,
@@ -18,10 +18,14 @@ constexpr double kPessimism = 1.5;
 constexpr double kMaxSigma = 0.5;
 constexpr double kIdlePenalty = 0.25;  // of an idle slot's share of the device
 
+// The order of a timetable is free, so its doubtful mixes go first: a hope that proves false is
+// then found out while there is still other work to pair with.
+constexpr double kCuriosity = 0.7;
+
 // The timetable prices work that rides along for free at 0. Finishing it early still has a use.
-constexpr double kFlatPrice = 0.05;
+constexpr double kFlatPrice = 0.1;
 // Among mixes that end the queue about equally soon, prefer one that ends a job soon.
-constexpr double kShortJobBonus = 0.05;
+constexpr double kShortJobBonus = 0.25;
 
 // A move idles a slot for about this long, and must pay for itself within the horizon. The margin,
 // a share of the slot's worth, keeps noise in the model from looking like a gain.
@@ -69,7 +73,7 @@ Shares MixSearch::choose(const MixProblem& problem, const Predictor& predictor, 
   if (total(held) < problem.slots) {
     const Candidate full = filled(held);
     add_to_pool(full);
-    if (value(full) >= value(present)) present = full;
+    if (!surely_better(present, full)) present = full;
   }
   add_to_pool(climb(pool_[draw_from_timetable(rng)], rng));
   set_prices();
@@ -105,6 +109,7 @@ MixSearch::Candidate MixSearch::evaluate(const Shares& shares) {
       const double sigma = std::min(prediction->log_sigma, kMaxSigma);
       speed = kind.group_ms / prediction->group_ms *
               (idle == 0 ? 1 + kOptimism * sigma : 1 / (1 + kPessimism * sigma));
+      candidate.doubt += sigma * shares[k] / slots;
     }
     candidate.rates[k] = shares[k] * speed * scale;
   }
@@ -114,6 +119,10 @@ MixSearch::Candidate MixSearch::evaluate(const Shares& shares) {
 double MixSearch::value(const Candidate& candidate) const {
   return std::inner_product(prices_.begin(), prices_.begin() + static_cast<std::ptrdiff_t>(kinds_),
                             candidate.rates.begin(), 0.0);
+}
+
+bool MixSearch::surely_better(const Candidate& sparse, const Candidate& full) const {
+  return value(sparse) > value(full) * (1 + kPessimism * full.doubt);
 }
 
 // Hands out the idle slots greedily, half of them at a time, so that many cost few candidates.
@@ -252,15 +261,19 @@ Shares MixSearch::pick(const Candidate& present) {
     prices_[k] *= 1 + kShortJobBonus * shortest_ms / kinds[k].shortest_ms;
   }
 
+  const auto appeal = [&](const Candidate& candidate) {
+    const bool full = total(candidate.shares) == problem_->slots;
+    return value(candidate) * (1 + (full ? kCuriosity * candidate.doubt : 0));
+  };
   Candidate best = present;
-  double best_score = value(present) - move_penalty(present.shares, kHorizonMs);
+  double best_score = appeal(present) - move_penalty(present.shares, kHorizonMs);
   for (std::size_t mix = 0; mix < pool_.size(); ++mix) {
     const double run_ms = timetable_.time(mix);
     if (run_ms <= 0) continue;
     Shares shares = pool_[mix].shares;
     confine(*problem_, shares);
     const Candidate candidate = shares == pool_[mix].shares ? pool_[mix] : evaluate(shares);
-    if (const double score = value(candidate) - move_penalty(shares, run_ms); score > best_score) {
+    if (const double score = appeal(candidate) - move_penalty(shares, run_ms); score > best_score) {
       best_score = score;
       best = candidate;
     }
@@ -268,7 +281,7 @@ Shares MixSearch::pick(const Candidate& present) {
   if (total(best.shares) == problem_->slots) return best.shares;
   // A mix may be in the timetable only because its fuller neighbours have not been tried.
   const Candidate full = filled(best.shares);
-  return value(full) >= value(best) ? full.shares : best.shares;
+  return surely_better(best, full) ? best.shares : full.shares;
 }
 
 }  // namespace ct

@@ -49,11 +49,13 @@ class MixSearch {
 
   struct Candidate {
     Shares shares{};
-    Rates rates{};  // in slots' worth of undisturbed work, over the problem's slots
+    Rates rates{};     // in slots' worth of undisturbed work, over the problem's slots
+    double doubt = 0;  // the mean, over its slots, of the model's log_sigma
   };
 
   Candidate evaluate(const Shares& shares);
   double value(const Candidate& candidate) const;
+  bool surely_better(const Candidate& sparse, const Candidate& full) const;
   Candidate filled(Shares shares);
   Candidate climb(Candidate from, Rng& rng);
   std::size_t add_to_pool(const Candidate& candidate);

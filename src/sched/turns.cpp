@@ -9,6 +9,8 @@ namespace {
 constexpr Nanos kTurn = std::chrono::milliseconds(20);
 constexpr Nanos kPatience = std::chrono::milliseconds(250);
 
+constexpr std::uint32_t kMaxTurns = 16;
+
 }  // namespace
 
 std::span<const std::size_t> Turns::update(const DeviceView& view, std::size_t first,
@@ -39,7 +41,7 @@ std::span<const std::size_t> Turns::update(const DeviceView& view, std::size_t f
 
   std::ranges::sort(owed_, {},
                     [&](std::size_t i) { return std::pair(jobs[i].client_idle_since, i); });
-  const std::size_t most = std::max(1U, view.slots / 4);
+  const std::size_t most = std::clamp(view.slots / 4, 1U, kMaxTurns);
   for (const std::size_t i : owed_) {
     if (jobs_.size() >= most) break;
     if (std::ranges::find(turns_, jobs[i].client, &Turn::client) != turns_.end()) continue;

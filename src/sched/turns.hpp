@@ -9,7 +9,7 @@
 namespace ct {
 
 // A client that has just arrived, or has held no slot for a while, is owed a brief turn on one.
-// Turns take at most a quarter of the slots, or one.
+// Turns take at most a quarter of the slots, and from 1 to 16.
 class Turns {
  public:
   // Of the view's jobs in [first, end), those whose turn it is, the earliest turn first. Valid
