@@ -1,0 +1,57 @@
+// Eight tenant processes, each with another kernel.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bench/gpu/protocol.hpp"
+#include "core/ids.hpp"
+#include "os/fd.hpp"
+
+namespace ct::bench {
+
+inline constexpr std::array<const char*, 8> kKernels{"triad",   "gather", "chase",  "fma",
+                                                     "stencil", "gemm",   "upload", "tiny"};
+
+// The path of a program that lies beside this one.
+std::string sibling_program(const std::string& name);
+
+struct Assignment {
+  std::size_t tenant;
+  Order order;
+};
+
+struct Progress {
+  std::uint64_t groups;
+  double seconds;  // from the common start
+};
+
+class Crew {
+ public:
+  static Result<std::unique_ptr<Crew>> start(const std::string& program,
+                                             const std::vector<std::string>& environment);
+
+  // Lets the tenants exit by themselves: killing an MPS client can hang its neighbours.
+  ~Crew();
+
+  // Starts them all at one instant, once each is ready, and waits for them all.
+  Result<std::vector<Progress>> run(std::span<const Assignment> assignments) const;
+
+ private:
+  struct Member {
+    pid_t pid;
+    os::Fd socket;  // its standard input and output
+  };
+
+  Result<std::string> read_line(std::size_t tenant) const;
+  Result<void> write_line(std::size_t tenant, const std::string& line) const;
+
+  std::vector<Member> members_;
+};
+
+}  // namespace ct::bench
