@@ -48,7 +48,7 @@ void DeviceScheduler::find_overdue(Nanos now) {
       overdue_ = &job;
       plan_is_stale_ = true;
     } else {
-      queue_.restart_clock(now, *job.client);
+      queue_.restart_wait(now, *job.client);
     }
   }
 }

@@ -124,7 +124,7 @@ void JobQueue::update_active(Job& job) {
 void JobQueue::start_waiting(Nanos now, Job& job) {
   ClientJobs& client = *job.client;
   ++waiting_;
-  if (client.waiting++ == 0) restart_clock(now, client);
+  if (client.waiting++ == 0) restart_wait(now, client);
   if (client.running == 0 && !IdleClients::contains(client)) {
     client.idle_since = now;
     idle_clients_.push_back(client);
@@ -137,7 +137,7 @@ void JobQueue::stop_waiting(Nanos now, Job& job) {
   if (--client.waiting == 0) {
     waiting_clients_.remove(client);
   } else if (oldest_waiting(client) == &job) {
-    restart_clock(now, client);
+    restart_wait(now, client);
   }
 }
 
@@ -147,7 +147,7 @@ Nanos JobQueue::longest_wait_began() const {
 
 Job& JobQueue::longest_waiting() const { return *oldest_waiting(*waiting_clients_.front()); }
 
-void JobQueue::restart_clock(Nanos now, ClientJobs& client) {
+void JobQueue::restart_wait(Nanos now, ClientJobs& client) {
   client.waiting_since = now;
   waiting_clients_.push_back(client);
 }

@@ -94,7 +94,7 @@ class JobQueue {
   // policy.
   Nanos longest_wait_began() const;  // kNever if no job waits
   Job& longest_waiting() const;
-  void restart_clock(Nanos now, ClientJobs& client);
+  void restart_wait(Nanos now, ClientJobs& client);
 
   // The active jobs and the first `head` others, in QueueOrder. A `wide` window adds the first few
   // of each kind of work and of the longest idle clients. `extra` is included unless null.

@@ -73,8 +73,11 @@ TEST(Planning, BeatsEveryBaselineWithOneJobForEachTenant) {
 }
 
 TEST(Planning, LosesNothingWhereThereIsNothingToWin) {
+  EXPECT_LT(relative_makespan(noisy_cores(), batch(40, 400)), 1.02);
+}
+
+TEST(Planning, LosesNothingOnManyIndependentSlots) {
   World world = noisy_cores();
-  EXPECT_LT(relative_makespan(world, batch(40, 400)), 1.02);
   world.slots = 8;
   EXPECT_LT(relative_makespan(world, batch(60, 1000)), 1.02);
 }

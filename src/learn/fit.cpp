@@ -58,13 +58,17 @@ double Fit::log_ms(const Features& features, double extra) const {
 }
 
 double Fit::variance(const Features& features) const {
-  double sum = 0;
+  // Whole rows, because a loop of fixed length vectorises and one over the few features does not.
+  std::array<float, kRowLength> product{};
   for (std::size_t i = 0; i < features.count; ++i) {
     const auto& row = covariance[features.index[i]];
-    double half = 0.5 * row[features.index[i]] * features.value[i];
-    for (std::size_t j = 0; j < i; ++j) half += row[features.index[j]] * features.value[j];
-    sum += 2 * half * features.value[i];
+    const auto value = static_cast<float>(features.value[i]);
+#pragma GCC unroll 20
+    for (std::size_t j = 0; j < kRowLength; ++j) product[j] += row[j] * value;
   }
+  double sum = 0;
+  for (std::size_t i = 0; i < features.count; ++i)
+    sum += product[features.index[i]] * features.value[i];
   return std::max(sum, 0.0);
 }
 

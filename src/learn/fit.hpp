@@ -79,6 +79,8 @@ class FeatureMap {
 std::uint64_t hash_of(std::span<const MixEntry> mix);
 
 struct Fit {
+  static constexpr std::size_t kRowLength = (kFeatures + 3) / 4 * 4;  // whole vector registers
+
   struct Measured {
     std::uint64_t hash = 0;
     float log_ms = 0;
@@ -88,7 +90,7 @@ struct Fit {
   std::size_t neighbour_count = 0;
   std::array<WorkKey, kMaxNeighbours> neighbours{};
   std::array<double, kFeatures> weights{};
-  std::array<std::array<float, kFeatures>, kFeatures> covariance{};
+  std::array<std::array<float, kRowLength>, kFeatures> covariance{};
   double misfit_variance = 0;  // of a mix's true time about the linear model
   double least_log_ms = 0;     // bounds on extrapolation
   double most_log_ms = 0;

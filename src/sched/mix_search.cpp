@@ -8,8 +8,8 @@
 namespace ct {
 namespace {
 
-constexpr std::uint32_t kClimbCandidates = 24;
-constexpr std::size_t kSpareMixes = 6;  // kept in the pool besides one for each kind
+constexpr std::uint32_t kClimbCandidates = 16;
+constexpr std::size_t kSpareMixes = 4;  // kept in the pool besides one for each kind
 
 // Standard deviations by which a full mix is given the benefit of the doubt, so that it gets tried,
 // and by which one that leaves slots idle is doubted.
