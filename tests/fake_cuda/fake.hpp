@@ -9,7 +9,7 @@
 
 namespace ct::fake_cuda {
 
-using namespace ct::cuda;  // NOLINT(google-build-using-namespace): it implements that API.
+using namespace ct::cuda;
 
 // Declaring the exports from the product's own table makes a difference between them an error.
 #define CT_FAKE_EXPORT extern "C" [[gnu::visibility("default")]]
@@ -40,8 +40,6 @@ void drain_all_streams();
 // Whether the range lies within one allocation that a kernel may address.
 bool is_addressable(Address address, std::uint64_t bytes);
 
-inline std::byte* pointer_to(Address address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+inline std::byte* pointer_to(Address address) { return reinterpret_cast<std::byte*>(address); }
 
 }  // namespace ct::fake_cuda

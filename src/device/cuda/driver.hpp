@@ -115,7 +115,6 @@ struct Grid {
 };
 
 struct Driver {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration.
 #define CT_CUDA_MEMBER(member, symbol, parameters) Code(*member) parameters = nullptr;
   CT_CUDA_REQUIRED(CT_CUDA_MEMBER)
   CT_CUDA_GREEN(CT_CUDA_MEMBER)
@@ -138,10 +137,8 @@ struct Driver {
   Result<void> run(FunctionHandle function, Grid grid, StreamHandle stream,
                    Parameter parameter) const {
     std::size_t bytes = sizeof parameter;
-    // NOLINTBEGIN(performance-no-int-to-ptr): the driver's keys are small numbers.
     std::array<void*, 5> extra{reinterpret_cast<void*>(kLaunchBuffer), &parameter,
                                reinterpret_cast<void*>(kLaunchBufferBytes), &bytes, nullptr};
-    // NOLINTEND(performance-no-int-to-ptr)
     return check(launch(function, grid.blocks, grid.rows, 1, grid.threads, 1, 1, 0, stream, nullptr,
                         extra.data()),
                  "launch the kernel", COTENANT_KERNEL_FAILED);

@@ -36,6 +36,7 @@ constexpr bool passed_alike(Code (*)(Ours...), CUresult (*)(Theirs...)) {
   if constexpr (sizeof...(Ours) != sizeof...(Theirs)) {
     return false;
   } else {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the sizes of pointers are what is meant.
     return ((sizeof(Ours) == sizeof(Theirs) &&
              std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>)&&...);
   }

@@ -73,7 +73,7 @@ inline std::int32_t& status_on_host(const Allocation& status) {
   return *reinterpret_cast<std::int32_t*>(status.host());
 }
 inline std::int32_t* status_on_card(const Allocation& status) {
-  return reinterpret_cast<std::int32_t*>(status.address());  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<std::int32_t*>(status.address());
 }
 
 }  // namespace ct::cuda

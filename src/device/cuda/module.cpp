@@ -10,7 +10,7 @@ Result<std::shared_ptr<const Module>> Module::load(const Card& card, const std::
   const Current current = card.enter();
   std::array<char, 4096> log{};
   std::array<int, 2> options{kJitErrorLog, kJitErrorLogBytes};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the size in place of a pointer.
+  // The driver takes the size in place of a pointer.
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
   ModuleHandle handle = nullptr;
   const Code code =
