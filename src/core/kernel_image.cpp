@@ -11,13 +11,6 @@ constexpr std::string_view kMarker = "cotenant-kernel/";
 constexpr std::size_t kMaxDeclarationBytes = 4096;
 constexpr std::size_t kMaxKernelsPerImage = 256;
 
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::size_t end = std::min(text.find(separator), text.size());
-  const std::string_view taken = text.substr(0, end);
-  text.remove_prefix(std::min(end + 1, text.size()));
-  return taken;
-}
-
 // `text` follows the marker: "1 name 1x256 (parameters)".
 Result<Declaration> parse_declaration(std::string_view text) {
   const std::string_view abi = take_until(text, ' ');

@@ -133,12 +133,15 @@ class Solver {
 
 }  // namespace
 
+Result<void> check_argument_count(const Signature& signature, std::size_t count) {
+  if (count == signature.parameters.size()) return {};
+  return fail(COTENANT_INVALID, "it takes {} arguments but got {}; pass ({})",
+              signature.parameters.size(), count, to_string(signature));
+}
+
 Result<void> lay_out(const Signature& signature, std::span<const std::uint64_t> bytes,
                      std::uint64_t groups, Layout& layout) {
-  if (bytes.size() != signature.parameters.size()) {
-    return fail(COTENANT_INVALID, "the kernel takes {} arguments but got {}; pass ({})",
-                signature.parameters.size(), bytes.size(), to_string(signature));
-  }
+  CT_TRY(check_argument_count(signature, bytes.size()));
   return Solver(signature, bytes).solve(groups, layout);
 }
 

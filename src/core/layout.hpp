@@ -28,6 +28,8 @@ struct Layout {
   std::array<ArgLayout, kMaxArgs> args;  // only as many as the signature has are set
 };
 
+Result<void> check_argument_count(const Signature& signature, std::size_t count);
+
 // Checks the arguments' number and sizes against the signature, and fills `layout`. With `groups`
 // 0, takes the number of groups from the sizes, or 1 if they leave it open. Empty arguments make a
 // job of no groups. Allocates only to report an error.

@@ -1,6 +1,7 @@
 // What a device is, as far as anything outside its worker needs to know.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 namespace ct {
 
 enum class DeviceKind : std::uint8_t { cpu, cuda };
+inline constexpr std::array kDeviceKinds = {DeviceKind::cpu, DeviceKind::cuda};
 
 constexpr std::string_view name_of(DeviceKind kind) {
   return kind == DeviceKind::cpu ? "cpu" : "cuda";

@@ -138,9 +138,7 @@ bool Signature::has(Access access) const {
 Result<ParameterList> parse_parameters(std::string_view text) {
   ParameterList list;
   while (!trim(text).empty()) {
-    const std::size_t comma = std::min(text.find(','), text.size());
-    const std::string_view item = trim(text.substr(0, comma));
-    text.remove_prefix(std::min(comma + 1, text.size()));
+    const std::string_view item = trim(take_until(text, ','));
     const auto added = parse_parameter(item, list.signature.extents).and_then([&](Parameter next) {
       return append(std::move(next), list);
     });

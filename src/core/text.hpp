@@ -13,6 +13,9 @@ std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+// Returns what comes before the first `separator`, or all, and leaves what follows it in `text`.
+std::string_view take_until(std::string_view& text, char separator);
+
 // Digits only.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 

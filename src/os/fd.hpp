@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -42,5 +43,14 @@ inline Result<Fd> own(int fd, std::string_view action) {
   if (fd < 0) return system_error(action);
   return Fd(fd);
 }
+
+Result<Fd> open_null();
+Result<Fd> make_eventfd();
+
+// The reading end, then the writing end.
+Result<std::pair<Fd, Fd>> make_pipe();
+
+// Blocks until every writer has closed it.
+std::string read_to_end(const Fd& pipe);
 
 }  // namespace ct::os

@@ -59,26 +59,14 @@ void become_child(const SpawnOptions& options, std::vector<std::pair<int, int>>&
     ::prctl(PR_SET_PDEATHSIG, options.signal_on_parent_death);
     if (::getppid() != parent) ::_exit(1);
   }
+  // What we inherited ourselves stays with us: a pipe left open in a daemon would hang its reader.
+  int highest = STDERR_FILENO;
+  for (const auto& [number, fd] : fds) highest = std::max(highest, number);
+  ::close_range(highest + 1, ~0U, CLOSE_RANGE_CLOEXEC);
   sigset_t none;
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   ::execvpe(options.program.empty() ? argv[0] : options.program.c_str(), argv, envp);
-}
-
-Result<std::pair<Fd, Fd>> make_pipe() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return system_error("create a pipe");
-  return std::pair{Fd(ends[0]), Fd(ends[1])};
-}
-
-std::string read_to_end(const Fd& pipe) {
-  std::string text;
-  std::array<char, 4096> block;
-  while (true) {
-    const ssize_t got = ::read(pipe.get(), block.data(), block.size());
-    if (got > 0) text.append(block.data(), static_cast<std::size_t>(got));
-    if (got == 0 || (got < 0 && errno != EINTR)) return text;
-  }
 }
 
 }  // namespace

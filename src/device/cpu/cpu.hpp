@@ -27,4 +27,6 @@ std::unique_ptr<Device> open_device(std::vector<int> cpus);
 
 DeviceInfo describe(const Topology& topology, std::uint32_t slots);
 
+Result<void> pin_this_thread(int cpu);
+
 }  // namespace ct::cpu

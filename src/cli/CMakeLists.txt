@@ -1,0 +1,5 @@
+cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_replay ct_formats ct_samples)
+cotenant_embed(ct_cli kernel_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.c)
+
+add_executable(cotenant main.cpp)
+target_link_libraries(cotenant PRIVATE ct_cli)

@@ -1,0 +1,150 @@
+#include "cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "core/text.hpp"
+
+namespace ct::cli {
+namespace {
+
+constexpr int kUsageError = 2;
+
+template <typename T>
+CLI::Option* bind(CLI::App& app, const std::string& name, T& value, const std::string& help) {
+  CLI::Option* option = app.add_option(name, value, help);
+  if constexpr (std::is_unsigned_v<T>) {
+    // CLI11 would wrap -1 round, and read 010 as octal.
+    option->transform(CLI::Validator(
+        [](std::string& text) -> std::string {
+          const auto number = parse_unsigned(text);
+          if (!number) return "'" + printable(text) + "' is not a whole number of 0 or more";
+          text = std::to_string(*number);
+          return "";
+        },
+        ""));
+  }
+  if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    // One value for each mention, so that a positional argument may follow.
+    if (name.starts_with('-')) option->allow_extra_args(false);
+  }
+  return option;
+}
+
+// The innermost subcommand that was named.
+const CLI::App& deepest(const CLI::App& app) {
+  const auto named = app.get_subcommands();
+  return named.empty() ? app : deepest(*named.front());
+}
+
+std::string path_of(const CLI::App& app) {
+  const CLI::App* parent = app.get_parent();
+  return parent == nullptr ? app.get_name() : path_of(*parent) + " " + app.get_name();
+}
+
+int refuse_usage(const CLI::App& root, const CLI::ParseError& error) {
+  const CLI::App& app = deepest(root);
+  std::string cause = printable(error.what(), 1000);
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (const auto extra = app.remaining(); !names.empty() && !extra.empty() && extra[0][0] != '-') {
+    cause = fmt::format("there is no command '{}'", printable(extra[0]));
+    if (const auto guess = closest(extra[0], names))
+      cause += fmt::format(" (did you mean '{}'?)", *guess);
+  }
+  fmt::print(stderr, "cotenant: {}; see `{} --help`\n", cause, path_of(app));
+  return kUsageError;
+}
+
+Result<int> run_guarded(const Action& action) {
+  try {
+    CT_ASSIGN(const int code, action());
+    if (std::fflush(stdout) != 0) return fail(COTENANT_SYSTEM, "cannot write the result to stdout");
+    return code;
+  } catch (const std::bad_alloc&) {
+    return fail(COTENANT_LIMIT, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(COTENANT_SYSTEM, "{}", error.what());
+  }
+}
+
+}  // namespace
+
+Command Command::add(const std::string& name, const std::string& summary) {
+  app_->require_subcommand(0, 1);
+  CLI::App* command = app_->add_subcommand(name, summary);
+  command->footer("");
+  return {*command, *chosen_};
+}
+
+template <typename T>
+Command& Command::option(const std::string& name, T& value, const std::string& help) {
+  bind(*app_, name, value, help);
+  return *this;
+}
+
+template <typename T>
+Command& Command::required(const std::string& name, T& value, const std::string& help) {
+  bind(*app_, name, value, help)->required();
+  return *this;
+}
+
+#define CT_OPTIONS_OF(T)                                                                  \
+  template Command& Command::option(const std::string&, std::add_lvalue_reference_t<T>,   \
+                                    const std::string&);                                  \
+  template Command& Command::required(const std::string&, std::add_lvalue_reference_t<T>, \
+                                      const std::string&)
+CT_OPTIONS_OF(std::string);
+CT_OPTIONS_OF(std::vector<std::string>);
+CT_OPTIONS_OF(double);
+CT_OPTIONS_OF(std::int32_t);
+CT_OPTIONS_OF(std::uint32_t);
+CT_OPTIONS_OF(std::uint64_t);
+
+Command& Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+  return *this;
+}
+
+Command& Command::examples(const std::string& lines) {
+  std::string footer = "Examples:";
+  for (std::string_view rest = lines; !rest.empty();) {
+    footer += fmt::format("\n  {}", trim(take_until(rest, '\n')));
+  }
+  app_->footer(footer);
+  return *this;
+}
+
+Command& Command::hidden() {
+  app_->group("");
+  return *this;
+}
+
+void Command::run(Action action) {
+  app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+}
+
+int run_command_line(int argc, char** argv, void (*declare)(Command root)) {
+  CLI::App root(
+      "Many tenants on shared CPU cores and GPU partitions, under a scheduler that learns.",
+      "cotenant");
+  root.set_version_flag("--version", "cotenant " COTENANT_RELEASE);
+  Action chosen;
+  declare(Command(root, chosen));
+  try {
+    root.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return root.exit(help);
+  } catch (const CLI::ParseError& error) {
+    return refuse_usage(root, error);
+  }
+  if (!chosen) {
+    fmt::print(stderr, "{}", root.help());
+    return kUsageError;
+  }
+  const Result<int> code = run_guarded(chosen);
+  if (!code) fmt::print(stderr, "cotenant: {}\n", code.error().message);
+  return code.value_or(1);
+}
+
+}  // namespace ct::cli

@@ -1,0 +1,109 @@
+// doctor: what this machine offers, and what to fix.
+#include "cli/commands.hpp"
+#include "cli/kernel_build.hpp"
+#include "cli/query.hpp"
+#include "cli/table.hpp"
+#include "device/cpu/cpu.hpp"
+#include "device/cuda/cuda.hpp"
+
+namespace ct::cli {
+namespace {
+
+// Most things are optional: a machine without them works, and does less.
+enum class Need : std::uint8_t { optional, required };
+
+struct Finding {
+  std::string check;
+  Need need;
+  Result<std::string> result;
+
+  const char* status() const {
+    return result ? "ok" : need == Need::optional ? "absent" : "problem";
+  }
+  const std::string& detail() const { return result ? *result : result.error().message; }
+};
+
+Result<std::string> check_cpu() {
+  CT_ASSIGN(const cpu::Topology topology, cpu::discover());
+  return fmt::format("{}: {} cores and {} hardware threads are ours to use", topology.model,
+                     topology.cores, topology.cpus.size());
+}
+
+Result<std::string> check_shared_memory() {
+  constexpr std::uint64_t bytes = 1U << 16U;
+  CT_ASSIGN(const os::Fd memory, os::create_shared_memory("cotenant-doctor", bytes));
+  CT_TRY(os::Mapping::shared(memory.get(), bytes));
+  return fmt::format("sealed buffers work; a client may have {}",
+                     format_bytes(os::physical_memory_bytes()));
+}
+
+Result<std::string> describe_gpus() {
+  CT_ASSIGN(const int count, cuda::count_devices());
+  std::vector<std::string> descriptions;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CT_ASSIGN(const auto device, cuda::open_device(ordinal, 0));
+    const DeviceInfo& info = device->info();
+    descriptions.push_back(
+        fmt::format("{}: {} slots of {}", info.model, info.slots, info.slot_description));
+  }
+  return join(descriptions, "; ");
+}
+
+Finding check_gpus() {
+  // A driver with a card that cannot be used is worth fixing; having neither is not.
+  return {"gpu", cuda::count_devices() ? Need::required : Need::optional, describe_gpus()};
+}
+
+Finding check_daemon() {
+  const auto status =
+      connect().and_then([](const auto& control) { return query(*control, "daemon"); });
+  if (!status) {
+    const bool none = status.error().status == COTENANT_NO_DAEMON;
+    return {"daemon", none ? Need::optional : Need::required, fail(status.error())};
+  }
+  std::string text =
+      fmt::format("release {}, process {}, policy {}, at {}", cell(status->at("release")),
+                  cell(status->at("pid")), cell(status->at("policy")), cell(status->at("socket")));
+  if (const Json& problem = status->at("gpu_problem");
+      !problem.is_null() && cuda::count_devices()) {
+    text += "; it lacks a GPU: " + cell(problem);
+  }
+  return {"daemon", Need::optional, text};
+}
+
+Result<int> doctor(bool as_json) {
+  const std::vector<Finding> findings{
+      {"cpu", Need::required, check_cpu()},
+      {"memory", Need::required, check_shared_memory()},
+      check_gpus(),
+      {"c-compiler", Need::optional, describe_compiler(Language::c)},
+      {"c++-compiler", Need::optional, describe_compiler(Language::cpp)},
+      {"cuda-compiler", Need::optional, describe_compiler(Language::cuda)},
+      check_daemon()};
+  Json list = Json::array();
+  Table table({"CHECK", "STATUS", "DETAIL"});
+  int code = 0;
+  for (const Finding& finding : findings) {
+    list.push_back(
+        {{"check", finding.check}, {"status", finding.status()}, {"detail", finding.detail()}});
+    table.add({finding.check, finding.status(), finding.detail()});
+    if (!finding.result && finding.need == Need::required) code = 1;
+  }
+  if (as_json) {
+    print_json(list);
+  } else {
+    fmt::print("{}", table.render());
+  }
+  return code;
+}
+
+}  // namespace
+
+void declare_doctor(Command root) {
+  const auto as_json = std::make_shared<bool>(false);
+  root.add("doctor", "Say what this machine offers, and what to fix")
+      .flag("--json", *as_json, "Print JSON")
+      .run([as_json] { return doctor(*as_json); });
+}
+
+}  // namespace ct::cli

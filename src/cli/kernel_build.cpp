@@ -1,0 +1,161 @@
+#include "cli/kernel_build.hpp"
+
+#include <csignal>
+#include <filesystem>
+
+#include "core/text.hpp"
+#include "device/cpu/cpu.hpp"
+#include "device/cuda/cuda.hpp"
+#include "kernels/builtin.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
+#include "os/process.hpp"
+
+namespace ct::cli {
+namespace {
+
+constexpr unsigned kLoadTimeoutSeconds = 20;
+
+std::vector<std::string> compiler_command(Language language) {
+  const std::string chosen = os::environment(language == Language::c ? "CC" : "CXX");
+  std::vector<std::string> words;
+  for (std::string_view rest = trim(chosen); !rest.empty(); rest = trim(rest)) {
+    words.emplace_back(take_until(rest, ' '));
+  }
+  if (words.empty()) words.emplace_back(language == Language::c ? "cc" : "c++");
+  return words;
+}
+
+Result<os::Output> run_compiler(Language language, const std::vector<std::string>& arguments) {
+  os::SpawnOptions options{.argv = compiler_command(language)};
+  options.argv.insert(options.argv.end(), arguments.begin(), arguments.end());
+  auto output = os::run(std::move(options));
+  if (output) return output;
+  return fail(COTENANT_NOT_FOUND, "{}; install {}, or name a compiler in ${}",
+              output.error().message, language == Language::c ? "gcc" : "g++",
+              language == Language::c ? "CC" : "CXX");
+}
+
+Result<std::string> compile_for_cpu(const std::string& path, Language language,
+                                    const std::vector<std::string>& flags) {
+  CT_ASSIGN(const os::TempFolder folder, os::TempFolder::create());
+  CT_TRY(os::make_folders(folder.path() + "/cotenant"));
+  CT_TRY(os::write_file(folder.path() + "/cotenant/kernel.h", {kernel_header()}));
+  const std::string object = folder.path() + "/kernel.so";
+  const bool is_c = language == Language::c;
+  // No fused multiply-add unless asked for, so that results do not depend on the processor.
+  // A symbol that nothing defines is an error now, rather than at the first job.
+  std::vector<std::string> arguments{
+      is_c ? "-std=gnu17" : "-std=gnu++20",
+      "-O3",
+      "-march=native",
+      "-ffp-contract=off",
+      "-fPIC",
+      "-fvisibility=hidden",
+      "-shared",
+      "-Wl,-z,defs",
+      "-I",
+      folder.path(),
+      "-o",
+      object,
+      "-x",
+      is_c ? "c" : "c++",
+      path.starts_with('-') || path.starts_with('@') ? "./" + path : path,
+      "-x",
+      "none"};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  arguments.emplace_back("-lm");
+  CT_ASSIGN(const os::Output output, run_compiler(language, arguments));
+  if (output.status != 0) {
+    return fail(COTENANT_INVALID, "it does not compile; fix these errors, and add it again:\n{}",
+                trim(output.text));
+  }
+  fmt::print(stderr, "{}", output.text);
+  return os::read_file(object, kMaxImageBytes);
+}
+
+// Loads the code in a child process, so that a file which cannot load replaces no working kernel.
+Result<void> check_loads(const std::string& code) {
+  CT_ASSIGN(const auto declarations, find_declarations(code));
+  CT_ASSIGN(auto pipe, os::make_pipe());
+  std::fflush(nullptr);
+  const pid_t child = ::fork();
+  if (child < 0) return os::system_error("start a process");
+  if (child == 0) {
+    ::alarm(kLoadTimeoutSeconds);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    const auto device = cpu::open_device({0});
+    for (const Declaration& declaration : declarations) {
+      const auto loaded = device->load({declaration.name, code});
+      if (!loaded) std::_Exit(os::write_all(pipe.second.get(), loaded.error().message) ? 1 : 2);
+    }
+    std::_Exit(0);
+  }
+  pipe.second = {};
+  const std::string complaint = os::read_to_end(pipe.first);
+  const int status = os::wait_for_exit(child).value_or(0);
+  if (!complaint.empty()) return fail(COTENANT_INVALID, "{}", complaint);
+  if (status == 0) return {};
+  return fail(COTENANT_INVALID,
+              "the process that loaded it {}; see whether the file is whole, and what its "
+              "constructors do",
+              os::describe_exit(status));
+}
+
+Result<std::string> build(const std::string& path, std::string content,
+                          const BuildOptions& options) {
+  if (content.starts_with("\xff\xfe") || content.starts_with("\xfe\xff")) {
+    return fail(COTENANT_INVALID,
+                "it is UTF-16 text, which compilers do not read; save it as UTF-8");
+  }
+  if (content.starts_with("\xef\xbb\xbf")) content.erase(0, 3);
+  const std::optional<Language> language = options.language ? options.language : language_of(path);
+  if (language == Language::cuda) {
+    if (!options.flags.empty()) return fail(COTENANT_INVALID, "--flag is for C and C++ only");
+    return cuda::compile_to_ptx(content, path, options.compute_capability);
+  }
+  if (language) {
+    CT_ASSIGN(content, compile_for_cpu(path, *language, options.flags));
+  }
+  CT_ASSIGN(const DeviceKind kind, kind_of_code(content));
+  if (kind == DeviceKind::cpu) CT_TRY(check_loads(content));
+  return content;
+}
+
+}  // namespace
+
+Result<Language> parse_language(const std::string& name) {
+  const std::string lower = to_lower(name);
+  if (lower == "c") return Language::c;
+  if (lower == "c++" || lower == "cpp" || lower == "cc" || lower == "cxx") return Language::cpp;
+  if (lower == "cuda" || lower == "cu") return Language::cuda;
+  return fail(COTENANT_INVALID, "there is no language '{}'; choose c, c++ or cuda",
+              printable(name));
+}
+
+std::optional<Language> language_of(const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension();
+  const auto language = parse_language(extension.empty() ? "" : extension.substr(1));
+  return language ? std::optional(*language) : std::nullopt;
+}
+
+std::string_view extension_of(Language language) {
+  return language == Language::c ? ".c" : language == Language::cpp ? ".cpp" : ".cu";
+}
+
+Result<std::string> describe_compiler(Language language) {
+  if (language == Language::cuda) return cuda::find_compiler();
+  CT_ASSIGN(const os::Output output, run_compiler(language, {"--version"}));
+  return output.text.substr(0, output.text.find('\n'));
+}
+
+Result<std::string> build_kernel(const std::string& path, const BuildOptions& options) {
+  CT_ASSIGN(std::string content, os::read_file(path, kMaxImageBytes));
+  auto code = build(path, std::move(content), options);
+  const auto declared =
+      code.and_then([](const std::string& built) { return find_declarations(built); });
+  if (!declared) return fail(declared.error().status, "{}: {}", path, declared.error().message);
+  return code;
+}
+
+}  // namespace ct::cli

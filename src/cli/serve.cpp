@@ -1,0 +1,172 @@
+// serve, up and down.
+#include <fcntl.h>
+#include <pwd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/launch.hpp"
+#include "cli/worker_main.hpp"
+#include "core/text.hpp"
+#include "daemon/daemon.hpp"
+#include "daemon/log.hpp"
+#include "device/cpu/cpu.hpp"
+#include "os/clock.hpp"
+#include "sched/policy.hpp"
+#include "wire/endpoint.hpp"
+
+namespace ct::cli {
+namespace {
+
+constexpr std::uint32_t kUnset = ~std::uint32_t{0};
+
+struct ServeOptions {
+  std::string state;
+  std::uint32_t cpu_slots = kUnset;
+  std::uint32_t gpu_slots = 0;
+  bool no_gpu = false;
+  std::string policy{policy_names().front()};
+  std::uint64_t seed = 1;
+  std::int32_t ready_fd = -1;
+};
+
+void bind(Command& command, ServeOptions& options) {
+  const std::vector<std::string> policies(policy_names().begin(), policy_names().end());
+  command
+      .option("--state", options.state,
+              "Folder for added kernels (default: ~/.local/state/cotenant)")
+      .option("--cpu-slots", options.cpu_slots, "CPU slots (default: one for each core we may use)")
+      .option("--gpu-slots", options.gpu_slots, "Slots of each GPU (default: as suits it, up to 8)")
+      .flag("--no-gpu", options.no_gpu, "Leave GPUs alone")
+      .option("--policy", options.policy, join(policies, ", "))
+      .option("--seed", options.seed, "For a policy's random choices");
+}
+
+std::vector<std::string> as_arguments(const ServeOptions& options, const std::string& state) {
+  std::vector<std::string> arguments{"--state",     state,
+                                     "--policy",    options.policy,
+                                     "--seed",      std::to_string(options.seed),
+                                     "--gpu-slots", std::to_string(options.gpu_slots)};
+  if (options.cpu_slots != kUnset) {
+    arguments.insert(arguments.end(), {"--cpu-slots", std::to_string(options.cpu_slots)});
+  }
+  if (options.no_gpu) arguments.emplace_back("--no-gpu");
+  return arguments;
+}
+
+Result<std::string> state_folder(const ServeOptions& options) {
+  if (!options.state.empty()) return std::filesystem::absolute(options.state).string();
+  if (const auto state = os::environment("XDG_STATE_HOME"); !state.empty())
+    return state + "/cotenant";
+  std::string home = os::environment("HOME");
+  if (const passwd* user = home.empty() ? ::getpwuid(::geteuid()) : nullptr) home = user->pw_dir;
+  if (home.empty()) return fail(COTENANT_INVALID, "HOME is not set; choose a folder with --state");
+  return home + "/.local/state/cotenant";
+}
+
+Result<daemon::DeviceEntry> cpu_device(std::uint32_t wanted_slots) {
+  if (wanted_slots == 0 || (wanted_slots > kMaxSlots && wanted_slots != kUnset)) {
+    return fail(COTENANT_INVALID, "--cpu-slots takes a number from 1 to {}", kMaxSlots);
+  }
+  CT_ASSIGN(const cpu::Topology topology, cpu::discover());
+  std::vector<int> cpus = topology.place(wanted_slots == kUnset ? 0 : wanted_slots);
+  const auto slots = static_cast<std::uint32_t>(cpus.size());
+  if (slots > topology.cores) {
+    daemon::log("warning: {} CPU slots on {} cores; slots will share cores and slow each other",
+                slots, topology.cores);
+  }
+  return daemon::DeviceEntry{"cpu", cpu::describe(topology, slots), cpu_worker_arguments(cpus),
+                             cpus};
+}
+
+Result<int> serve(const ServeOptions& chosen) {
+  os::Fd ready(chosen.ready_fd);
+  daemon::Options options{
+      .socket = wire::own_socket_path(), .policy = chosen.policy, .seed = chosen.seed};
+  CT_ASSIGN(options.state, state_folder(chosen));
+  CT_ASSIGN(options.cpu, cpu_device(chosen.cpu_slots));
+  if (!chosen.no_gpu) {
+    options.gpu_worker_arguments = [&](std::uint32_t ordinal) {
+      return gpu_worker_arguments(ordinal, chosen.gpu_slots);
+    };
+  }
+  options.on_ready = [&](const std::vector<daemon::DeviceEntry>& devices) {
+    std::vector<std::string> offers;
+    offers.reserve(devices.size());
+    for (const auto& device : devices) {
+      offers.push_back(fmt::format("{} ({} slots)", device.name, device.info.slots));
+    }
+    daemon::log("serving {} at {}", join(offers, ", "), options.socket);
+    if (ready) std::ignore = os::write_all(ready.get(), "ready\n");
+    ready = {};
+  };
+  if (ready) ::fcntl(ready.get(), F_SETFD, FD_CLOEXEC);
+  CT_TRY(daemon::serve(options));
+  return 0;
+}
+
+Result<int> up(const ServeOptions& options) {
+  const std::string socket = wire::own_socket_path();
+  const auto already_up = [&] {
+    const auto pid = daemon::find_daemon(socket);
+    if (pid)
+      daemon::log("a daemon already serves {} (process {}), with its own options", socket, *pid);
+    return pid.has_value();
+  };
+  if (already_up()) return 0;
+  CT_ASSIGN(const std::string state, state_folder(options));
+  CT_TRY(cpu_device(options.cpu_slots));  // for its warning, which the log would hide
+  CT_TRY(os::make_folders(state));
+  const std::string log = state + "/daemon.log";
+  const auto pid = launch_daemon({socket, as_arguments(options, state), log});
+  if (!pid && already_up()) return 0;  // another `up` was quicker
+  CT_TRY(pid);
+  daemon::log("serving at {} (process {}); messages go to {}", socket, *pid, log);
+  return 0;
+}
+
+bool ends_within(const std::string& socket, pid_t pid, Nanos timeout) {
+  const Nanos deadline = os::now() + timeout;
+  while (daemon::find_daemon(socket) == pid) {
+    if (os::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
+Result<int> down() {
+  const std::string socket = wire::own_socket_path();
+  const auto pid = daemon::find_daemon(socket);
+  if (!pid) {
+    daemon::log("no daemon serves {}", socket);
+    return 0;
+  }
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    if (::kill(*pid, signal) != 0 && errno != ESRCH) return os::system_error("stop the daemon");
+    if (!ends_within(socket, *pid, std::chrono::seconds(15))) continue;
+    daemon::log("stopped the daemon at {}", socket);
+    return 0;
+  }
+  return fail(COTENANT_TIMEOUT, "process {} does not end even when killed; see `dmesg`", *pid);
+}
+
+}  // namespace
+
+void declare_serve(Command root) {
+  const auto options = std::make_shared<ServeOptions>();
+  Command foreground = root.add("serve", "Run the daemon in the foreground");
+  bind(foreground, *options);
+  foreground.option("--ready-fd", options->ready_fd, "Write a line to this descriptor once serving")
+      .examples("cotenant serve\nCOTENANT_SOCKET=/tmp/lab.sock cotenant serve --cpu-slots 4")
+      .run([options] { return serve(*options); });
+
+  Command background = root.add("up", "Start a personal daemon in the background");
+  bind(background, *options);
+  background.run([options] { return up(*options); });
+
+  root.add("down", "Stop the daemon; jobs that are running fail").run(down);
+}
+
+}  // namespace ct::cli

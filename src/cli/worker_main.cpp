@@ -1,0 +1,50 @@
+#include "cli/worker_main.hpp"
+
+#include <sys/prctl.h>
+
+#include "core/text.hpp"
+#include "device/cpu/cpu.hpp"
+#include "device/cuda/cuda.hpp"
+#include "worker/worker.hpp"
+
+namespace ct::cli {
+namespace {
+
+std::vector<std::string> arguments_for(DeviceKind kind, const std::vector<int>& numbers) {
+  std::vector<std::string> arguments{"cotenant", std::string(kWorkerCommand),
+                                     std::string(name_of(kind))};
+  for (const int number : numbers) arguments.push_back(std::to_string(number));
+  return arguments;
+}
+
+}  // namespace
+
+std::vector<std::string> cpu_worker_arguments(const std::vector<int>& cpus) {
+  return arguments_for(DeviceKind::cpu, cpus);
+}
+
+std::vector<std::string> gpu_worker_arguments(std::uint32_t ordinal, std::uint32_t slots) {
+  return arguments_for(DeviceKind::cuda, {static_cast<int>(ordinal), static_cast<int>(slots)});
+}
+
+int run_worker(const std::vector<std::string_view>& arguments) {
+  ::prctl(PR_SET_NAME, "cotenant-worker");
+  std::vector<int> numbers;
+  for (const std::string_view argument : arguments) {
+    if (const auto number = parse_unsigned(argument)) numbers.push_back(static_cast<int>(*number));
+  }
+  const std::string_view kind = arguments.empty() ? "" : arguments[0];
+  if (kind == name_of(DeviceKind::cpu) && !numbers.empty()) {
+    worker::run(cpu::open_device(numbers), 1);
+  }
+  if (kind == name_of(DeviceKind::cuda) && numbers.size() == 2) {
+    const Result<int> count = cuda::count_devices();
+    if (!count) worker::run(fail(count.error()), 0);
+    worker::run(cuda::open_device(numbers[0], static_cast<std::uint32_t>(numbers[1])),
+                static_cast<std::uint32_t>(*count));
+  }
+  fmt::print(stderr, "cotenant: the daemon starts workers itself; run `cotenant up`\n");
+  return 2;
+}
+
+}  // namespace ct::cli

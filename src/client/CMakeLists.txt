@@ -1,0 +1,11 @@
+cotenant_library(client LINKS ct_wire)
+
+add_library(libcotenant SHARED c_api.cpp)
+add_library(cotenant::cotenant ALIAS libcotenant)
+target_link_libraries(libcotenant PRIVATE ct_client)
+target_include_directories(libcotenant INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(libcotenant PRIVATE
+  -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(libcotenant PROPERTIES
+  OUTPUT_NAME cotenant EXPORT_NAME cotenant VERSION ${PROJECT_VERSION} SOVERSION 0)

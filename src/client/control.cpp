@@ -1,0 +1,122 @@
+#include "client/control.hpp"
+
+#include "core/kernel_image.hpp"
+#include "core/text.hpp"
+#include "wire/endpoint.hpp"
+
+namespace ct::client {
+namespace {
+
+// A daemon that has just started answers only once it has opened its GPUs.
+constexpr Nanos kGreetingTimeout = std::chrono::seconds(30);
+
+constexpr std::size_t kMaxGreetingBytes = 1U << 16U;
+constexpr std::size_t kMaxReplyBytes = 1U << 30U;
+
+std::vector<DeviceName> parse_devices(std::string_view lines) {
+  std::vector<DeviceName> devices;
+  while (!lines.empty()) {
+    const std::string name(take_until(lines, ' '));
+    devices.push_back({name, std::string(take_until(lines, '\n'))});
+  }
+  return devices;
+}
+
+}  // namespace
+
+Control::Control(std::string socket_path, os::Fd socket)
+    : socket_path_(std::move(socket_path)), channel_(std::move(socket), kMaxGreetingBytes) {}
+
+Result<std::unique_ptr<Control>> Control::connect(const std::string& socket,
+                                                  std::string_view label) {
+  std::optional<Error> first_error;
+  for (const std::string& path : socket.empty() ? wire::socket_paths() : std::vector{socket}) {
+    auto fd = wire::connect_to(path);
+    if (fd) {
+      auto control = std::make_unique<Control>(path, std::move(*fd));
+      CT_TRY(control->greet(label));
+      return control;
+    }
+    if (fd.error().status != COTENANT_NO_DAEMON) return fail(fd.error());
+    if (!first_error) first_error = fd.error();
+  }
+  return fail(first_error.value_or(Error{}));
+}
+
+Result<void> Control::greet(std::string_view label) {
+  channel_.send(wire::Hello{}, printable(label, 64));
+  CT_ASSIGN(wire::Message message, receive_reply(kGreetingTimeout));
+  const auto welcome = message.as<wire::Welcome>();
+  if (!welcome) return fail(not_a_daemon());
+  if (message.fds.size() != 2) {
+    return fail(COTENANT_LIMIT, "no file descriptor is free; close some, or raise `ulimit -n`");
+  }
+  devices_ = parse_devices(welcome->text);
+  if (devices_.empty() || os::sealed_size(message.fds[0].get()) != sizeof(wire::ClientArea)) {
+    return fail(not_a_daemon());
+  }
+  CT_ASSIGN(area_, os::Mapping::shared(message.fds[0].get(), sizeof(wire::ClientArea)));
+  doorbell_ = std::move(message.fds[1]);
+  channel_.set_max_body_bytes(kMaxReplyBytes);
+  return {};
+}
+
+Result<wire::Message> Control::receive_reply(Nanos timeout) {
+  auto message = channel_.receive(timeout);
+  if (message) {
+    if (auto failure = message->failure()) return fail(std::move(*failure));
+    return message;
+  }
+  if (message.error().status == COTENANT_LIMIT) return fail(not_a_daemon());
+  if (message.error().status != COTENANT_TIMEOUT) return fail(gone_error());
+  return fail(
+      COTENANT_NO_DAEMON,
+      "the daemon at {} did not answer within {} s; see whether it is stopped, and restart it",
+      socket_path_, to_seconds(timeout));
+}
+
+Result<std::string> Control::add_kernels(std::string_view code) {
+  if (code.size() > kMaxImageBytes) {
+    return fail(COTENANT_LIMIT, "the code has {}, and the limit is {}; strip or split it",
+                format_bytes(code.size()), format_bytes(kMaxImageBytes));
+  }
+  return tell(wire::AddKernels{}, code);
+}
+
+Result<wire::DeviceMask> Control::select(const char* name_or_kind) const {
+  if (name_or_kind == nullptr) return cpu_mask() | (cpu_mask() - 1);
+  const std::string_view wanted = name_or_kind;
+  wire::DeviceMask mask = 0;
+  for (std::size_t i = 0; i < devices_.size(); ++i) {
+    const DeviceName& device = devices_[i];
+    if (wanted == device.name || wanted == device.kind ||
+        (wanted == "gpu" && device.kind == "cuda")) {
+      mask |= wire::DeviceMask{1} << i;
+    }
+  }
+  if (mask != 0) return mask;
+  std::vector<std::string> names;
+  names.reserve(devices_.size());
+  for (const DeviceName& device : devices_) names.push_back(device.name);
+  return fail(
+      COTENANT_NOT_FOUND,
+      "there is no device '{}'; choose from {}, or run `cotenant doctor` to see what is missing",
+      printable(wanted), join(names, ", "));
+}
+
+Error Control::gone_error() const {
+  return {
+      COTENANT_NO_DAEMON,
+      fmt::format("the daemon at {} has gone away; start it with `cotenant up`, and connect again",
+                  socket_path_)};
+}
+
+Error Control::not_a_daemon() const {
+  return {
+      COTENANT_VERSION,
+      fmt::format("what listens at {} does not speak cotenant's protocol version {}; check "
+                  "COTENANT_SOCKET, or restart the daemon from the same release as this program",
+                  socket_path_, wire::kProtocolVersion)};
+}
+
+}  // namespace ct::client

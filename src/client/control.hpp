@@ -1,0 +1,74 @@
+// A connection's socket: requests that wait for their reply.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "os/memory.hpp"
+#include "wire/channel.hpp"
+#include "wire/messages.hpp"
+
+namespace ct::client {
+
+struct DeviceName {
+  std::string name;
+  std::string kind;
+};
+
+// Any thread may use it; requests take turns.
+class Control {
+ public:
+  // With an empty `socket`, tries the usual places.
+  static Result<std::unique_ptr<Control>> connect(const std::string& socket,
+                                                  std::string_view label);
+
+  Control(std::string socket_path, os::Fd socket);
+
+  // A Failure comes back as the error, and any other reply than `Reply` as one too.
+  template <typename Reply, typename Request>
+  Result<std::pair<Reply, std::string>> ask(const Request& request, std::string_view text = {},
+                                            std::initializer_list<int> fds = {}) {
+    const std::lock_guard lock(mutex_);
+    channel_.send(request, text, fds);
+    CT_ASSIGN(const wire::Message message, receive_reply());
+    const auto reply = message.as<Reply>();
+    if (!reply) return fail(not_a_daemon());
+    return std::pair<Reply, std::string>(*reply, reply->text);
+  }
+
+  // For requests that are answered with Done: its text.
+  template <typename Request>
+  Result<std::string> tell(const Request& request, std::string_view text = {}) {
+    CT_ASSIGN(auto reply, ask<wire::Done>(request, text));
+    return std::move(reply.second);
+  }
+
+  // The names of the kernels that `code` declares, a line each.
+  Result<std::string> add_kernels(std::string_view code);
+
+  // The devices that `name_or_kind` means; all of them for null.
+  Result<wire::DeviceMask> select(const char* name_or_kind) const;
+  const std::vector<DeviceName>& devices() const { return devices_; }
+  wire::DeviceMask cpu_mask() const { return wire::DeviceMask{1} << (devices_.size() - 1); }
+
+  wire::ClientArea& area() const { return area_.as<wire::ClientArea>(); }
+  void ring_daemon() const { area().daemon.ring(doorbell_.get()); }
+  bool daemon_gone() const { return channel_.peer_gone(); }
+  Error gone_error() const;
+
+ private:
+  Result<void> greet(std::string_view label);
+  Result<wire::Message> receive_reply(Nanos timeout = Nanos::max());
+  Error not_a_daemon() const;
+
+  std::string socket_path_;
+  std::mutex mutex_;
+  wire::Channel channel_;
+  os::Mapping area_;
+  os::Fd doorbell_;
+  std::vector<DeviceName> devices_;
+};
+
+}  // namespace ct::client

@@ -1,0 +1,104 @@
+#include "client/heap.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/text.hpp"
+
+namespace ct::client {
+namespace {
+
+std::uint64_t round_up(std::uint64_t bytes, std::uint64_t unit) {
+  return (std::max<std::uint64_t>(bytes, 1) + unit - 1) / unit * unit;
+}
+
+// Buffers share no cache line, so neighbours on different slots do not slow each other.
+std::uint64_t footprint(std::uint64_t bytes) { return round_up(bytes, wire::kCacheLine); }
+
+}  // namespace
+
+Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_on) {
+  static const std::uint64_t memory_bytes = os::physical_memory_bytes();
+  if (bytes > memory_bytes) {
+    return fail(COTENANT_LIMIT, "a buffer of {} is larger than this machine's {} of memory",
+                format_bytes(bytes), format_bytes(memory_bytes));
+  }
+  std::uint64_t arena_bytes = round_up(bytes, static_cast<std::uint64_t>(::getpagesize()));
+  std::unique_lock lock(mutex_);
+  if (resident_on == wire::kNoDevice) {
+    std::uint64_t held_bytes = 0;
+    for (Arena& arena : arenas_) {
+      if (arena.resident_on != wire::kNoDevice) continue;
+      if (cotenant_buffer* buffer = carve(arena, bytes, lock)) return buffer;
+      held_bytes += arena.mapping.bytes().size();
+    }
+    arena_bytes = std::max(arena_bytes, std::clamp(held_bytes, kMinArenaBytes, kMaxArenaBytes));
+  }
+  lock.unlock();
+  // Whatever is empty was too small, and counts against this client's limit.
+  trim(resident_on == wire::kNoDevice ? 0 : kMaxArenaBytes);
+  CT_ASSIGN(Arena arena, add_arena(arena_bytes, resident_on));
+  lock.lock();
+  return carve(arenas_.emplace_back(std::move(arena)), bytes, lock);
+}
+
+cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes,
+                             std::unique_lock<std::mutex>& lock) {
+  const auto offset = arena.free.take(footprint(bytes));
+  if (!offset) return nullptr;
+  ++arena.buffers;
+  const std::uint64_t stale_bytes =
+      std::clamp(arena.used_up_to, *offset, *offset + bytes) - *offset;
+  arena.used_up_to = std::max(arena.used_up_to, *offset + footprint(bytes));
+  cotenant_buffer& buffer =
+      buffers_.emplace_front(cotenant_buffer{client_, &arena, *offset, bytes});
+  buffer.place = buffers_.begin();
+  lock.unlock();
+  std::memset(buffer.data(), 0, stale_bytes);
+  return &buffer;
+}
+
+Result<Arena> Heap::add_arena(std::uint64_t bytes, DeviceIndex resident_on) {
+  CT_ASSIGN(const os::Fd fd, os::create_shared_memory("cotenant-arena", bytes));
+  CT_ASSIGN(os::Mapping mapping, os::Mapping::shared(fd.get(), bytes));
+  CT_ASSIGN(const auto reply, control_.ask<wire::ArenaAdded>(
+                                  wire::AddArena{.resident_on = resident_on}, {}, {fd.get()}));
+  const ArenaId id = reply.first.arena;
+  if (resident_on != wire::kNoDevice) {
+    // Puts it on the device now, so that a lack of memory there shows here and not in some job.
+    if (const auto placed = control_.tell(wire::Transfer{.arena = id}); !placed) {
+      std::ignore = control_.tell(wire::DropArena{.arena = id});
+      return fail(placed.error());
+    }
+  }
+  return Arena{id, std::move(mapping), resident_on, FreeList(bytes)};
+}
+
+void Heap::free(cotenant_buffer* buffer) {
+  const std::lock_guard lock(mutex_);
+  buffer->arena->free.give_back(buffer->offset, footprint(buffer->bytes));
+  --buffer->arena->buffers;
+  buffers_.erase(buffer->place);
+}
+
+void Heap::trim(std::uint64_t spare_bytes) {
+  std::list<Arena> surplus;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto next = arenas_.begin(); next != arenas_.end();) {
+      const auto arena = next++;
+      if (arena->buffers != 0) continue;
+      const std::uint64_t bytes = arena->mapping.bytes().size();
+      if (arena->resident_on == wire::kNoDevice && bytes <= spare_bytes) {
+        spare_bytes -= bytes;
+      } else {
+        surplus.splice(surplus.end(), arenas_, arena);
+      }
+    }
+  }
+  // This fails only if the daemon has gone, and the arena with it.
+  for (const Arena& arena : surplus)
+    std::ignore = control_.tell(wire::DropArena{.arena = arena.id});
+}
+
+}  // namespace ct::client

@@ -1,0 +1,267 @@
+#include "client/job_queue.hpp"
+
+#include <sched.h>
+
+namespace ct::client {
+namespace {
+
+using Stage = cotenant_job::Stage;
+using wire::CallState;
+using wire::Lane;
+
+// A daemon that is killed rings no bell.
+constexpr Nanos kDaemonCheckGap = std::chrono::milliseconds(100);
+
+constexpr std::string_view kCancelled = "the job was cancelled";
+
+CallSize size_of(const wire::Invocation& invocation) {
+  CallSize size{.groups = invocation.groups};
+  for (const wire::ArgRef& arg : invocation.args()) size.bytes += arg.bytes;
+  return size;
+}
+
+}  // namespace
+
+JobQueue::JobQueue(Control& control, Heap& heap, bool use_lane)
+    : control_(control),
+      heap_(heap),
+      area_(control.area()),
+      use_lane_(use_lane),
+      requests_(area_.requests),
+      outcomes_(area_.outcomes),
+      lane_jobs_(Lane::kCapacity) {}
+
+template <typename Condition>
+bool JobQueue::await(Lock& lock, const Condition& done, Nanos timeout) {
+  std::optional<Nanos> start;  // the clock is not read unless there is something to wait for
+  while (true) {
+    collect();
+    if (done()) return true;
+    if (daemon_gone_) return false;
+    // A wait without a limit needs the time only when it goes to sleep.
+    if (timeout == Nanos::max() && spin_for_lane(lock)) continue;
+    const Nanos time = os::now();
+    if (!start) start = time;
+    check_daemon(time);
+    const Nanos left = timeout - (time - *start);
+    if (daemon_gone_ || left <= Nanos{}) return done();
+    if (timeout != Nanos::max() && spin_for_lane(lock)) continue;
+
+    const std::uint32_t armed = area_.client.arm();
+    collect();
+    if (done()) return true;
+    lock.unlock();
+    area_.client.sleep(armed, std::min(left, kDaemonCheckGap));
+    lock.lock();
+  }
+}
+
+Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& request,
+                                       std::span<const cotenant_arg> args) {
+  const CallSize size = size_of(request.invocation);
+  const bool on_cpu = request.devices == control_.cpu_mask();
+  const auto fits_lane = [&] {
+    return use_lane_ && on_cpu && request.priority == 0 && size.groups != 0 &&
+           kernel.pace.is_quick(size);
+  };
+  const auto lane_room = [&] { return Lane::kCapacity - (lane_written_ - lane_collected_); };
+
+  Lock lock(mutex_);
+  // Outcomes tell whether the kernel is quick, so they are read before choosing the slow way.
+  const auto daemon_has_room = [&] {
+    return with_daemon_ < wire::kMaxJobsPerClient && has_room_for_request();
+  };
+  if (!fits_lane()) await(lock, [&] { return fits_lane() || daemon_has_room(); });
+  const bool leased = fits_lane();
+  // Waiting for one place only would have both sides fight over one cache line for each call.
+  if (leased && lane_room() == 0) await(lock, [&] { return lane_room() >= Lane::kCapacity / 8; });
+  if (daemon_gone_) return fail(control_.gone_error());
+
+  cotenant_job& job = open_job(kernel, size, args);
+  job.on_cpu = on_cpu;
+  if (leased) {
+    put_in_lane(job, request.invocation, lock);
+  } else {
+    job.stage = Stage::with_daemon;
+    ++with_daemon_;
+    request.token = job.token;
+    request.submitted = os::now();
+    send(request, lock);
+  }
+  return &job;
+}
+
+cotenant_job& JobQueue::open_job(cotenant_kernel& kernel, const CallSize& size,
+                                 std::span<const cotenant_arg> args) {
+  if (unused_.empty()) {
+    unused_.push_back(&jobs_.emplace_back());
+    jobs_.back().token = static_cast<std::uint32_t>(jobs_.size() - 1);
+  }
+  cotenant_job& job = *unused_.back();
+  unused_.pop_back();
+  job.kernel = &kernel;
+  job.released = false;
+  job.size = size;
+  job.info = {.groups = size.groups};
+  for (const cotenant_arg& arg : args) {
+    job.buffers.push_back(arg.buffer);
+    ++arg.buffer->holders;
+  }
+  return job;
+}
+
+void JobQueue::put_in_lane(cotenant_job& job, const wire::Invocation& invocation, Lock& lock) {
+  Lane& lane = area_.lane;
+  job.stage = Stage::in_lane;
+  job.lane_position = lane_written_++;
+  lane_jobs_[job.lane_position % Lane::kCapacity] = &job;
+
+  const int cpu = ::sched_getcpu() + 1;
+  if (lane.client_cpu.load(std::memory_order_relaxed) != cpu) lane.client_cpu.store(cpu);
+  wire::Call& call = lane.at(job.lane_position);
+  call.invocation.copy_from(invocation);
+  call.state.store(CallState::queued);
+  lane.worker.ring();
+  if (lane.active.load() == 0 && lane.active.exchange(1) == 0) {
+    send({.kind = wire::RequestKind::lease_lane}, lock);
+  }
+}
+
+bool JobQueue::has_room_for_request() {
+  if (!requests_.full()) return true;
+  area_.wants_room.store(1);
+  return !requests_.full();
+}
+
+void JobQueue::send(const wire::Request& request, Lock& lock) {
+  while (!requests_.push(request)) {
+    if (!await(lock, [&] { return has_room_for_request(); })) return;
+  }
+  control_.ring_daemon();
+}
+
+bool JobQueue::wait(cotenant_job& job, Nanos timeout) {
+  Lock lock(mutex_);
+  const auto ended = [&] { return job.stage == Stage::ended; };
+  return ended() || await(lock, ended, timeout);
+}
+
+void JobQueue::cancel(cotenant_job& job) {
+  Lock lock(mutex_);
+  // Room first: while waiting for it the job may end, and its token go to another.
+  if (job.stage == Stage::ended || !await(lock, [&] { return has_room_for_request(); })) return;
+  if (job.stage == Stage::with_daemon) {
+    send({.kind = wire::RequestKind::cancel, .token = job.token}, lock);
+  } else if (job.stage == Stage::in_lane) {
+    CallState seen = CallState::queued;
+    if (area_.lane.at(job.lane_position)
+            .state.compare_exchange_strong(seen, CallState::withdrawn)) {
+      lane_jobs_[job.lane_position % Lane::kCapacity] = nullptr;
+      end(job, COTENANT_CANCELLED, kCancelled);
+      area_.client.ring();  // for another thread that waits for it
+    } else if (seen == CallState::running) {
+      send({.kind = wire::RequestKind::stop_lane, .token = job.lane_position}, lock);
+    }
+  }
+}
+
+void JobQueue::release(cotenant_job& job) {
+  const Lock lock(mutex_);
+  job.released = true;
+  if (job.stage == Stage::ended) recycle(job);
+}
+
+void JobQueue::release(cotenant_buffer& buffer) {
+  const Lock lock(mutex_);
+  let_go(buffer);
+}
+
+void JobQueue::collect() {
+  if (daemon_gone_) return;
+  collect_lane();
+  if (with_daemon_ == 0) return;
+  wire::Outcome outcome;
+  bool made_room = false;
+  while (outcomes_.pop(outcome)) {
+    made_room = true;
+    if (outcome.token >= jobs_.size() || jobs_[outcome.token].stage != Stage::with_daemon) continue;
+    cotenant_job& job = jobs_[outcome.token];
+    --with_daemon_;
+    job.info = outcome.info;
+    if (outcome.status == COTENANT_OK) {
+      end(job, COTENANT_OK, {});
+    } else {
+      end(job, wire::failure_status(outcome.status), outcome.message.get());
+    }
+  }
+  if (made_room && area_.outcomes_held.load() != 0) control_.ring_daemon();
+}
+
+void JobQueue::collect_lane() {
+  for (; lane_collected_ != lane_written_; ++lane_collected_) {
+    const wire::Call& call = area_.lane.at(lane_collected_);
+    if (call.state.load() != CallState::ended) return;
+    cotenant_job* job = lane_jobs_[lane_collected_ % Lane::kCapacity];
+    if (job == nullptr) continue;
+    if (call.status == COTENANT_OK) {
+      job->info.peak_replicas = 1;
+      job->info.started_ns = call.begin.count();
+      job->info.finished_ns = call.end.count();
+      job->info.busy_ns = (call.end - call.begin).count();
+      end(*job, COTENANT_OK, {});
+    } else {
+      end(*job, wire::failure_status(call.status), call.message.get());
+    }
+  }
+}
+
+void JobQueue::end(cotenant_job& job, cotenant_status status, std::string_view message) {
+  job.stage = Stage::ended;
+  job.status = status;
+  if (status != COTENANT_OK) {
+    job.message = fmt::format("kernel '{}': {}", job.kernel->name, message);
+  } else if (job.on_cpu && job.size.groups != 0) {
+    job.kernel->pace.record(job.size, Nanos(job.info.busy_ns));
+  }
+  for (cotenant_buffer* buffer : job.buffers) let_go(*buffer);
+  job.buffers.clear();
+  if (job.released) recycle(job);
+}
+
+void JobQueue::recycle(cotenant_job& job) {
+  job.stage = Stage::unused;
+  unused_.push_back(&job);
+}
+
+void JobQueue::let_go(cotenant_buffer& buffer) {
+  if (--buffer.holders == 0) heap_.free(&buffer);
+}
+
+// True if the oldest call on the lane ended while this thread spun.
+bool JobQueue::spin_for_lane(Lock& lock) {
+  if (lane_collected_ == lane_written_) return false;
+  const int worker_cpu = area_.lane.worker_cpu.load();
+  if (worker_cpu == Lane::kNoCpu || worker_cpu == ::sched_getcpu() + 1) return false;
+  const wire::Call& oldest = area_.lane.at(lane_collected_);
+  lock.unlock();
+  const bool ended = wire::spin_until([&] { return oldest.state.load() == CallState::ended; });
+  lock.lock();
+  return ended;
+}
+
+void JobQueue::check_daemon(Nanos time) {
+  if (time < next_daemon_check_) return;
+  next_daemon_check_ = time + kDaemonCheckGap;
+  if (!control_.daemon_gone()) return;
+  collect();  // what it finished before it went still counts
+  daemon_gone_ = true;
+  const Error gone = control_.gone_error();
+  for (cotenant_job& job : jobs_) {
+    if (job.stage == Stage::with_daemon || job.stage == Stage::in_lane) {
+      end(job, gone.status, gone.message);
+    }
+  }
+  area_.client.ring();
+}
+
+}  // namespace ct::client

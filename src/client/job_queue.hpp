@@ -1,0 +1,102 @@
+// A client's jobs, on their way through the daemon or the lane. It has no thread of its own:
+// whoever submits or waits also collects what has ended.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "client/heap.hpp"
+#include "client/pace.hpp"
+
+struct cotenant_kernel {
+  cotenant_client* client;
+  ct::KernelId id;
+  ct::wire::DeviceMask devices;
+  std::string name;
+  std::string signature_text;
+  ct::Signature signature;
+  ct::client::Pace pace{};  // guarded by the JobQueue's mutex
+};
+
+struct cotenant_job {
+  enum class Stage : std::uint8_t { unused, with_daemon, in_lane, ended };
+
+  cotenant_kernel* kernel = nullptr;
+  Stage stage = Stage::unused;
+  bool released = false;
+  bool on_cpu = false;
+  cotenant_status status = COTENANT_OK;
+  std::uint32_t token = 0;
+  std::uint32_t lane_position = 0;
+  ct::client::CallSize size;
+  cotenant_job_info info{};
+  std::string message;
+  std::vector<cotenant_buffer*> buffers;
+};
+
+namespace ct::client {
+
+// Any thread may use it.
+class JobQueue {
+ public:
+  JobQueue(Control& control, Heap& heap, bool use_lane);
+
+  // The request is checked, and complete but for its token. It holds `args`' buffers until its end.
+  Result<cotenant_job*> submit(cotenant_kernel& kernel, wire::Request& request,
+                               std::span<const cotenant_arg> args);
+
+  // Whether the job has ended, after which its outcome does not change.
+  bool wait(cotenant_job& job, Nanos timeout);
+
+  void cancel(cotenant_job& job);
+  void release(cotenant_job& job);
+
+  // Gives up the user's hold on a buffer.
+  void release(cotenant_buffer& buffer);
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  cotenant_job& open_job(cotenant_kernel& kernel, const CallSize& size,
+                         std::span<const cotenant_arg> args);
+  void put_in_lane(cotenant_job& job, const wire::Invocation& invocation, Lock& lock);
+  bool has_room_for_request();
+  void send(const wire::Request& request, Lock& lock);
+
+  void collect();
+  void collect_lane();
+  void end(cotenant_job& job, cotenant_status status, std::string_view message);
+  void recycle(cotenant_job& job);
+  void let_go(cotenant_buffer& buffer);
+
+  // Collects until `done`, with the lock released while it waits. False on timeout, or if the
+  // daemon has gone, which ends every job.
+  template <typename Condition>
+  bool await(Lock& lock, const Condition& done, Nanos timeout = Nanos::max());
+  bool spin_for_lane(Lock& lock);
+  void check_daemon(Nanos time);
+
+  Control& control_;
+  Heap& heap_;
+  wire::ClientArea& area_;
+  const bool use_lane_;
+
+  std::mutex mutex_;
+  wire::ClientArea::Requests::Writer requests_;
+  wire::ClientArea::Outcomes::Reader outcomes_;
+  std::deque<cotenant_job> jobs_;  // by token
+  std::vector<cotenant_job*> unused_;
+  std::uint32_t with_daemon_ = 0;
+
+  std::vector<cotenant_job*> lane_jobs_;  // beside the lane's calls; null for a withdrawn one
+  std::uint32_t lane_written_ = 0;
+  std::uint32_t lane_collected_ = 0;
+
+  Nanos next_daemon_check_{};
+  bool daemon_gone_ = false;
+};
+
+}  // namespace ct::client

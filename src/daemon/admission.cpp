@@ -1,0 +1,124 @@
+#include "daemon/admission.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/rng.hpp"
+
+namespace ct::daemon {
+namespace {
+
+// Groups whose sizes differ by less than a fifth count as the same work.
+constexpr double kSizeClassesPerDoubling = 4;
+
+WorkKey key_of(const Kernel& kernel, DeviceKind kind, std::uint64_t group_bytes) {
+  std::uint64_t key = static_cast<std::uint64_t>(
+      std::lround(std::log2(static_cast<double>(group_bytes) + 1) * kSizeClassesPerDoubling));
+  // One piece of code may hold several entry points.
+  for (const std::string* text : {&kernel.code_for(kind)->hash, &kernel.name}) {
+    key = scramble(key) ^ std::hash<std::string>{}(*text);
+  }
+  return WorkKey{key};
+}
+
+std::uint64_t bytes_per_group(const Signature& signature, const Layout& layout) {
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
+    const bool sliced = is_sliced(signature.parameters[i].access);
+    bytes += layout.args[i].bytes / (sliced ? std::max<std::uint64_t>(layout.groups, 1) : 1);
+  }
+  return bytes;
+}
+
+Result<DeviceIndex> choose_device(const Job& job, wire::DeviceMask allowed,
+                                  std::span<const DeviceEntry> devices,
+                                  std::span<const std::size_t> jobs_by_device) {
+  for (const Job::Argument& arg : job.args) {
+    const DeviceIndex home = arg.arena->resident_on;
+    if (home != wire::kNoDevice) allowed &= wire::DeviceMask{1} << home;
+  }
+  std::optional<DeviceIndex> best;
+  for (DeviceIndex i = 0; i < devices.size(); ++i) {
+    const DeviceKind kind = devices[i].info.kind;
+    if ((allowed >> i & 1U) == 0 || job.kernel->code_for(kind) == nullptr) continue;
+    if (!best || (kind == devices[*best].info.kind && jobs_by_device[i] < jobs_by_device[*best])) {
+      best = i;
+    }
+  }
+  if (!best) return fail(COTENANT_NOT_FOUND, "no device that the job allows can run it");
+  return *best;
+}
+
+// The slot on whose processor the client last made a call.
+std::optional<SlotIndex> slot_of_client(const Session& session, const DeviceEntry& cpu) {
+  const int client_cpu = session.area().lane.client_cpu.load();
+  const auto found = std::find_if(cpu.cpus.begin(), cpu.cpus.end(),
+                                  [&](int processor) { return processor + 1 == client_cpu; });
+  if (found == cpu.cpus.end()) return std::nullopt;
+  return static_cast<SlotIndex>(found - cpu.cpus.begin());
+}
+
+}  // namespace
+
+Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Request& request,
+                       const Catalog& catalog, std::span<const DeviceEntry> devices,
+                       std::span<const std::size_t> jobs_by_device) {
+  const auto known = session->kernels.find(request.invocation.kernel);
+  if (known == session->kernels.end()) return fail(COTENANT_INVALID, "it is not this client's");
+  const Kernel& kernel = *known->second;
+  Job job{.session = session, .token = request.token, .kernel = known->second};
+
+  const auto args = request.invocation.args();
+  std::array<std::uint64_t, kMaxArgs> arena_bytes;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    CT_ASSIGN(auto arena, session->find_arena(args[i].arena));
+    arena_bytes[i] = arena->bytes;
+    job.args.push_back({std::move(arena), args[i].offset, args[i].bytes});
+  }
+  Layout layout;
+  CT_TRY(wire::check_invocation(request.invocation, kernel.signature,
+                                {arena_bytes.data(), args.size()}, layout));
+  CT_ASSIGN(const DeviceIndex device, choose_device(job, request.devices, devices, jobs_by_device));
+
+  const DeviceKind kind = devices[device].info.kind;
+  const bool shared = kind != DeviceKind::cpu && catalog.approved(session->uid(), kernel);
+  const auto on_card = [](const Job::Argument& arg) { return arg.arena->on_card; };
+  if (!shared && std::any_of(job.args.begin(), job.args.end(), on_card)) {
+    return fail(COTENANT_DENIED,
+                "only approved kernels can use buffers that stay on the card; ask the operator to "
+                "run `cotenant kernel approve {}`",
+                kernel.code_for(kind)->hash);
+  }
+  job.worker = {shared ? kAllClients : session->id(), device};
+  job.undone = GroupSet(layout.groups);
+  job.record = {.client = session->identity(),
+                .kernel = kernel.name,
+                .device = device,
+                .priority = request.priority,
+                .groups = layout.groups};
+  const std::uint64_t group_bytes = bytes_per_group(kernel.signature, layout);
+  const JobSpec spec{.client = session->id(),
+                     .device = device,
+                     .work = key_of(kernel, kind, group_bytes),
+                     .groups = layout.groups,
+                     .max_replicas = request.replicas,
+                     .priority = request.priority,
+                     // A process of its own would only take turns with the shared one on the card.
+                     .alone = kind != DeviceKind::cpu && !shared};
+  return Admitted{std::move(job), spec, group_bytes};
+}
+
+Admitted admit_stream(const std::shared_ptr<Session>& session,
+                      std::span<const DeviceEntry> devices) {
+  const auto cpu = static_cast<DeviceIndex>(devices.size() - 1);
+  return {.job = {.record = {.client = session->identity(), .device = cpu},
+                  .session = session,
+                  .worker = {session->id(), cpu}},
+          .spec = {.client = session->id(),
+                   .device = cpu,
+                   .max_replicas = 1,
+                   .stream = true,
+                   .avoid_slot = slot_of_client(*session, devices[cpu])}};
+}
+
+}  // namespace ct::daemon

@@ -1,0 +1,188 @@
+#include "daemon/catalog.hpp"
+
+#include <nettle/sha2.h>
+
+#include "core/text.hpp"
+#include "daemon/log.hpp"
+#include "kernels/builtin.hpp"
+
+namespace ct::daemon {
+namespace {
+
+std::string hash_of(std::string_view bytes) {
+  sha256_ctx context{};
+  std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
+  sha256_init(&context);
+  sha256_update(&context, bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
+  sha256_digest(&context, digest.size(), digest.data());
+  std::string hex;
+  for (const std::uint8_t byte : digest) hex += fmt::format("{:02x}", byte);
+  return hex;
+}
+
+std::shared_ptr<const Code> make_code(std::string bytes) {
+  std::string hash = hash_of(bytes);
+  return std::make_shared<Code>(Code{std::move(bytes), std::move(hash)});
+}
+
+}  // namespace
+
+Catalog::Catalog(KernelStore store, uid_t operator_uid)
+    : store_(std::move(store)), operator_(operator_uid) {
+  add_builtins();
+  for (const KernelStore::Stored& stored : store_.kernels()) {
+    if (const auto restored = restore(stored); !restored) {
+      log("skipping {}: {}", printable(stored.path, 1000), restored.error().message);
+    }
+  }
+  for (std::string& hash : store_.approvals()) approved_.insert(std::move(hash));
+}
+
+void Catalog::add_builtins() {
+  // They all come from one source, so its hash stands for the content of each.
+  const auto code = std::make_shared<Code>(Code{{}, hash_of(builtin_cuda_source())});
+  for (const BuiltinKernel& builtin : builtin_kernels()) {
+    auto declaration = find_declaration(builtin.declaration, builtin.name);
+    CT_ASSERT(declaration.has_value());
+    auto kernel = std::make_shared<Kernel>();
+    kernel->id = KernelId{++last_id_};
+    kernel->name = builtin.name;
+    kernel->summary = builtin.summary;
+    kernel->builtin = true;
+    kernel->signature = std::move(declaration->signature);
+    kernel->variants.fill(code);
+    builtins_.emplace(builtin.name, std::move(kernel));
+  }
+}
+
+Result<void> Catalog::restore(const KernelStore::Stored& stored) {
+  CT_ASSIGN(std::string code, os::read_file(stored.path, kMaxImageBytes));
+  CT_ASSIGN(const DeviceKind kind, kind_of_code(code));
+  CT_ASSIGN(Declaration declaration, find_declaration(code, stored.name));
+  Shelf& shelf = shelves_[stored.owner];
+  CT_TRY(check_fits(shelf, {declaration}, kind, code.size()));
+  put(shelf, std::move(declaration), kind, make_code(std::move(code)));
+  return {};
+}
+
+Result<Catalog::Entry> Catalog::find(uid_t tenant, std::string_view name) const {
+  if (const auto own = shelves_.find(tenant); own != shelves_.end()) {
+    if (const auto found = own->second.find(name); found != own->second.end()) return found->second;
+  }
+  if (const auto found = builtins_.find(name); found != builtins_.end()) return found->second;
+  std::vector<std::string> names;
+  for (const Entry& kernel : list(tenant)) names.push_back(kernel->name);
+  const auto guess = closest(name, names);
+  return fail(COTENANT_NOT_FOUND,
+              "unknown kernel '{}'; {}see `cotenant kernel list`, or add it with `cotenant kernel "
+              "add FILE`",
+              printable(name), guess ? fmt::format("did you mean '{}'? If not, ", *guess) : "");
+}
+
+std::vector<Catalog::Entry> Catalog::list(uid_t tenant) const {
+  const auto own = shelves_.find(tenant);
+  Shelf visible = own == shelves_.end() ? Shelf{} : own->second;
+  visible.insert(builtins_.begin(), builtins_.end());
+  std::vector<Entry> entries;
+  entries.reserve(visible.size());
+  for (auto& [name, kernel] : visible) entries.push_back(std::move(kernel));
+  return entries;
+}
+
+Result<std::vector<std::string>> Catalog::add(uid_t tenant, std::string code) {
+  CT_ASSIGN(const DeviceKind kind, kind_of_code(code));
+  CT_ASSIGN(auto declarations, find_declarations(code));
+  Shelf& shelf = shelves_[tenant];
+  CT_TRY(check_fits(shelf, declarations, kind, code.size()));
+  const auto shared = make_code(std::move(code));
+  std::vector<std::string> names;
+  for (Declaration& declaration : declarations) {
+    CT_TRY(store_.save(tenant, declaration.name, kind, shared->bytes));
+    names.push_back(declaration.name);
+    put(shelf, std::move(declaration), kind, shared);
+  }
+  return names;
+}
+
+Result<void> Catalog::check_fits(const Shelf& shelf, const std::vector<Declaration>& declarations,
+                                 DeviceKind kind, std::size_t code_bytes) {
+  std::size_t kernels = shelf.size();
+  std::size_t bytes = code_bytes * declarations.size();
+  for (const auto& [name, kernel] : shelf) {
+    for (const auto& code : kernel->variants) bytes += code ? code->bytes.size() : 0;
+  }
+  for (const Declaration& declaration : declarations) {
+    const auto old = shelf.find(declaration.name);
+    if (old == shelf.end()) {
+      ++kernels;
+      continue;
+    }
+    for (const DeviceKind other : kDeviceKinds) {
+      const Code* code = old->second->code_for(other);
+      if (code != nullptr && other == kind) bytes -= code->bytes.size();
+      if (code == nullptr || other == kind || old->second->signature == declaration.signature)
+        continue;
+      return fail(
+          COTENANT_INVALID,
+          "kernel '{0}' takes ({1}) here, but its {2} variant takes ({3}); make them agree, "
+          "or run `cotenant kernel remove {0}` first",
+          declaration.name, to_string(declaration.signature), name_of(other),
+          to_string(old->second->signature));
+    }
+  }
+  if (kernels <= kMaxKernelsPerTenant && bytes <= kMaxBytesPerTenant) return {};
+  return fail(COTENANT_LIMIT,
+              "a tenant keeps at most {} kernels, with {} of code; `cotenant kernel remove` some",
+              kMaxKernelsPerTenant, format_bytes(kMaxBytesPerTenant));
+}
+
+void Catalog::put(Shelf& shelf, Declaration declaration, DeviceKind kind,
+                  std::shared_ptr<const Code> code) {
+  Entry& entry = shelf[declaration.name];
+  auto kernel = std::make_shared<Kernel>();
+  kernel->id = KernelId{++last_id_};
+  kernel->name = std::move(declaration.name);
+  kernel->signature = std::move(declaration.signature);
+  if (entry) kernel->variants = entry->variants;
+  kernel->variants.at(raw(kind)) = std::move(code);
+  entry = std::move(kernel);
+}
+
+Result<void> Catalog::remove(uid_t tenant, std::string_view name) {
+  CT_ASSIGN(const Entry kernel, find(tenant, name));
+  if (kernel->builtin) {
+    return fail(COTENANT_DENIED, "'{}' is built in; only kernels that you added can be removed",
+                name);
+  }
+  CT_TRY(store_.remove(tenant, kernel->name));
+  shelves_[tenant].erase(kernel->name);
+  return {};
+}
+
+Result<std::string> Catalog::approve(std::string_view hash) {
+  const std::string digits = to_lower(hash);
+  std::set<std::string> matches;
+  for (const auto& [tenant, shelf] : shelves_) {
+    for (const auto& [name, kernel] : shelf) {
+      const Code* code = kernel->code_for(DeviceKind::cuda);
+      if (code != nullptr && code->hash.starts_with(digits)) matches.insert(code->hash);
+    }
+  }
+  if (digits.size() < 8 || matches.size() != 1) {
+    return fail(
+        COTENANT_NOT_FOUND,
+        "'{}' is not the hash of one GPU kernel; give at least 8 digits of the one that its "
+        "owner sees in `cotenant kernel list --json`",
+        printable(hash));
+  }
+  CT_TRY(store_.approve(*matches.begin()));
+  return *approved_.insert(*matches.begin()).first;
+}
+
+bool Catalog::approved(uid_t tenant, const Kernel& kernel) const {
+  const Code* code = kernel.code_for(DeviceKind::cuda);
+  return code != nullptr &&
+         (kernel.builtin || tenant == operator_ || approved_.contains(code->hash));
+}
+
+}  // namespace ct::daemon

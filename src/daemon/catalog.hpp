@@ -1,0 +1,57 @@
+// The kernels that each tenant can name: its own, then the built-in ones.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/kernel_image.hpp"
+#include "daemon/kernel_store.hpp"
+#include "daemon/provided.hpp"
+
+namespace ct::daemon {
+
+class Catalog {
+ public:
+  using Entry = std::shared_ptr<const Kernel>;
+
+  static constexpr std::size_t kMaxKernelsPerTenant = 1024;
+  static constexpr std::size_t kMaxBytesPerTenant = std::size_t{256} << 20U;
+
+  // Loads what is stored. A damaged file is reported and left where it is.
+  Catalog(KernelStore store, uid_t operator_uid);
+
+  Result<Entry> find(uid_t tenant, std::string_view name) const;
+  std::vector<Entry> list(uid_t tenant) const;
+
+  // Adds or replaces one variant of each kernel that the code declares. Returns their names.
+  Result<std::vector<std::string>> add(uid_t tenant, std::string code);
+  Result<void> remove(uid_t tenant, std::string_view name);
+
+  // `hash` may be the first eight or more digits of some tenant's GPU code. Returns all of it.
+  Result<std::string> approve(std::string_view hash);
+
+  // Whether the kernel may run in the GPU worker that all tenants share.
+  bool approved(uid_t tenant, const Kernel& kernel) const;
+
+ private:
+  using Shelf = std::map<std::string, Entry, std::less<>>;
+
+  void add_builtins();
+  Result<void> restore(const KernelStore::Stored& stored);
+  static Result<void> check_fits(const Shelf& shelf, const std::vector<Declaration>& declarations,
+                                 DeviceKind kind, std::size_t code_bytes);
+  void put(Shelf& shelf, Declaration declaration, DeviceKind kind,
+           std::shared_ptr<const Code> code);
+
+  KernelStore store_;
+  uid_t operator_;
+  std::uint64_t last_id_ = 0;
+  Shelf builtins_;
+  std::map<uid_t, Shelf> shelves_;
+  std::set<std::string> approved_;
+};
+
+}  // namespace ct::daemon

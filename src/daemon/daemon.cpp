@@ -1,0 +1,89 @@
+#include "daemon/daemon.hpp"
+
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+#include "daemon/gpu_discovery.hpp"
+#include "daemon/listener.hpp"
+#include "daemon/server.hpp"
+
+namespace ct::daemon {
+namespace {
+
+using Turn = os::Poller::Turn;
+
+Result<os::Fd> take_over_signals() {
+  // Whoever started the daemon may have ignored SIGCHLD, which would hide how workers end.
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGCHLD}) sigaddset(&signals, signal);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return os::own(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "create a signalfd");
+}
+
+// Each client takes several.
+void allow_more_descriptors() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
+                      const os::Fd& signals) {
+  Dispatcher& dispatcher = node.dispatcher;
+  bool stopping = false;
+  CT_ASSIGN(const auto signal_watch, poller.watch(signals.get(), EPOLLIN, [&] {
+    signalfd_siginfo signal{};
+    while (::read(signals.get(), &signal, sizeof signal) > 0) {
+      stopping = stopping || signal.ssi_signo != SIGCHLD;
+    }
+    dispatcher.executor().workers().reap();
+    return Turn::done;
+  }));
+  CT_ASSIGN(const auto model_watch, poller.watch(node.trainer.updated_fd(), EPOLLIN, [&] {
+    for (const event::ModelUpdated& update : node.trainer.take_updates()) dispatcher.tell(update);
+    return Turn::done;
+  }));
+  Server server(node, poller, listener.fd());
+  CT_TRY(server.start());
+  if (node.options.on_ready) node.options.on_ready(node.devices);
+  while (!stopping) {
+    poller.turn(dispatcher.next_deadline());
+    dispatcher.step();
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> serve(const Options& options) {
+  // Before anything slow, and before the socket is taken.
+  CT_TRY(Engine({.device_slots = {1}}).set_policy(options.policy));
+  allow_more_descriptors();
+  CT_ASSIGN(const os::Fd signals, take_over_signals());
+  CT_ASSIGN(const auto listener, Listener::open(options.socket));
+  CT_ASSIGN(KernelStore store, KernelStore::open(options.state));
+  CT_ASSIGN(const auto poller, os::Poller::create());
+  CT_ASSIGN(os::Fd model_updated, os::make_eventfd());
+  Catalog catalog(std::move(store), ::geteuid());
+
+  Gpus gpus = discover_gpus(options);
+  std::vector<DeviceEntry> devices = std::move(gpus.devices);
+  devices.push_back(options.cpu);
+  Trainer trainer(devices, std::move(model_updated));
+  Dispatcher dispatcher(*poller, devices, catalog, trainer, options.seed);
+  CT_TRY(dispatcher.engine().set_policy(options.policy));
+  for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
+    CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));
+  }
+  Node node{options, devices, gpus.problem, catalog, trainer, dispatcher};
+  return run_loop(node, *poller, *listener, signals);
+}
+
+}  // namespace ct::daemon

@@ -1,0 +1,42 @@
+// The daemon: drives the engine with a clock, sockets and worker processes. It runs no tenant code
+// and loads no vendor library.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/platform.hpp"
+#include "core/result.hpp"
+
+namespace ct::daemon {
+
+struct DeviceEntry {
+  std::string name;
+  DeviceInfo info;
+  std::vector<std::string> worker_arguments;  // with which this program becomes its worker
+  std::vector<int> cpus;                      // on a CPU, each slot's processor
+};
+
+struct Options {
+  std::string socket;
+  std::string state;
+  std::string policy = "planner";
+  std::uint64_t seed = 1;
+  DeviceEntry cpu;
+  // The worker_arguments for a GPU, by ordinal. If empty, no GPU is looked for.
+  std::function<std::vector<std::string>(std::uint32_t)> gpu_worker_arguments;
+  // Called once clients are being served.
+  std::function<void(const std::vector<DeviceEntry>&)> on_ready;
+};
+
+// Serves until SIGTERM or SIGINT. Call it before any thread is started.
+Result<void> serve(const Options& options);
+
+// The daemon that holds this socket, whichever release it is of and even if it hangs.
+std::optional<pid_t> find_daemon(const std::string& socket);
+
+}  // namespace ct::daemon

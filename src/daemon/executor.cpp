@@ -1,0 +1,184 @@
+// The Executor's ordinary path. executor_faults.cpp has the rest.
+#include "daemon/executor.hpp"
+
+#include <algorithm>
+
+#include "os/clock.hpp"
+
+namespace ct::daemon {
+namespace {
+
+using wire::ReportKind;
+
+Result<void> prepare(const Job& job, WorkerProcess& worker, wire::Invocation& invocation) {
+  invocation.kernel = job.kernel->id;
+  invocation.groups = job.record.groups;
+  invocation.arg_count = job.args.size();
+  for (const Job::Argument& arg : job.args) {
+    if (arg.arena->copy == Arena::Copy::lost) return fail(lost_contents_error());
+  }
+  worker.provide(*job.kernel);
+  for (std::size_t i = 0; i < job.args.size(); ++i) {
+    const Job::Argument& arg = job.args[i];
+    if (arg.arena->on_card && is_written(job.kernel->signature.parameters[i].access)) {
+      arg.arena->copy = Arena::Copy::newer_on_device;
+    }
+    worker.provide(arg.arena);
+    invocation.arg_storage[i] = {arg.arena->id, arg.offset, arg.bytes};
+  }
+  return {};
+}
+
+}  // namespace
+
+Executor::Executor(os::Poller& poller, const std::vector<DeviceEntry>& devices,
+                   std::function<void(const Event&)> tell)
+    : devices_(devices),
+      tell_(std::move(tell)),
+      workers_(poller, devices,
+               {[this](const WorkerKey& key, WorkerProcess& worker) { read_reports(key, worker); },
+                [this](const WorkerKey& key, WorkerProcess& worker, int status) {
+                  recover(key, worker, status);
+                }}) {
+  for (const DeviceEntry& device : devices) holdings_.emplace_back(device.info.slots);
+}
+
+void Executor::grant(const Lease& lease, Job& job) {
+  Holding& holding = holdings_[lease.device][lease.slot];
+  CT_ASSERT(holding.job == nullptr);
+  holding = {lease, &job};
+  // An earlier grant of the same decision may have failed the job.
+  if (!job.record.error) {
+    const Result<void> ordered = order(holding);
+    if (ordered) return;
+    if (job.is_stream()) job.session->fail_all_calls(ordered.error());
+    stop(job, ordered.error());
+  }
+  release(holding, nullptr, false);
+}
+
+Result<void> Executor::order(Holding& holding) {
+  Job& job = *holding.job;
+  CT_ASSIGN(WorkerProcess* const worker, workers_.find_or_start(job.worker, *job.session));
+  if (worker->retire_by) return {};
+
+  wire::Order order{.epoch = holding.lease.epoch, .stream = job.is_stream()};
+  if (job.is_stream()) {
+    provide_for_lane(*job.session);
+  } else {
+    CT_TRY(prepare(job, *worker, order.invocation));
+  }
+  JobRecord& record = job.record;
+  if (record.replicas++ == 0) job.cursor = worker->open_cursor(job.undone.front());
+  worker->set_replicas(job.cursor, record.replicas);
+  record.peak_replicas = std::max(record.peak_replicas, record.replicas);
+  record.state = JobState::running;
+  if (record.started == Nanos{}) record.started = os::now();
+  order.cursor = job.cursor;
+  holding.ordered = true;
+  if (!worker->order(holding.lease.slot, order)) retire(job.worker, *worker);
+  return {};
+}
+
+void Executor::provide_for_lane(const Session& session) {
+  WorkerProcess* worker =
+      workers_.find({session.id(), static_cast<DeviceIndex>(devices_.size() - 1)});
+  if (worker == nullptr || !session.stream) return;
+  for (const auto& [id, kernel] : session.kernels) worker->provide(*kernel);
+  for (const auto& [id, arena] : session.arenas) {
+    if (!arena->on_card) worker->provide(arena);
+  }
+}
+
+void Executor::revoke(const Lease& lease) {
+  Holding& holding = holdings_[lease.device][lease.slot];
+  if (holding.job == nullptr || holding.lease != lease) return;
+  if (!holding.ordered) {
+    release(holding, nullptr, false);
+    return;
+  }
+  workers_.find(holding.job->worker)->revoke(lease);
+  if (holding.job->is_stream()) holding.job->session->area().lane.worker.ring();
+}
+
+void Executor::release(Holding& holding, WorkerProcess* worker, bool exhausted) {
+  const Holding ended = std::exchange(holding, {});
+  if (ended.ordered) {
+    JobRecord& record = ended.job->record;
+    worker->set_replicas(ended.job->cursor, --record.replicas);
+    if (record.replicas == 0) {
+      worker->close_cursor(ended.job->cursor);
+      record.state = JobState::waiting;
+    }
+  }
+  tell_(event::Released{ended.lease, exhausted});
+}
+
+void Executor::read_reports(const WorkerKey& key, WorkerProcess& worker) {
+  bool faulted = false;
+  for_each_holding(key, [&](Holding& holding) {
+    const SlotIndex slot = holding.lease.slot;
+    // Read first: a slot that has crashed adds no report after that.
+    const bool crashed = worker.crash_of(slot) != 0;
+    // A worker that adds more meanwhile rings again.
+    wire::Report report;
+    for (std::uint32_t i = 0; i < wire::SlotArea::Reports::kCapacity; ++i) {
+      if (!holding.ordered || !worker.next_report(slot, report)) break;
+      if (report.epoch == holding.lease.epoch) take_report(holding, worker, report);
+    }
+    faulted = faulted || crashed || holding.device_fault;
+  });
+  if (faulted) retire(key, worker);
+  if (worker.retire_by) kill_if_drained(key, worker);
+}
+
+void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::Report& report) {
+  Job& job = *holding.job;
+  const auto error = [&] {
+    return Error{wire::failure_status(report.status), worker.message_of(holding.lease.slot)};
+  };
+  if (report.kind == ReportKind::chunk) {
+    if (report.begin < Nanos{} || report.end < report.begin || report.end > os::now() ||
+        !job.undone.remove(report.groups)) {
+      stop(job, {COTENANT_KERNEL_FAILED, "it overwrote its worker's memory; check its indices"});
+      return;
+    }
+    job.record.groups_done += report.groups.count;
+    job.record.busy += report.end - std::max(report.begin, job.record.started);
+    tell_(event::ChunkDone{holding.lease, report.groups.count, report.begin, report.end});
+  } else if (report.kind == ReportKind::device_lost) {
+    holding.device_fault = error();  // the slot is free only once the process has gone
+  } else {
+    if (report.kind == ReportKind::failed) {
+      if (job.is_stream()) job.session->fail_all_calls(error());
+      stop(job, error());
+    }
+    release(holding, &worker, report.kind == ReportKind::exhausted);
+  }
+}
+
+void Executor::transfer(const Session& session, const wire::Transfer& request,
+                        WorkerProcess::TransferDone done) {
+  const auto found = session.find_arena(request.arena);
+  if (!found || !(*found)->on_card) {
+    done(found.map([](const auto& /*arena*/) {}));
+    return;
+  }
+  const std::shared_ptr<Arena>& arena = *found;
+  const bool upload = request.direction == wire::Direction::upload;
+  const bool copies = upload || request.direction == wire::Direction::download;
+  const auto worker = arena->copy == Arena::Copy::lost && !upload
+                          ? Result<WorkerProcess*>(fail(lost_contents_error()))
+                          : workers_.find_or_start({kAllClients, arena->resident_on}, session);
+  if (!worker) {
+    done(fail(worker.error()));
+    return;
+  }
+  (*worker)->provide(arena);
+  (*worker)->transfer(request, [arena, copies, done = std::move(done)](const Result<void>& result) {
+    if (result && copies) arena->copy = Arena::Copy::same_as_host;
+    done(result);
+  });
+}
+
+}  // namespace ct::daemon

@@ -1,0 +1,57 @@
+// What the daemon keeps about a job, beside what the engine does.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/group_set.hpp"
+#include "daemon/session.hpp"
+#include "daemon/worker_pool.hpp"
+
+namespace ct::daemon {
+
+// What `ps` shows, and the history keeps.
+struct JobRecord {
+  JobId id{};
+  std::shared_ptr<const Identity> client;
+  std::string kernel;  // empty for a stream
+  DeviceIndex device = 0;
+  JobState state = JobState::waiting;
+  std::int32_t priority = 0;
+  std::uint32_t replicas = 0;
+  std::uint32_t peak_replicas = 0;
+  std::uint64_t groups = 0;
+  std::uint64_t groups_done = 0;
+  Nanos submitted{};
+  Nanos started{};  // 0 until then
+  Nanos finished{};
+  Nanos busy{};
+  std::optional<Error> error;  // set once the job has been told to stop
+};
+
+struct Job {
+  struct Argument {
+    std::shared_ptr<Arena> arena;
+    std::uint64_t offset;
+    std::uint64_t bytes;
+  };
+
+  bool is_stream() const { return kernel == nullptr; }
+
+  // Whether running a chunk of it twice would give a wrong result.
+  bool updates_in_place() const { return is_stream() || kernel->signature.has(Access::inout); }
+
+  JobRecord record;
+  std::shared_ptr<Session> session;
+  std::uint32_t token = 0;
+  std::shared_ptr<const Kernel> kernel;
+  std::vector<Argument> args;
+  WorkerKey worker;
+  GroupSet undone;
+  std::uint32_t cursor = 0;  // its worker's, while it has replicas
+  std::uint32_t unexplained_losses = 0;
+};
+
+}  // namespace ct::daemon

@@ -1,0 +1,10 @@
+// The daemon's state as JSON, as much of it as one tenant may see.
+#pragma once
+
+#include "daemon/node.hpp"
+
+namespace ct::daemon {
+
+Result<std::string> listing(std::string_view topic, const Node& node, uid_t viewer);
+
+}  // namespace ct::daemon

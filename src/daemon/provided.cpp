@@ -1,0 +1,25 @@
+#include "daemon/provided.hpp"
+
+#include "daemon/worker_process.hpp"
+
+namespace ct::daemon {
+
+Kernel::~Kernel() {
+  for (const auto& holder : holders) {
+    if (const auto worker = holder.lock()) worker->drop(id);
+  }
+}
+
+Arena::~Arena() {
+  for (const auto& holder : holders) {
+    if (const auto worker = holder.lock()) worker->drop(id);
+  }
+}
+
+Error lost_contents_error() {
+  return {COTENANT_DEVICE_LOST,
+          "the GPU worker restarted, and what jobs had written to a buffer on the card is lost; "
+          "upload the buffer, and run those jobs again"};
+}
+
+}  // namespace ct::daemon

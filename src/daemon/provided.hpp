@@ -1,0 +1,59 @@
+// Kernels and arenas: what the daemon keeps so that it can give them to any worker that needs them.
+// Clients and jobs share ownership; when the last lets go, the workers are told to as well.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/signature.hpp"
+#include "os/fd.hpp"
+#include "wire/messages.hpp"
+
+namespace ct::daemon {
+
+class WorkerProcess;
+
+// The workers that have been sent something.
+using Holders = std::vector<std::weak_ptr<WorkerProcess>>;
+
+struct Code {
+  std::string bytes;  // empty for a built-in kernel
+  std::string hash;   // SHA-256, in hexadecimal
+};
+
+// Never changes: adding a variant makes a new one.
+struct Kernel {
+  ~Kernel();
+
+  const Code* code_for(DeviceKind kind) const { return variants.at(raw(kind)).get(); }
+
+  KernelId id{};
+  std::string name;
+  std::string summary;
+  bool builtin = false;
+  Signature signature;
+  // By DeviceKind; null where it has none.
+  std::array<std::shared_ptr<const Code>, kDeviceKinds.size()> variants;
+  mutable Holders holders;
+};
+
+struct Arena {
+  ~Arena();
+
+  // Whether the newest contents of a buffer that stays on a device could be restored from the host.
+  enum class Copy : std::uint8_t { same_as_host, newer_on_device, lost };
+
+  ArenaId id{};
+  os::Fd fd;
+  std::uint64_t bytes = 0;
+  DeviceIndex resident_on = wire::kNoDevice;
+  bool on_card = false;  // resident on a device with memory of its own
+  Copy copy = Copy::same_as_host;
+  Holders holders;
+};
+
+Error lost_contents_error();
+
+}  // namespace ct::daemon

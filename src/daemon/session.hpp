@@ -1,0 +1,73 @@
+// One connected client, and all that it owns.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "daemon/provided.hpp"
+#include "os/memory.hpp"
+#include "wire/client_area.hpp"
+
+namespace ct::daemon {
+
+struct Identity {
+  ucred peer{};        // from the socket, never from what the client says
+  std::string tenant;  // that user's name
+  std::string label;   // the client's own word for itself
+};
+
+// Its jobs keep it alive after the connection has closed, until their work has really stopped.
+class Session {
+ public:
+  static constexpr std::size_t kMaxArenas = 1024;
+
+  static Result<std::shared_ptr<Session>> create(ClientId id, Identity identity);
+  Session(ClientId id, Identity identity, os::Fd area_fd, os::Mapping area, os::Fd doorbell);
+
+  ClientId id() const { return id_; }
+  const std::shared_ptr<const Identity>& identity() const { return identity_; }
+  uid_t uid() const { return identity_->peer.uid; }
+
+  wire::ClientArea& area() const { return area_.as<wire::ClientArea>(); }
+  int area_fd() const { return area_fd_.get(); }
+  int doorbell_fd() const { return doorbell_.get(); }
+
+  bool next_request(wire::Request& request) { return requests_.pop(request); }
+
+  // Never waits: what does not fit in the ring is held for `flush_outcomes`.
+  void deliver(const wire::Outcome& outcome);
+  void flush_outcomes();
+
+  // Its jobs that the client has not been told the end of.
+  std::size_t unanswered() const { return jobs.size() + held_.size(); }
+
+  // Ends the call that a dead worker was running, if there was one.
+  void fail_running_call(const Error& error) const;
+  // For when no worker can be had: ends every call on the lane.
+  void fail_all_calls(const Error& error) const;
+
+  Result<std::shared_ptr<Arena>> find_arena(ArenaId arena) const;
+  Result<void> check_room_for(std::uint64_t arena_bytes) const;
+
+  bool closed = false;
+  std::unordered_map<KernelId, std::shared_ptr<const Kernel>> kernels;  // that it has looked up
+  std::unordered_map<ArenaId, std::shared_ptr<Arena>> arenas;
+  std::unordered_map<std::uint32_t, JobId> jobs;  // by the client's token
+  std::optional<JobId> stream;                    // the job that serves its lane
+
+ private:
+  ClientId id_;
+  std::shared_ptr<const Identity> identity_;
+  os::Fd area_fd_;
+  os::Mapping area_;
+  os::Fd doorbell_;
+  wire::ClientArea::Requests::Reader requests_;
+  wire::ClientArea::Outcomes::Writer outcomes_;
+  std::deque<wire::Outcome> held_;
+};
+
+}  // namespace ct::daemon

@@ -1,0 +1,1 @@
+cotenant_library(cpu LINKS ct_os ct_kernels ${COTENANT_HWLOC})

@@ -1,0 +1,1 @@
+cotenant_library(wire LINKS ct_os)

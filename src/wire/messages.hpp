@@ -1,0 +1,94 @@
+// What travels over sockets. A message is a fixed part, which names its type, and some text.
+//
+// Any change to these, or to the shared areas, needs a new kProtocolVersion. The frame, Hello,
+// Failure and their type numbers never change, so that any two releases can tell each other apart.
+#pragma once
+
+#include <cstdint>
+
+#include "core/ids.hpp"
+#include "core/platform.hpp"
+#include "wire/client_area.hpp"
+
+namespace ct::wire {
+
+inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
+inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
+
+template <std::uint32_t number>
+struct Type {
+  static constexpr std::uint32_t kType = number;
+};
+
+// From a client. Each gets one reply, which may be a Failure.
+
+struct Hello : Type<1> {  // text: the client's label
+  std::uint64_t magic = kMagic;
+  std::uint64_t version = kProtocolVersion;
+};
+struct FindKernel : Type<10> {};     // text: its name
+struct AddKernels : Type<11> {};     // text: the code; Done's text: their names, a line each
+struct RemoveKernel : Type<12> {};   // text: its name
+struct ApproveKernel : Type<13> {};  // text: the hash of its code
+struct AddArena : Type<14> {         // with its descriptor
+  std::uint64_t resident_on = kNoDevice;
+};
+struct Query : Type<15> {};      // text: the topic; Done's text: JSON
+struct SetPolicy : Type<16> {};  // text: its name
+
+// From a client, and on to a worker.
+
+struct DropArena : Type<20> {
+  ArenaId arena{};
+};
+enum class Direction : std::uint64_t { none, upload, download };
+struct Transfer : Type<21> {  // a worker answers these in order, with Done or Failure
+  ArenaId arena{};
+  Direction direction = Direction::none;
+};
+
+// Replies.
+
+struct Failure : Type<2> {  // text: the message
+  std::uint32_t status = COTENANT_INVALID;
+};
+struct Done : Type<30> {};
+// With the client's area and the daemon's eventfd. Text: "NAME KIND" of each device, a line each,
+// best first; the CPU is the last.
+struct Welcome : Type<31> {};
+struct KernelFound : Type<32> {  // text: its signature
+  KernelId kernel{};
+  DeviceMask devices = 0;
+};
+struct ArenaAdded : Type<33> {
+  ArenaId arena{};
+};
+
+// To a worker.
+
+struct ProvideKernel : Type<40> {  // text: the name, then the code
+  KernelId kernel{};
+  std::uint64_t name_bytes = 0;
+};
+struct DropKernel : Type<41> {
+  KernelId kernel{};
+};
+struct ProvideArena : Type<42> {  // with its descriptor
+  ArenaId arena{};
+  std::uint64_t resident = 0;
+};
+struct OpenSlot : Type<43> {
+  SlotIndex slot = 0;
+};
+
+// A worker's first message. Text: the model, a line break and what a slot is; or what went wrong.
+struct Started : Type<50> {
+  std::uint64_t memory_bytes = 0;
+  std::uint32_t slots = 0;
+  std::uint32_t compute_capability = 0;
+  std::uint32_t devices_of_kind = 0;
+  std::uint32_t status = COTENANT_OK;
+};
+
+}  // namespace ct::wire

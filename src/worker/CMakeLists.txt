@@ -1,0 +1,1 @@
+cotenant_library(worker LINKS ct_wire)

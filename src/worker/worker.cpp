@@ -1,0 +1,101 @@
+#include "worker/worker.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <thread>
+
+#include "wire/channel.hpp"
+#include "wire/messages.hpp"
+#include "worker/crash.hpp"
+#include "worker/slot_runner.hpp"
+
+namespace ct::worker {
+namespace {
+
+Result<std::shared_ptr<Arena>> attach(const wire::Message& message, bool resident, Device& device) {
+  if (message.fds.empty()) {
+    return fail(COTENANT_LIMIT, "the worker ran out of file descriptors; use fewer buffers");
+  }
+  const int fd = message.fds[0].get();
+  auto arena = std::make_shared<Arena>();
+  CT_ASSIGN(const std::uint64_t bytes, os::sealed_size(fd));
+  CT_ASSIGN(arena->mapping, os::Mapping::shared(fd, bytes));
+  CT_ASSIGN(arena->memory,
+            device.attach(arena->mapping.bytes(), resident ? Residence::device : Residence::host));
+  return arena;
+}
+
+Result<void> transfer(const wire::Transfer& request, Resources& resources) {
+  CT_ASSIGN(const std::shared_ptr<Arena> arena, resources.find_now(request.arena));
+  if (request.direction == wire::Direction::upload) return arena->memory->upload();
+  if (request.direction == wire::Direction::download) return arena->memory->download();
+  return {};
+}
+
+void handle(const wire::Message& message, const Context& context, wire::Channel& daemon) {
+  Resources& resources = context.resources;
+  if (const auto kernel = message.as<wire::ProvideKernel>()) {
+    resources.add(kernel->kernel, {std::string(kernel->text.substr(0, kernel->name_bytes)),
+                                   std::string(kernel->text.substr(kernel->name_bytes))});
+  } else if (const auto arena = message.as<wire::ProvideArena>()) {
+    resources.add(arena->arena, attach(message, arena->resident != 0, context.device));
+  } else if (const auto old_kernel = message.as<wire::DropKernel>()) {
+    resources.drop(old_kernel->kernel);
+  } else if (const auto old_arena = message.as<wire::DropArena>()) {
+    resources.drop(old_arena->arena);
+  } else if (const auto open = message.as<wire::OpenSlot>()) {
+    std::thread([context, slot = open->slot] { SlotRunner(context, slot).run(); }).detach();
+  } else if (const auto request = message.as<wire::Transfer>()) {
+    if (const auto done = transfer(*request, resources); done) {
+      daemon.send(wire::Done{});
+    } else {
+      daemon.send(done.error());
+    }
+  }
+  resources.count_message();
+}
+
+// Slot threads may be inside a kernel, so nothing is unwound.
+[[noreturn]] void leave(int status) { std::_Exit(status); }
+
+// Returns only if the worker cannot start.
+Result<void> serve(Device& device, std::uint32_t devices_of_kind, wire::Channel& daemon) {
+  CT_ASSIGN(const auto own, os::Mapping::shared(wire::kWorkerAreaFd, sizeof(wire::WorkerArea)));
+  auto& area = own.as<wire::WorkerArea>();
+  const DeviceInfo& info = device.info();
+  os::Mapping client;
+  if (info.kind == DeviceKind::cpu) {
+    CT_ASSIGN(client, os::Mapping::shared(wire::kWorkerClientAreaFd, sizeof(wire::ClientArea)));
+  }
+  install_crash_handlers(area);
+  Resources resources(area.messages_sent);
+  const Context context{device, resources, area,
+                        client.bytes().empty() ? nullptr : &client.as<wire::ClientArea>()};
+  daemon.send(
+      wire::Started{.memory_bytes = info.memory_bytes,
+                    .slots = info.slots,
+                    .compute_capability = static_cast<std::uint32_t>(info.compute_capability),
+                    .devices_of_kind = devices_of_kind},
+      info.model + "\n" + info.slot_description);
+  while (const auto message = daemon.receive()) handle(*message, context, daemon);
+  leave(0);
+}
+
+}  // namespace
+
+void run(const Result<std::unique_ptr<Device>>& device, std::uint32_t devices_of_kind) {
+  // What a kernel prints must reach the log, although the process ends by being killed.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  for (int fd = wire::kWorkerSocketFd; fd <= wire::kWorkerClientAreaFd; ++fd) {
+    ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+  }
+  wire::Channel daemon(os::Fd(wire::kWorkerSocketFd), 2 * kMaxImageBytes);
+  const Error error = device ? serve(**device, devices_of_kind, daemon).error() : device.error();
+  daemon.send(wire::Started{.devices_of_kind = devices_of_kind, .status = error.status},
+              error.message);
+  daemon.drain();
+  leave(1);
+}
+
+}  // namespace ct::worker

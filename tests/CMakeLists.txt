@@ -1,0 +1,8 @@
+if(NOT GTest_FOUND)
+  return()
+endif()
+foreach(folder support fake_cuda conformance daemon commands layering)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
