@@ -145,6 +145,15 @@ Result<void> load_source(const Parameter& parameter, CallArgument& argument) {
       to_lower(argument.source).ends_with(".npz")) {
     return load_npy(bytes, parameter, argument);
   }
+  // Any bytes make numbers, so nothing later would notice that these are digits.
+  const std::string name = to_lower(argument.source);
+  if (size_of(parameter.type) > 1 &&
+      (name.ends_with(".csv") || name.ends_with(".tsv") || name.ends_with(".txt"))) {
+    return fail(COTENANT_INVALID,
+                "text would be read as raw {}; convert it with np.loadtxt and np.save or, if it is "
+                "raw, rename it",
+                name_of(parameter.type));
+  }
   argument.data = std::move(bytes);
   return {};
 }

@@ -17,6 +17,9 @@ using replay::Standing;
 // A smaller slowdown than this is not worth naming a culprit for.
 constexpr double kNotableSlowdown = 1.05;
 
+// Company does not make a kernel this much faster.
+constexpr double kImplausibleSlowdown = 0.85;
+
 const char* name_of(Standing standing) {
   constexpr const char* names[] = {"better", "worse", "within noise", "too few runs"};
   return names[raw(standing)];
@@ -43,11 +46,16 @@ std::string learned_text(const DemoResult& result) {
                entry.full_slowdown ? fmt::format("{:.2f}x", *entry.full_slowdown) : "-",
                notable ? fmt::format("{} ({:.2f}x)", worst->kernel, worst->slowdown) : "-"});
   }
-  return fmt::format("\nWhat the scheduler learned ({}):\n\n{}",
-                     result.device.slots == 1
-                         ? "with one slot, nothing runs side by side"
-                         : "estimates for one slot, with the neighbour on all others",
-                     table.render());
+  const bool disturbed = std::ranges::any_of(result.learned, [](const replay::ModelEntry& entry) {
+    return entry.full_slowdown.value_or(1) < kImplausibleSlowdown;
+  });
+  return fmt::format(
+      "\nWhat the scheduler learned ({}):\n\n{}{}",
+      result.device.slots == 1 ? "with one slot, nothing runs side by side"
+                               : "on one slot, with the neighbour on all others",
+      table.render(),
+      disturbed ? "\nFactors well below 1 mean noisy timings, as when other programs are busy.\n"
+                : "");
 }
 
 std::string comparison_text(const DemoResult& result) {
@@ -67,8 +75,7 @@ std::string comparison_text(const DemoResult& result) {
   const std::size_t repeats = planner.makespan_s.size();
   return fmt::format(
       "\nThe same {} jobs under each policy ({}; less is better):\n\n{}\n"
-      "The planner had learned from a warm-up of these jobs and from the rounds before each of its "
-      "own.\n"
+      "The planner had learned from a warm-up of these jobs, and from earlier rounds.\n"
       "A difference counts only if it is over 2% and the runs do not overlap.\n",
       result.jobs_per_round,
       repeats == 1 ? "one run" : fmt::format("median of {} interleaved runs", repeats),

@@ -18,7 +18,9 @@ struct Instant {
   std::int64_t seconds = 0;
   double fraction = 0;
 
-  auto operator<=>(const Instant&) const = default;
+  bool operator<(const Instant& other) const {
+    return std::pair(seconds, fraction) < std::pair(other.seconds, other.fraction);
+  }
 };
 
 enum class Order : std::uint8_t { month_first, day_first };

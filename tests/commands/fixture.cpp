@@ -1,0 +1,109 @@
+#include "tests/commands/fixture.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "os/clock.hpp"
+#include "os/fd.hpp"
+#include "os/process.hpp"
+
+namespace ct::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMaxFileBytes = std::size_t{64} << 20U;
+
+os::Fd create(const std::string& path) {
+  return os::own(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), path).value();
+}
+
+}  // namespace
+
+Background::Background(Arguments arguments, std::vector<std::string> environment, std::string stem)
+    : stem_(std::move(stem)) {
+  arguments.insert(arguments.begin(), COTENANT_PROGRAM);
+  const os::Fd out = create(stem_ + ".out");
+  const os::Fd err = create(stem_ + ".err");
+  pid_ = os::spawn({.argv = std::move(arguments),
+                    .fds = {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}},
+                    .environment = std::move(environment),
+                    .signal_on_parent_death = SIGKILL})
+             .value();
+}
+
+Background::~Background() {
+  if (pid_ == 0) return;
+  ::kill(pid_, SIGTERM);
+  if (os::wait_for_exit(pid_, 10s)) return;
+  ::kill(pid_, SIGKILL);
+  os::wait_for_exit(pid_);
+}
+
+Ran Background::finish() {
+  const int status = os::wait_for_exit(std::exchange(pid_, 0)).value();
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+          os::read_file(stem_ + ".out", kMaxFileBytes).value(),
+          os::read_file(stem_ + ".err", kMaxFileBytes).value()};
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (const Nanos end = os::now() + 60s; os::now() < end; std::this_thread::sleep_for(20ms)) {
+    if (condition()) return true;
+  }
+  return false;
+}
+
+bool is_running(pid_t pid) {
+  const auto status = os::read_file(fmt::format("/proc/{}/stat", pid), kMaxFileBytes);
+  return status && status->find(") Z ") == std::string::npos;
+}
+
+std::string CommandTest::read(const std::string& name) const {
+  return os::read_file(path(name), kMaxFileBytes).value_or("(missing)");
+}
+
+std::string CommandTest::write(const std::string& name, std::string_view bytes) const {
+  EXPECT_TRUE(os::write_file(path(name), {bytes}));
+  return path(name);
+}
+
+Background CommandTest::start(const Arguments& arguments,
+                              std::vector<std::string> environment) const {
+  const auto sets_socket = [](const std::string& entry) {
+    return entry.starts_with("COTENANT_SOCKET=");
+  };
+  if (std::ranges::none_of(environment, sets_socket))
+    environment.push_back("COTENANT_SOCKET=" + path("socket"));
+  return {arguments, std::move(environment), path(fmt::format("command{}", ++started_))};
+}
+
+std::string CommandTest::succeed(const Arguments& arguments) const {
+  const Ran ran = cotenant(arguments);
+  EXPECT_EQ(ran.exit_code, 0) << ran.err;
+  return ran.out;
+}
+
+std::string CommandTest::refusal(const Arguments& arguments) const {
+  const Ran ran = cotenant(arguments);
+  EXPECT_GT(ran.exit_code, 0);
+  EXPECT_EQ(ran.out, "");
+  return ran.err;
+}
+
+void CommandTestWithDaemon::SetUp() {
+  daemon_.emplace(start({"serve", "--state", path("state"), "--cpu-slots", "2"}));
+  ASSERT_TRUE(eventually(
+      [&] { return !is_running(daemon_pid()) || cotenant({"devices"}).exit_code == 0; }));
+  ASSERT_TRUE(is_running(daemon_pid())) << daemon_->finish().err;
+}
+
+void CommandTestWithDaemon::add_own_kernels() const {
+  succeed({"kernel", "add", COTENANT_OWN_KERNELS});
+}
+
+}  // namespace ct::test
