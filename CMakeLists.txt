@@ -19,3 +19,4 @@ foreach(folder
     add_subdirectory(${folder})
   endif()
 endforeach()
+include(cmake/install.cmake)

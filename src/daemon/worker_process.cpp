@@ -14,6 +14,17 @@ namespace {
 constexpr std::size_t kMaxMessageBytes = 1U << 20U;
 constexpr int kMessagesPerTurn = 16;
 
+// All that another user's worker sees of the daemon's environment: what it takes to open a device.
+std::vector<std::string> device_environment() {
+  std::vector<std::string> kept;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (const char* prefix : {"CUDA_", "COTENANT_CUDA_", "PATH=", "LD_LIBRARY_PATH="}) {
+      if (std::string_view(*entry).starts_with(prefix)) kept.emplace_back(*entry);
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
 Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(const DeviceEntry& device,
@@ -42,7 +53,10 @@ Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(const DeviceEntry& d
   if (owner != nullptr) {
     options.fds.emplace_back(wire::kWorkerClientAreaFd, owner->area_fd());
     const ucred& user = owner->identity()->peer;
-    if (user.uid != ::geteuid() && ::geteuid() == 0) options.credentials = {user.uid, user.gid};
+    if (user.uid != ::geteuid() && ::geteuid() == 0) {
+      options.credentials = {user.uid, user.gid};
+      options.environment = device_environment();
+    }
   }
   CT_ASSIGN(parts.pid, os::spawn(options));
   return std::make_shared<WorkerProcess>(std::move(parts));

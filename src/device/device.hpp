@@ -57,6 +57,8 @@ struct ChunkLimits {
   std::uint64_t efficient_groups = 1;  // fewer leave the slot partly idle
   std::uint64_t max_groups = kMaxGroups;
   std::uint32_t depth = 1;  // how many chunks may be started and not yet reaped
+  // Long enough to hide the cost of a chunk, and short enough that a revoked slot comes back soon.
+  Nanos duration = std::chrono::microseconds(400);
 };
 
 struct Completion {

@@ -8,12 +8,10 @@
 
 namespace ct::worker {
 
-// Chunks are long enough to hide the cost of claiming and reporting them, and short enough that a
-// revoked slot comes back soon. They shrink towards a job's end, so its replicas finish together.
+// Chunks grow to the duration that the device asks for, and shrink towards a job's end, so that its
+// replicas finish together.
 class ChunkSizer {
  public:
-  static constexpr Nanos kTarget = std::chrono::microseconds(400);
-
   explicit ChunkSizer(const ChunkLimits& limits)
       : limits_(limits), smallest_(std::min(limits.efficient_groups, limits.max_groups)) {}
 
@@ -33,7 +31,7 @@ class ChunkSizer {
 
   void record(const Completion& chunk) {
     latest_ = std::max(chunk.end - chunk.begin, Nanos(1));
-    const double scale = std::min(to_seconds(kTarget) / to_seconds(latest_), kMaxGrowth);
+    const double scale = std::min(to_seconds(limits_.duration) / to_seconds(latest_), kMaxGrowth);
     wanted_ = static_cast<std::uint64_t>(static_cast<double>(chunk.groups.count) * scale + 0.5);
   }
 

@@ -2,10 +2,12 @@ add_library(commands_own_kernels MODULE own_kernels.c)
 target_include_directories(commands_own_kernels PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 cotenant_test(commands_test
-  SOURCES fixture.cpp call_test.cpp demo_test.cpp replay_test.cpp
-  LINKS ct_formats ct_samples ct_os
+  SOURCES call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp lifecycle_test.cpp
+  LINKS test_support ct_formats ct_samples
   LABELS commands)
-target_compile_definitions(commands_test PRIVATE
-  COTENANT_PROGRAM="$<TARGET_FILE:cotenant>"
-  COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
-add_dependencies(commands_test cotenant commands_own_kernels)
+target_compile_definitions(commands_test PRIVATE COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
+add_dependencies(commands_test commands_own_kernels)
+
+add_test(NAME Install.ServesAProjectOutsideTheCheckout
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+set_tests_properties(Install.ServesAProjectOutsideTheCheckout PROPERTIES LABELS commands TIMEOUT 300)

@@ -1,83 +1,16 @@
-// Runs the built program against a daemon and a folder of the test's own.
+// For commands that need a daemon.
 #pragma once
 
-#include <gmock/gmock.h>
-
-#include <functional>
-#include <nlohmann/json.hpp>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "os/file.hpp"
+#include "tests/support/command.hpp"
 
 namespace ct::test {
 
-using Json = nlohmann::json;
-using Arguments = std::vector<std::string>;
-
-struct Ran {
-  int exit_code = 0;  // -1 if a signal ended it
-  std::string out;
-  std::string err;
-};
-
-// A running command, killed if it has not been finished.
-class Background {
- public:
-  // Its streams go to files whose names begin with `stem`.
-  Background(Arguments arguments, std::vector<std::string> environment, std::string stem);
-  Background(Background&& other) noexcept
-      : pid_(std::exchange(other.pid_, 0)), stem_(std::move(other.stem_)) {}
-  ~Background();
-
-  pid_t pid() const { return pid_; }
-  Ran finish();
-
- private:
-  pid_t pid_ = 0;
-  std::string stem_;
-};
-
-// Whether `condition` comes true within a minute.
-bool eventually(const std::function<bool()>& condition);
-
-// False for a zombie too.
-bool is_running(pid_t pid);
-
-class CommandTest : public testing::Test {
- protected:
-  std::string path(const std::string& name) const { return folder_.path() + "/" + name; }
-  std::string read(const std::string& name) const;
-
-  // Returns the file's path.
-  std::string write(const std::string& name, std::string_view bytes) const;
-
-  // $COTENANT_SOCKET is the test's own unless `environment` sets it.
-  Background start(const Arguments& arguments, std::vector<std::string> environment = {}) const;
-  Ran cotenant(const Arguments& arguments) const { return start(arguments).finish(); }
-
-  // Each expects that outcome. `refusal` returns the message.
-  std::string succeed(const Arguments& arguments) const;
-  Json json_of(const Arguments& arguments) const { return Json::parse(succeed(arguments)); }
-  std::string refusal(const Arguments& arguments) const;
-
- private:
-  os::TempFolder folder_ = os::TempFolder::create().value();
-  mutable int started_ = 0;
-};
-
 class CommandTestWithDaemon : public CommandTest {
  protected:
-  void SetUp() override;
-
-  pid_t daemon_pid() const { return daemon_->pid(); }
+  void SetUp() override { start_daemon({"--cpu-slots", "2"}); }
 
   // Those of own_kernels.c.
-  void add_own_kernels() const;
-
- private:
-  std::optional<Background> daemon_;
+  void add_own_kernels() const { succeed({"kernel", "add", COTENANT_OWN_KERNELS}); }
 };
 
 }  // namespace ct::test

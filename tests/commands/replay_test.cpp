@@ -147,7 +147,7 @@ TEST_F(Replay, LeavesNoClientWhenItIsKilled) {
 TEST_F(Replay, EndsWithItsDaemon) {
   std::set<pid_t> clients;
   Background replay = start_long_replay(clients);
-  ::kill(daemon_pid(), SIGKILL);
+  kill_daemon();
   const Ran ran = replay.finish();
   EXPECT_EQ(ran.exit_code, 1);
   EXPECT_THAT(ran.err, HasSubstr("daemon"));

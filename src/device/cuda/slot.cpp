@@ -13,6 +13,9 @@ constexpr std::uint64_t kMaxGridRows = 65535;
 // The driver queues about a thousand operations for a stream, and spins in a launch beyond that.
 constexpr std::uint64_t kMaxLaunchesPerChunk = 128;
 
+// Each chunk leaves the slot idle for some 20 µs, around its transfers and its event.
+constexpr Nanos kChunkDuration = std::chrono::microseconds(1500);
+
 class GpuSlot final : public Slot {
  public:
   GpuSlot(const Card& card, const Partition& partition, const SlotOptions& options)
@@ -49,7 +52,8 @@ class GpuSlot final : public Slot {
     max_groups_ = std::min(room, scratch_ != nullptr ? kMaxLaunchesPerChunk : kMaxGridRows);
     const std::uint64_t resident_blocks = std::uint64_t{program_->blocks_per_sm} * route_.sm_count;
     const std::uint64_t filling = scratch_ != nullptr ? 1 : resident_blocks / declaration.blocks;
-    return ChunkLimits{std::clamp<std::uint64_t>(filling, 1, max_groups_), max_groups_, kDepth};
+    return ChunkLimits{std::clamp<std::uint64_t>(filling, 1, max_groups_), max_groups_, kDepth,
+                       kChunkDuration};
   }
 
   Result<void> start(GroupRange groups) override {

@@ -1,10 +1,11 @@
-#include "tests/commands/fixture.hpp"
+#include "tests/support/command.hpp"
 
 #include <fcntl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include "os/clock.hpp"
@@ -24,9 +25,13 @@ os::Fd create(const std::string& path) {
 
 }  // namespace
 
+std::string beside_tests(const std::string& name) {
+  return std::filesystem::path(os::own_program()).replace_filename(name);
+}
+
 Background::Background(Arguments arguments, std::vector<std::string> environment, std::string stem)
     : stem_(std::move(stem)) {
-  arguments.insert(arguments.begin(), COTENANT_PROGRAM);
+  arguments.insert(arguments.begin(), beside_tests("cotenant"));
   const os::Fd out = create(stem_ + ".out");
   const os::Fd err = create(stem_ + ".err");
   pid_ = os::spawn({.argv = std::move(arguments),
@@ -52,7 +57,7 @@ Ran Background::finish() {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  for (const Nanos end = os::now() + 60s; os::now() < end; std::this_thread::sleep_for(20ms)) {
+  for (const Nanos end = os::now() + 60s; os::now() < end; std::this_thread::sleep_for(5ms)) {
     if (condition()) return true;
   }
   return false;
@@ -95,15 +100,28 @@ std::string CommandTest::refusal(const Arguments& arguments) const {
   return ran.err;
 }
 
-void CommandTestWithDaemon::SetUp() {
-  daemon_.emplace(start({"serve", "--state", path("state"), "--cpu-slots", "2"}));
+void CommandTest::start_daemon(const Arguments& options, std::vector<std::string> environment) {
+  Arguments arguments{"serve", "--state", path("state")};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  daemon_.emplace(start(arguments, std::move(environment)));
   ASSERT_TRUE(eventually(
       [&] { return !is_running(daemon_pid()) || cotenant({"devices"}).exit_code == 0; }));
   ASSERT_TRUE(is_running(daemon_pid())) << daemon_->finish().err;
 }
 
-void CommandTestWithDaemon::add_own_kernels() const {
-  succeed({"kernel", "add", COTENANT_OWN_KERNELS});
+void CommandTest::kill_daemon() {
+  ::kill(daemon_pid(), SIGKILL);
+  daemon_.reset();
+}
+
+void CommandTest::TearDown() {
+  if (!daemon_ || daemon_pid() == 0) return;
+  ::kill(daemon_pid(), SIGTERM);
+  const Ran daemon = daemon_->finish();
+  EXPECT_EQ(daemon.exit_code, 0) << daemon.err;
+  for (const char* report : {"Sanitizer", "runtime error", "cotenant bug"}) {
+    EXPECT_THAT(daemon.err, testing::Not(testing::HasSubstr(report)));
+  }
 }
 
 }  // namespace ct::test

@@ -1,0 +1,85 @@
+/* Kernels that let a test watch and steer what a worker does. */
+#define _GNU_SOURCE /* NOLINT: the C library's own switch */
+#include <cotenant/kernel.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tests/daemon/kernels.h"
+
+/* Running a group twice, or not at all, shows. */
+COTENANT_KERNEL(add, "const u32 amount, inout u32 values[n<=8]") {
+  uint32_t* values = COTENANT_ARG(uint32_t, 1);
+  COTENANT_FOR_EACH(i, COTENANT_COUNT(1)) {
+    values[i] += *COTENANT_ARG(const uint32_t, 0);
+  }
+}
+
+COTENANT_KERNEL(slow_count, "const u32 micros, inout u32 count") {
+  usleep(*COTENANT_ARG(const uint32_t, 0));
+  ++*COTENANT_ARG(uint32_t, 1);
+}
+
+COTENANT_KERNEL(whereabouts, "out i32 facts[4]") {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  int32_t* facts = COTENANT_ARG(int32_t, 0);
+  facts[kCpu] = sched_getcpu();
+  facts[kCpusAllowed] = CPU_COUNT(&allowed);
+  facts[kPid] = getpid();
+  facts[kUid] = (int32_t)getuid();
+}
+
+/* Says which process has entered, and stays while `gate[0]` is not 0. The client's writes show at
+ * once, since a CPU kernel works on its memory in place. */
+static void wait_at(const cotenant_group* group) {
+  __atomic_store_n(COTENANT_ARG(int32_t, 1), getpid(), __ATOMIC_SEQ_CST);
+  while (__atomic_load_n(COTENANT_ARG(int32_t, 0), __ATOMIC_SEQ_CST) != 0) usleep(200);
+}
+
+COTENANT_KERNEL(gated, "const i32 gate, out i32 entered") { wait_at(group); }
+COTENANT_KERNEL(gated_in_place, "const i32 gate, inout i32 entered") { wait_at(group); }
+
+/* Goes on, a short group at a time, until the gate is 0. */
+COTENANT_KERNEL(busy, "const i32 gate") {
+  if (__atomic_load_n(COTENANT_ARG(int32_t, 0), __ATOMIC_SEQ_CST) != 0) usleep(300);
+}
+
+static uint64_t descend(uint64_t depth) { /* NOLINT(misc-no-recursion) */
+  volatile char frame[512] = {1};
+  return depth == 0 ? 0 : descend(depth - 1) + (uint64_t)frame[0];
+}
+
+static void* trap(void* unused) {
+  (void)unused;
+  __builtin_trap();
+}
+
+/* On the fake GPU, kRefuse with the code -700 is a fault of the card. */
+COTENANT_KERNEL(misbehave, "in i32 how, const i32 code, out i32 done") {
+  pthread_t thread;
+  switch (*COTENANT_ARG(const int32_t, 0)) {
+    case kWildWrite:
+      *(volatile int32_t*)(uintptr_t)(4096 + group->index * 4) = 1;
+      break;
+    case kAbort:
+      abort();
+    case kExit:
+      exit(0);
+    case kQuickExit:
+      _exit(7);
+    case kOverflowStack:
+      descend(UINT64_MAX - group->index);
+      break;
+    case kCrashInOwnThread:
+      pthread_create(&thread, NULL, trap, NULL);
+      pthread_join(thread, NULL);
+      break;
+    case kRefuse:
+      COTENANT_FAIL(*COTENANT_ARG(const int32_t, 1));
+    default:
+      break;
+  }
+  *COTENANT_ARG(int32_t, 2) = 1;
+}

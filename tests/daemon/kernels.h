@@ -1,0 +1,15 @@
+/* What kernels.c and the tests agree on. */
+#pragma once
+
+enum Misbehaviour {
+  kBehave,
+  kWildWrite,
+  kAbort,
+  kExit,
+  kQuickExit,
+  kOverflowStack,
+  kCrashInOwnThread,
+  kRefuse
+};
+
+enum Fact { kCpu, kCpusAllowed, kPid, kUid };

@@ -1,0 +1,5 @@
+add_library(test_support STATIC command.cpp)
+target_link_libraries(test_support PUBLIC ct_os GTest::gmock)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(test_support PRIVATE -O0)
+add_dependencies(test_support cotenant)
