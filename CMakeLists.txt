@@ -14,9 +14,8 @@ enable_testing()
 
 foreach(folder
     src/core src/learn src/sched src/engine src/os src/wire src/formats src/samples kernels
-    src/device src/worker src/daemon src/client src/replay src/cli examples bench tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+    src/device/cpu src/device/cuda src/worker src/daemon src/client src/replay src/cli
+    examples bench/dispatch bench/gpu tests)
+  add_subdirectory(${folder})
 endforeach()
 include(cmake/install.cmake)

@@ -48,11 +48,16 @@ std::vector<Contender> starpu_setups(const std::string& home) {
   std::vector<Contender> setups;
   for (const char* policy : {"eager", "dmda", "lws"}) {
     for (const unsigned workers : std::set{1U, std::max(cores - 1, 1U), cores}) {
+      std::vector<std::string> environment{"STARPU_HOME=" + home,
+                                           "STARPU_SILENT=1",
+                                           "STARPU_NCUDA=0",
+                                           "STARPU_NOPENCL=0",
+                                           fmt::format("STARPU_SCHED={}", policy),
+                                           fmt::format("STARPU_NCPU={}", workers)};
+      if (workers < cores)
+        environment.push_back(fmt::format("STARPU_MAIN_THREAD_CPUID={}", cores - 1));
       setups.push_back(
-          {fmt::format("StarPU {}, {} of {} cores", policy, workers, cores),
-           {"STARPU_HOME=" + home, "STARPU_SILENT=1", "STARPU_NCUDA=0", "STARPU_NOPENCL=0",
-            fmt::format("STARPU_SCHED={}", policy), fmt::format("STARPU_NCPU={}", workers),
-            fmt::format("STARPU_MAIN_THREAD_BIND={}", workers < cores ? 1 : 0)}});
+          {fmt::format("StarPU {}, {} of {} cores", policy, workers, cores), environment});
     }
   }
   return setups;

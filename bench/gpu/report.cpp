@@ -5,21 +5,15 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "core/statistics.hpp"
+
 namespace ct::bench {
 namespace {
-
-struct Spread {
-  double median;
-  double least;
-  double most;
-};
 
 Spread spread_of(const Contender& contender, const std::function<double(const Round&)>& measure) {
   std::vector<double> values(contender.rounds.size());
   std::ranges::transform(contender.rounds, values.begin(), measure);
-  std::ranges::sort(values);
-  const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-  return {median, values.front(), values.back()};
+  return ct::spread_of(std::move(values));
 }
 
 double sum_of_speeds(const Round& round) {
@@ -71,8 +65,8 @@ std::vector<Ratio> ratios_of(const Results& results) {
 }
 
 std::string to_text(const Spread& spread, int decimals = 2) {
-  return fmt::format("{0:.{3}f} ({1:.{3}f}-{2:.{3}f})", spread.median, spread.least, spread.most,
-                     decimals);
+  return fmt::format("{0:.{3}f} ({1:.{3}f}-{2:.{3}f})", spread.median, spread.lowest,
+                     spread.highest, decimals);
 }
 
 }  // namespace
@@ -101,7 +95,7 @@ std::string to_table(const Results& results) {
 std::string to_json(const Results& results) {
   using Json = nlohmann::ordered_json;
   const auto json_of = [](const Spread& spread) {
-    return Json{{"median", spread.median}, {"min", spread.least}, {"max", spread.most}};
+    return Json{{"median", spread.median}, {"min", spread.lowest}, {"max", spread.highest}};
   };
   Json json{{"kernels", kKernels},
             {"alone_group_s", results.alone_group_s},

@@ -60,11 +60,12 @@ Result<void> MpsServer::check_clients(std::size_t expected) const {
   return fail(COTENANT_SYSTEM, "MPS serves fewer than {} clients: '{}'", expected, clients);
 }
 
-Result<std::unique_ptr<Daemon>> Daemon::start(const std::string& policy) {
+Result<std::unique_ptr<Daemon>> Daemon::start(const std::string& policy, std::uint64_t gpu_slots) {
   CT_ASSIGN(auto folder, os::TempFolder::create());
   auto daemon = std::make_unique<Daemon>(std::move(folder));
   const std::string program = sibling_program("cotenant");
-  CT_ASSIGN(daemon->pid_, os::spawn({.argv = {program, "serve", "--policy", policy, "--state",
+  CT_ASSIGN(daemon->pid_, os::spawn({.argv = {program, "serve", "--policy", policy, "--gpu-slots",
+                                              std::to_string(gpu_slots), "--state",
                                               daemon->folder_.path() + "/state"},
                                      .fds = {{STDOUT_FILENO, STDERR_FILENO}},
                                      .environment = daemon->environment(),

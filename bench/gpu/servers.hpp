@@ -35,7 +35,7 @@ class MpsServer {
 class Daemon {
  public:
   // Returns once it accepts clients.
-  static Result<std::unique_ptr<Daemon>> start(const std::string& policy);
+  static Result<std::unique_ptr<Daemon>> start(const std::string& policy, std::uint64_t gpu_slots);
 
   explicit Daemon(os::TempFolder folder) : folder_(std::move(folder)) {}
   ~Daemon();

@@ -14,12 +14,12 @@ namespace {
 
 constexpr const char* kUsage =
     "usage: bench_gpu_sharing [--repetitions 3] [--work-ms 250] [--window-ms 300] [--json FILE]\n"
-    "                         [--without processes|mps|cotenant]...";
+    "                         [--without processes|mps|cotenant]... [--gpu-slots N]...";
 
 constexpr double kBatchSeconds = 1e-3;
-constexpr std::uint32_t kWarmUpJobs = 8;  // one for each slot
+constexpr std::uint32_t kWarmUpJobs = 32;  // so that every slot gets one
 
-// No tenant gets more than eight slots, so none runs out of this many windows' work.
+// No tenant has run this many times faster than its one stream alone, so none runs out of work.
 constexpr double kWindowsOfWork = 12;
 
 struct Options {
@@ -28,6 +28,7 @@ struct Options {
   std::uint64_t window_ms = 300;
   std::string json;
   std::vector<std::string> without;
+  std::vector<std::uint64_t> gpu_slots;  // splits to try the planner on, besides the default one
 
   bool wants(std::string_view family) const { return std::ranges::count(without, family) == 0; }
 };
@@ -44,6 +45,8 @@ Result<Options> parse_options(std::span<char*> words) {
     } else if (name == "--without" &&
                (value == "processes" || value == "mps" || value == "cotenant")) {
       options.without.push_back(value);
+    } else if (name == "--gpu-slots" && sensible) {
+      options.gpu_slots.push_back(number);
     } else if (name == "--repetitions" && sensible) {
       options.repetitions = number;
     } else if (name == "--work-ms" && sensible) {
@@ -71,9 +74,10 @@ class Benchmark {
         results_.failures.push_back(fmt::format("{}: {}", name, outcome.error().message));
     };
     if (options_.wants("mps")) note("MPS", try_mps());
-    for (const char* policy : {"one-slot", "planner"}) {
-      if (options_.wants("cotenant")) note(policy, try_cotenant(policy));
-    }
+    if (!options_.wants("cotenant")) return results_;
+    for (const char* policy : {"one-slot", "planner"}) note(policy, try_cotenant(policy, 0));
+    for (const std::uint64_t slots : options_.gpu_slots)
+      note("planner", try_cotenant("planner", slots));
     return results_;
   }
 
@@ -114,14 +118,15 @@ class Benchmark {
     return {};
   }
 
-  Result<void> try_cotenant(const std::string& policy) {
-    CT_ASSIGN(const auto daemon, Daemon::start(policy));
+  Result<void> try_cotenant(const std::string& policy, std::uint64_t slots) {
+    CT_ASSIGN(const auto daemon, Daemon::start(policy, slots));
     CT_ASSIGN(const auto crew, Crew::start("bench_gpu_tenant", daemon->environment()));
     // Has every slot allocate its scratch, as the peers allocate before they are timed.
     for (std::size_t tenant = 0; tenant < kKernels.size(); ++tenant) {
       CT_TRY(crew->run(std::array{assign(tenant, 0.05, kWarmUpJobs)}));
     }
-    return measure(*crew, {Family::cotenant, "cotenant " + policy, 1});
+    const std::string split = slots == 0 ? "" : fmt::format(" /{}", slots);
+    return measure(*crew, {Family::cotenant, "cotenant " + policy + split, 1});
   }
 
   // As many groups as the tenant finishes alone in `seconds`.

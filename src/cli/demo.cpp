@@ -17,14 +17,15 @@ constexpr int kMaxCpuSlots = 8;
 
 volatile std::sig_atomic_t caught_signal = 0;
 
-// Ending at once would leave the private daemon's folder behind. A second signal still does.
+// Ending at once would leave the private daemon's folder behind. That holds for a second signal
+// too: `timeout` sends one to the process and one to its group.
 void defer_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action {};
     ::sigaction(number, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;
     action.sa_handler = [](int caught) { caught_signal = caught; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_flags = SA_RESTART;
     ::sigaction(number, &action, nullptr);
   }
 }
@@ -54,7 +55,10 @@ Result<int> run_demo(const DemoOptions& options, bool json) {
   fmt::print(stderr, "Running several tenants' jobs on a private daemon, for about 10 s...\n");
   defer_signals();
   const Result<DemoResult> result = run_on_private_daemon(options);
-  if (caught_signal != 0) std::raise(caught_signal);
+  if (caught_signal != 0) {
+    std::signal(caught_signal, SIG_DFL);
+    std::raise(caught_signal);
+  }
   CT_TRY(result);
   for (const std::string& problem : result->problems) fmt::print(stderr, "{}\n", problem);
   fmt::print("{}", json ? to_json(*result) : to_text(*result));

@@ -18,7 +18,7 @@ WorkerPool::~WorkerPool() {
 
 Result<void> WorkerPool::adopt(const WorkerKey& key, std::shared_ptr<WorkerProcess> worker) {
   WorkerProcess* process = worker.get();
-  const auto watched =
+  auto watched =
       process->watch(poller_, [this, key, process] { observer_.on_reports(key, *process); });
   if (!watched) {
     process->kill();

@@ -18,6 +18,7 @@ struct WorkerKey {
   ClientId client = kAllClients;
   DeviceIndex device = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison with 0
   auto operator<=>(const WorkerKey&) const = default;
 };
 

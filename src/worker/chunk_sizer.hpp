@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "device/device.hpp"
@@ -32,7 +33,8 @@ class ChunkSizer {
   void record(const Completion& chunk) {
     latest_ = std::max(chunk.end - chunk.begin, Nanos(1));
     const double scale = std::min(to_seconds(limits_.duration) / to_seconds(latest_), kMaxGrowth);
-    wanted_ = static_cast<std::uint64_t>(static_cast<double>(chunk.groups.count) * scale + 0.5);
+    wanted_ =
+        static_cast<std::uint64_t>(std::llround(static_cast<double>(chunk.groups.count) * scale));
   }
 
  private:

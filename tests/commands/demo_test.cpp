@@ -63,7 +63,9 @@ TEST_F(Demo, ReportsToAReader) {
 TEST_F(Demo, CleansUpWhenInterrupted) {
   Background demo = start_demo({"demo"});
   ASSERT_TRUE(eventually([&] { return has_run_a_job(); }));
-  ::kill(demo.pid(), SIGTERM);
+  // Again and again, as `timeout` or an impatient user does.
+  EXPECT_TRUE(
+      eventually([&] { return ::kill(demo.pid(), SIGTERM) == 0 && !is_running(demo.pid()); }));
   const Ran ran = demo.finish();
   EXPECT_NE(ran.exit_code, 0);
   EXPECT_EQ(ran.out, "");

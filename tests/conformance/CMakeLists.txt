@@ -1,7 +1,3 @@
-if(NOT GTest_FOUND)
-  return()
-endif()
-
 add_library(conformance_kernels MODULE kernels.cu)
 set_source_files_properties(kernels.cu PROPERTIES LANGUAGE CXX)
 target_include_directories(conformance_kernels PRIVATE ${PROJECT_SOURCE_DIR}/include)
