@@ -24,17 +24,6 @@ std::uint64_t spin(std::uint32_t rounds) {
   return result;
 }
 
-std::uint32_t rounds_per_group() {
-  constexpr std::uint32_t trial_rounds = 50'000;
-  std::vector<double> seconds;
-  for (int i = 0; i < 101; ++i) {
-    const Nanos start = os::now();
-    spin(trial_rounds);
-    seconds.push_back(to_seconds(os::now() - start));
-  }
-  return static_cast<std::uint32_t>(trial_rounds * kGroupSeconds / spread_of(seconds).median);
-}
-
 // The threads share a counter, so none idles while another has groups left. The clock runs from the
 // moment that all of them are spinning on their cores until the last group is done.
 Result<double> time_threads(const std::vector<int>& cpus, std::uint32_t rounds,
@@ -60,12 +49,25 @@ Result<double> time_threads(const std::vector<int>& cpus, std::uint32_t rounds,
   return to_seconds(std::ranges::max(ends) - std::ranges::min(begins));
 }
 
+// Measured with every core busy, as they will be.
+Result<std::uint32_t> rounds_per_group(const std::vector<int>& cpus) {
+  constexpr std::uint32_t kTrialRounds = 50'000;
+  constexpr std::size_t kGroupsPerThread = 200;
+  std::vector<std::uint64_t> results(kGroupsPerThread * cpus.size());
+  std::vector<double> seconds(9);
+  for (double& trial : seconds) {
+    CT_ASSIGN(trial, time_threads(cpus, kTrialRounds, results));
+  }
+  return static_cast<std::uint32_t>(kTrialRounds * kGroupSeconds * kGroupsPerThread /
+                                    spread_of(seconds).median);
+}
+
 }  // namespace
 
 Result<Json> bench_groups(const std::string& socket, const BenchOptions& options) {
   const cotenant::Client client({.socket = socket});
   const auto cpus = Json::parse(client.query("devices")).back()["cpus"].get<std::vector<int>>();
-  const std::uint32_t rounds = rounds_per_group();
+  CT_ASSIGN(const std::uint32_t rounds, rounds_per_group(cpus));
   const auto groups = static_cast<std::size_t>(options.seconds / kGroupSeconds + 1) * cpus.size();
   const auto input = client.buffer<std::uint32_t>(groups);
   const auto output = client.buffer<std::uint64_t>(groups);

@@ -119,7 +119,9 @@ void JobQueue::put_in_lane(cotenant_job& job, const wire::Invocation& invocation
   const int cpu = ::sched_getcpu() + 1;
   if (lane.client_cpu.load(std::memory_order_relaxed) != cpu) lane.client_cpu.store(cpu);
   wire::Call& call = lane.at(job.lane_position);
+  call.pipelined = job.lane_position != lane_collected_;
   call.invocation.copy_from(invocation);
+  lane.prefetch_after(job.lane_position);
   call.state.store(CallState::queued);
   lane.worker.ring();
   if (lane.active.load() == 0 && lane.active.exchange(1) == 0) {
@@ -201,6 +203,7 @@ void JobQueue::collect_lane() {
   for (; lane_collected_ != lane_written_; ++lane_collected_) {
     const wire::Call& call = area_.lane.at(lane_collected_);
     if (call.state.load() != CallState::ended) return;
+    area_.lane.prefetch_after(lane_collected_);
     cotenant_job* job = lane_jobs_[lane_collected_ % Lane::kCapacity];
     if (job == nullptr) continue;
     if (call.status == COTENANT_OK) {

@@ -55,6 +55,15 @@ inline void relax_cpu() {
 #endif
 }
 
+inline void prefetch_to_write(const void* address) {
+#if defined(__x86_64__)
+  // The builtin asks only to read, unless the whole program is built for a newer processor.
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // Polls for about as long as sleeping and being woken would take. Only for a thread whose core the
 // peer does not need.
 template <typename Condition>

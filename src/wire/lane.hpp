@@ -19,7 +19,8 @@ enum class CallState : std::uint32_t { ended, queued, running, withdrawn };
 
 struct alignas(kCacheLine) Call {
   std::atomic<CallState> state;
-  std::uint32_t status;
+  std::uint16_t status;
+  bool pipelined;  // the client has other calls outstanding, and is not just waiting for this one
   Nanos begin;
   Nanos end;
   union {
@@ -39,6 +40,13 @@ struct Lane {
   static constexpr int kNoCpu = 0;
 
   Call& at(std::uint32_t position) { return calls[position % kCapacity]; }
+
+  // Each side finds a call's cache line in the other's core. Asking for it a few calls early hides
+  // that trip, which would otherwise take longer than all the rest of a call.
+  void prefetch_after(std::uint32_t position) {
+    constexpr std::uint32_t kDistance = 6;
+    prefetch_to_write(&at(position + kDistance));
+  }
 
   // Takes the call at `position`, which is `next` and has not ended. False if it was withdrawn; it
   // must be finished all the same. `next` moves first, so that it never points at an ended call.

@@ -12,14 +12,21 @@ using wire::CallState;
 // An idle lane keeps its slot this long, since asking again costs a trip through the daemon.
 constexpr Nanos kLinger = std::chrono::milliseconds(1);
 
+// A worker that has caught up with a stream of calls lets some gather. Watching the very entry that
+// the client is writing would take its cache line away for every call.
+constexpr Nanos kGather = std::chrono::microseconds(8);
+
 }  // namespace
 
 void LaneServer::serve(const std::atomic<Epoch>& revoked, Epoch lease) {
   lane_.worker_cpu.store(::sched_getcpu() + 1);
   std::uint32_t position = lane_.next.load();
+  bool pipelined = false;
   do {
     wire::Call& call = lane_.at(position);
-    if (call.state.load() == CallState::ended && !await(call, revoked, lease)) break;
+    if (call.state.load() == CallState::ended && !await(call, pipelined, revoked, lease)) break;
+    pipelined = call.pipelined;
+    if (pipelined) lane_.prefetch_after(position);
     if (lane_.take(position++)) {
       run(call);
     } else {
@@ -51,10 +58,14 @@ Result<Completion> LaneServer::execute(const wire::Invocation& invocation) {
   return done;
 }
 
-bool LaneServer::await(const wire::Call& call, const std::atomic<Epoch>& revoked, Epoch lease) {
+bool LaneServer::await(const wire::Call& call, bool pipelined, const std::atomic<Epoch>& revoked,
+                       Epoch lease) {
   const auto arrived = [&] { return call.state.load() != CallState::ended; };
   const auto has_news = [&] { return arrived() || revoked.load() == lease; };
   const bool core_is_ours = lane_.client_cpu.load() != lane_.worker_cpu.load();
+  if (core_is_ours && pipelined) {
+    for (const Nanos until = os::now() + kGather; os::now() < until;) wire::relax_cpu();
+  }
   if (core_is_ours && wire::spin_until(has_news)) return arrived();
   const Nanos deadline = os::now() + kLinger;
   for (Nanos left = kLinger; left > Nanos{} && !has_news(); left = deadline - os::now()) {

@@ -17,7 +17,8 @@ class LaneServer {
  private:
   void run(wire::Call& call);
   Result<Completion> execute(const wire::Invocation& invocation);
-  bool await(const wire::Call& call, const std::atomic<Epoch>& revoked, Epoch lease);
+  bool await(const wire::Call& call, bool pipelined, const std::atomic<Epoch>& revoked,
+             Epoch lease);
 
   wire::ClientArea& client_;
   wire::Lane& lane_;
