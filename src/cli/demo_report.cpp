@@ -6,6 +6,7 @@
 
 #include "cli/replay_report.hpp"
 #include "cli/table.hpp"
+#include "core/statistics.hpp"
 #include "replay/comparison.hpp"
 
 namespace ct::cli {
@@ -66,10 +67,10 @@ std::string comparison_text(const DemoResult& result) {
       return &runs == &planner ? "" : describe(replay::compare(planner.*figure, runs.*figure));
     };
     const auto [least, most] = std::ranges::minmax(runs.makespan_s);
-    table.add({runs.policy, fmt::format("{:.0f} ms", replay::median(runs.makespan_s) * 1e3),
+    table.add({runs.policy, fmt::format("{:.0f} ms", median(runs.makespan_s) * 1e3),
                fmt::format("{:.0f}-{:.0f}", least * 1e3, most * 1e3),
                against(&PolicyRuns::makespan_s),
-               fmt::format("{:.0f} ms", replay::median(runs.mean_response_s) * 1e3),
+               fmt::format("{:.0f} ms", median(runs.mean_response_s) * 1e3),
                against(&PolicyRuns::mean_response_s)});
   }
   const std::size_t repeats = planner.makespan_s.size();
@@ -108,8 +109,8 @@ Json policies_json(const DemoResult& result) {
       return Json{{"ratio", comparison.ratio}, {"standing", name_of(comparison.standing)}};
     };
     list.push_back({{"policy", runs.policy},
-                    {"makespan_s", replay::median(runs.makespan_s)},
-                    {"mean_response_s", replay::median(runs.mean_response_s)},
+                    {"makespan_s", median(runs.makespan_s)},
+                    {"mean_response_s", median(runs.mean_response_s)},
                     {"makespan_runs_s", runs.makespan_s},
                     {"mean_response_runs_s", runs.mean_response_s},
                     {"planner_makespan", against(&PolicyRuns::makespan_s)},

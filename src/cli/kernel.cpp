@@ -191,6 +191,7 @@ Result<int> test(const KernelOptions& options) {
       if (!outcome) code = 1;
     }
   }
+  if (own) fmt::print(stderr, "{}", own->log());
   if (options.json) {
     print_json(list);
   } else {

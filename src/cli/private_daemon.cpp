@@ -28,6 +28,12 @@ PrivateDaemon::~PrivateDaemon() {
   os::wait_for_exit(pid_);
 }
 
+std::string PrivateDaemon::log() const {
+  const auto text = os::read_file(folder_.path() + "/log", std::size_t{1} << 20U);
+  if (!text) return text.error().message + "\n";
+  return text->substr(text->find('\n') + 1);
+}
+
 Result<void> PrivateDaemon::set_policy(const std::string& name) const {
   CT_ASSIGN(const auto control, client::Control::connect(socket(), "cotenant"));
   CT_TRY(control->tell(wire::SetPolicy{}, name));

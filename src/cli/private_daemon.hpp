@@ -24,6 +24,9 @@ class PrivateDaemon {
   std::string socket() const { return folder_.path() + "/socket"; }
   pid_t pid() const { return pid_; }
 
+  // What it and its kernels have printed since it began to serve.
+  std::string log() const;
+
   Result<void> set_policy(const std::string& name) const;
 
  private:

@@ -37,26 +37,25 @@ TEST(FreeList, NeverHandsOutAByteTwiceAndMergesBackToOne) {
 
 TEST(Pace, TrustsOnlySizesThatWereQuick) {
   Pace pace;
-  EXPECT_FALSE(pace.is_quick({1, 0}));
-  pace.record({2, 100}, 1us);
-  pace.record({2, 5000}, 50ms);
-  EXPECT_TRUE(pace.is_quick({1, 100}));
-  EXPECT_FALSE(pace.is_quick({3, 100}));
-  EXPECT_FALSE(pace.is_quick({2, 101}));
+  EXPECT_FALSE(pace.is_quick(0));
+  pace.record(100, 1us);
+  pace.record(5000, 50ms);
+  EXPECT_TRUE(pace.is_quick(100));
+  EXPECT_FALSE(pace.is_quick(101));
 }
 
 TEST(Pace, ForgivesAnInterruptionButNotAHabit) {
   Pace pace;
-  pace.record({1, 4}, 1us);
-  pace.record({1, 4}, 30ms);
-  EXPECT_TRUE(pace.is_quick({1, 4}));
+  pace.record(4, 1us);
+  pace.record(4, 30ms);
+  EXPECT_TRUE(pace.is_quick(4));
   for (int i = 0; i < 5; ++i) {
-    pace.record({1, 4}, 1us);
-    pace.record({1, 4}, 30ms);
+    pace.record(4, 1us);
+    pace.record(4, 30ms);
   }
-  EXPECT_FALSE(pace.is_quick({1, 4}));
-  for (int i = 0; i < 100; ++i) pace.record({1, 4}, 1us);
-  EXPECT_TRUE(pace.is_quick({1, 4}));
+  EXPECT_FALSE(pace.is_quick(4));
+  for (int i = 0; i < 100; ++i) pace.record(4, 1us);
+  EXPECT_TRUE(pace.is_quick(4));
 }
 
 }  // namespace

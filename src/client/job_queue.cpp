@@ -14,10 +14,10 @@ constexpr Nanos kDaemonCheckGap = std::chrono::milliseconds(100);
 
 constexpr std::string_view kCancelled = "the job was cancelled";
 
-CallSize size_of(const wire::Invocation& invocation) {
-  CallSize size{.groups = invocation.groups};
-  for (const wire::ArgRef& arg : invocation.args()) size.bytes += arg.bytes;
-  return size;
+std::uint64_t bytes_of(std::span<const cotenant_arg> args) {
+  std::uint64_t bytes = 0;
+  for (const cotenant_arg& arg : args) bytes += arg.bytes;
+  return bytes;
 }
 
 }  // namespace
@@ -58,41 +58,49 @@ bool JobQueue::await(Lock& lock, const Condition& done, Nanos timeout) {
 
 Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& request,
                                        std::span<const cotenant_arg> args) {
-  const CallSize size = size_of(request.invocation);
-  const bool on_cpu = request.devices == control_.cpu_mask();
+  const std::uint64_t bytes = bytes_of(args);
+  // The lane cannot share a call's groups out, or give its slot back between them.
+  const bool lane_shaped = request.devices == control_.cpu_mask() && request.invocation.groups == 1;
   const auto fits_lane = [&] {
-    return use_lane_ && on_cpu && request.priority == 0 && size.groups != 0 &&
-           kernel.pace.is_quick(size);
+    return use_lane_ && lane_shaped && request.priority == 0 && kernel.pace.is_quick(bytes);
   };
   const auto lane_room = [&] { return Lane::kCapacity - (lane_written_ - lane_collected_); };
 
   Lock lock(mutex_);
   // Outcomes tell whether the kernel is quick, so they are read before choosing the slow way.
-  const auto daemon_has_room = [&] {
-    return with_daemon_ < wire::kMaxJobsPerClient && has_room_for_request();
-  };
-  if (!fits_lane()) await(lock, [&] { return fits_lane() || daemon_has_room(); });
+  if (!fits_lane()) await(lock, [&] { return fits_lane() || has_room_for_job(); });
   const bool leased = fits_lane();
   // Waiting for one place only would have both sides fight over one cache line for each call.
   if (leased && lane_room() == 0) await(lock, [&] { return lane_room() >= Lane::kCapacity / 8; });
   if (daemon_gone_) return fail(control_.gone_error());
 
-  cotenant_job& job = open_job(kernel, size, args);
-  job.on_cpu = on_cpu;
+  cotenant_job& job = open_job(kernel, args);
+  job.lane_shaped = lane_shaped;
+  job.bytes = bytes;
+  job.info = {.groups = request.invocation.groups};
   if (leased) {
     put_in_lane(job, request.invocation, lock);
   } else {
-    job.stage = Stage::with_daemon;
-    ++with_daemon_;
-    request.token = job.token;
-    request.submitted = os::now();
-    send(request, lock);
+    hand_to_daemon(job, request);
   }
   return &job;
 }
 
-cotenant_job& JobQueue::open_job(cotenant_kernel& kernel, const CallSize& size,
-                                 std::span<const cotenant_arg> args) {
+// There must be room for the job.
+void JobQueue::hand_to_daemon(cotenant_job& job, wire::Request& request) {
+  job.stage = Stage::with_daemon;
+  ++with_daemon_;
+  request.token = job.token;
+  request.submitted = os::now();
+  CT_ASSERT(requests_.push(request));
+  control_.ring_daemon();
+}
+
+bool JobQueue::has_room_for_job() {
+  return with_daemon_ < wire::kMaxJobsPerClient && has_room_for_request();
+}
+
+cotenant_job& JobQueue::open_job(cotenant_kernel& kernel, std::span<const cotenant_arg> args) {
   if (unused_.empty()) {
     unused_.push_back(&jobs_.emplace_back());
     jobs_.back().token = static_cast<std::uint32_t>(jobs_.size() - 1);
@@ -101,8 +109,6 @@ cotenant_job& JobQueue::open_job(cotenant_kernel& kernel, const CallSize& size,
   unused_.pop_back();
   job.kernel = &kernel;
   job.released = false;
-  job.size = size;
-  job.info = {.groups = size.groups};
   for (const cotenant_arg& arg : args) {
     job.buffers.push_back(arg.buffer);
     ++arg.buffer->holders;
@@ -155,13 +161,12 @@ void JobQueue::cancel(cotenant_job& job) {
   if (job.stage == Stage::with_daemon) {
     send({.kind = wire::RequestKind::cancel, .token = job.token}, lock);
   } else if (job.stage == Stage::in_lane) {
-    CallState seen = CallState::queued;
-    if (area_.lane.at(job.lane_position)
-            .state.compare_exchange_strong(seen, CallState::withdrawn)) {
+    wire::Call& call = area_.lane.at(job.lane_position);
+    if (call.withdraw()) {
       lane_jobs_[job.lane_position % Lane::kCapacity] = nullptr;
       end(job, COTENANT_CANCELLED, kCancelled);
       area_.client.ring();  // for another thread that waits for it
-    } else if (seen == CallState::running) {
+    } else if (call.state.load() == CallState::running) {
       send({.kind = wire::RequestKind::stop_lane, .token = job.lane_position}, lock);
     }
   }
@@ -181,6 +186,7 @@ void JobQueue::release(cotenant_buffer& buffer) {
 void JobQueue::collect() {
   if (daemon_gone_) return;
   collect_lane();
+  if (lane_has_slow_calls_) reroute_slow_calls();
   if (with_daemon_ == 0) return;
   wire::Outcome outcome;
   bool made_room = false;
@@ -212,10 +218,25 @@ void JobQueue::collect_lane() {
       job->info.finished_ns = call.end.count();
       job->info.busy_ns = (call.end - call.begin).count();
       end(*job, COTENANT_OK, {});
+      if (!job->kernel->pace.is_quick(job->bytes)) lane_has_slow_calls_ = true;
     } else {
       end(*job, wire::failure_status(call.status), call.message.get());
     }
   }
+}
+
+// Calls that were queued before their kernel proved slow would otherwise all wait for one slot.
+void JobQueue::reroute_slow_calls() {
+  for (std::uint32_t position = lane_collected_; position != lane_written_; ++position) {
+    cotenant_job*& job = lane_jobs_[position % Lane::kCapacity];
+    if (job == nullptr || job->kernel->pace.is_quick(job->bytes)) continue;
+    if (!has_room_for_job()) return;
+    wire::Call& call = area_.lane.at(position);
+    wire::Request request{.kind = wire::RequestKind::submit, .devices = control_.cpu_mask()};
+    request.invocation.copy_from(call.invocation);  // first: the worker overwrites what it skips
+    if (call.withdraw()) hand_to_daemon(*std::exchange(job, nullptr), request);
+  }
+  lane_has_slow_calls_ = false;
 }
 
 void JobQueue::end(cotenant_job& job, cotenant_status status, std::string_view message) {
@@ -223,8 +244,8 @@ void JobQueue::end(cotenant_job& job, cotenant_status status, std::string_view m
   job.status = status;
   if (status != COTENANT_OK) {
     job.message = fmt::format("kernel '{}': {}", job.kernel->name, message);
-  } else if (job.on_cpu && job.size.groups != 0) {
-    job.kernel->pace.record(job.size, Nanos(job.info.busy_ns));
+  } else if (job.lane_shaped) {
+    job.kernel->pace.record(job.bytes, Nanos(job.info.busy_ns));
   }
   for (cotenant_buffer* buffer : job.buffers) let_go(*buffer);
   job.buffers.clear();

@@ -27,11 +27,11 @@ struct cotenant_job {
   cotenant_kernel* kernel = nullptr;
   Stage stage = Stage::unused;
   bool released = false;
-  bool on_cpu = false;
+  bool lane_shaped = false;  // one group, on the CPU
   cotenant_status status = COTENANT_OK;
   std::uint32_t token = 0;
   std::uint32_t lane_position = 0;
-  ct::client::CallSize size;
+  std::uint64_t bytes = 0;
   cotenant_job_info info{};
   std::string message;
   std::vector<cotenant_buffer*> buffers;
@@ -60,14 +60,16 @@ class JobQueue {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  cotenant_job& open_job(cotenant_kernel& kernel, const CallSize& size,
-                         std::span<const cotenant_arg> args);
+  cotenant_job& open_job(cotenant_kernel& kernel, std::span<const cotenant_arg> args);
   void put_in_lane(cotenant_job& job, const wire::Invocation& invocation, Lock& lock);
+  void hand_to_daemon(cotenant_job& job, wire::Request& request);
   bool has_room_for_request();
+  bool has_room_for_job();
   void send(const wire::Request& request, Lock& lock);
 
   void collect();
   void collect_lane();
+  void reroute_slow_calls();
   void end(cotenant_job& job, cotenant_status status, std::string_view message);
   void recycle(cotenant_job& job);
   void let_go(cotenant_buffer& buffer);
@@ -94,6 +96,7 @@ class JobQueue {
   std::vector<cotenant_job*> lane_jobs_;  // beside the lane's calls; null for a withdrawn one
   std::uint32_t lane_written_ = 0;
   std::uint32_t lane_collected_ = 0;
+  bool lane_has_slow_calls_ = false;
 
   Nanos next_daemon_check_{};
   bool daemon_gone_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 namespace ct {
@@ -17,6 +18,10 @@ inline Spread spread_of(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
   return {values.front(), median, values.back()};
+}
+
+inline double median(std::span<const double> values) {
+  return spread_of({values.begin(), values.end()}).median;
 }
 
 }  // namespace ct

@@ -13,17 +13,6 @@ namespace {
 
 constexpr std::uint32_t kMaxUnexplainedLosses = 2;
 
-Error crash_error(int crash) {
-  if (crash == wire::kCalledExit) {
-    return {COTENANT_KERNEL_FAILED, "it called exit(); use COTENANT_FAIL to give up instead"};
-  }
-  return {
-      COTENANT_KERNEL_FAILED,
-      fmt::format("it crashed with {}; check its indices against its parameter list, fix it and "
-                  "add it again",
-                  os::describe_signal(crash))};
-}
-
 // What a worker's end says about the one job that it was running.
 std::optional<Error> sole_suspect_error(const Casualty& job, const WorkerEnd& end) {
   if (job.device_fault) {
@@ -42,40 +31,49 @@ std::optional<Error> sole_suspect_error(const Casualty& job, const WorkerEnd& en
 
 }  // namespace
 
+Error crash_error(int crash) {
+  if (crash == wire::kCalledExit) {
+    return {COTENANT_KERNEL_FAILED, "it called exit(); use COTENANT_FAIL to give up instead"};
+  }
+  const char* advice = crash == SIGABRT ? "the daemon's log has what it printed"
+                                        : "check its indices against its parameter list";
+  return {COTENANT_KERNEL_FAILED,
+          fmt::format("it crashed with {}; {}", os::describe_signal(crash), advice)};
+}
+
 std::vector<Verdict> assign_blame(std::span<const Casualty> casualties, const WorkerEnd& end) {
-  const auto any = [&](auto test) {
-    return std::any_of(casualties.begin(), casualties.end(), test);
-  };
-  const bool device_fault = any([](const Casualty& job) { return job.device_fault.has_value(); });
-  const bool explained = any([](const Casualty& job) { return job.crash != 0; }) ||
-                         (end.killed_by_daemon && !device_fault);
-  const std::string ending = os::describe_exit(end.status);
+  const bool device_fault = std::ranges::any_of(
+      casualties, [](const Casualty& job) { return job.device_fault.has_value(); });
+  const bool explained = end.retired && !device_fault;
+  const auto running = std::ranges::count_if(casualties, &Casualty::started);
+  const std::string ending = explained
+                                 ? "had to be replaced after another job's crash or cancellation"
+                                 : os::describe_exit(end.status);
 
   const auto judge = [&](const Casualty& job) -> Verdict {
     if (job.stopping) return {};
-    if (job.crash != 0) return {.error = crash_error(job.crash)};
     if (end.start_error) return {.error = end.start_error};
     if (!end.was_ready && WIFEXITED(end.status)) {
       return {.error =
                   Error{COTENANT_SYSTEM,
                         fmt::format("its worker {} on starting; see the daemon's log", ending)}};
     }
-    if (!explained && end.was_ready && casualties.size() == 1) {
+    if (!explained && job.started && running == 1) {
       if (auto error = sole_suspect_error(job, end)) return {.error = std::move(error)};
     }
-    if (job.updates_in_place && !job.intact && end.was_ready) {
+    if (job.updates_in_place && !job.intact) {
       return {.error = Error{COTENANT_DEVICE_LOST,
-                             fmt::format("its worker {} in the middle of a group, so its inout "
+                             fmt::format("in the middle of a group, its worker {}, so its inout "
                                          "arguments are undefined; fill them and submit it again",
                                          ending)}};
     }
     if (!explained && job.unexplained_losses >= kMaxUnexplainedLosses) {
-      return {.error = Error{COTENANT_KERNEL_FAILED,
-                             fmt::format("its worker {} each of {} times that it ran; see whether "
-                                         "it uses too much memory",
+      return {.error = Error{job.started ? COTENANT_KERNEL_FAILED : COTENANT_SYSTEM,
+                             fmt::format("its worker {} each of {} times that it was tried; see "
+                                         "the daemon's log, and whether memory is short",
                                          ending, kMaxUnexplainedLosses + 1)}};
     }
-    return {.suspect = !explained, .isolate = !explained && casualties.size() > 1};
+    return {.suspect = !explained, .isolate = !explained && job.started && running > 1};
   };
   std::vector<Verdict> verdicts(casualties.size());
   std::transform(casualties.begin(), casualties.end(), verdicts.begin(), judge);

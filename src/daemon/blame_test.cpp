@@ -14,18 +14,26 @@ const Casualty kPlain{.intact = false};
 const Casualty kInPlace{.updates_in_place = true, .intact = false};
 const Casualty kSawFault{.updates_in_place = true,
                          .device_fault = Error{COTENANT_DEVICE_LOST, "illegal address"}};
-const WorkerEnd kRetired{.status = SIGKILL, .killed_by_daemon = true};
+const WorkerEnd kRetired{.status = SIGKILL, .retired = true};
 const WorkerEnd kKilledFromOutside{.status = SIGKILL};
 
 std::vector<Verdict> blame(const std::vector<Casualty>& casualties, const WorkerEnd& end) {
   return assign_blame(casualties, end);
 }
 
-TEST(Blame, ACrashFailsItsOwnJobAndSparesWhatCanRunAgain) {
-  const auto verdicts = blame({{.crash = SIGSEGV}, kPlain, kInPlace}, kRetired);
-  EXPECT_THAT(verdicts[0].error.value().message, HasSubstr("SIGSEGV"));
-  EXPECT_FALSE(verdicts[1].error || verdicts[1].suspect || verdicts[1].isolate);
-  EXPECT_EQ(verdicts[2].error.value().status, COTENANT_DEVICE_LOST);
+TEST(Blame, RetirementSparesWhatCanRunAgain) {
+  const auto verdicts = blame({kPlain, kInPlace}, kRetired);
+  EXPECT_FALSE(verdicts[0].error || verdicts[0].suspect || verdicts[0].isolate);
+  EXPECT_EQ(verdicts[1].error.value().status, COTENANT_DEVICE_LOST);
+  EXPECT_THAT(verdicts[1].error.value().message, HasSubstr("another job's"));
+}
+
+TEST(Blame, AJobThatNeverStartedIsInnocentButNotTriedForEver) {
+  const WorkerEnd aborted{.status = SIGABRT};
+  const Verdict first = blame({{.updates_in_place = true, .started = false}}, aborted)[0];
+  EXPECT_TRUE(first.suspect && !first.error && !first.isolate);
+  EXPECT_EQ(blame({{.unexplained_losses = 2, .started = false}}, aborted)[0].error.value().status,
+            COTENANT_SYSTEM);
 }
 
 TEST(Blame, SuspectsOfADeviceFaultRunAloneUntilOneIsCaught) {

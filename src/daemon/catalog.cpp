@@ -108,9 +108,7 @@ Result<void> Catalog::check_fits(const Shelf& shelf, const std::vector<Declarati
                                  DeviceKind kind, std::size_t code_bytes) {
   std::size_t kernels = shelf.size();
   std::size_t bytes = code_bytes * declarations.size();
-  for (const auto& [name, kernel] : shelf) {
-    for (const auto& code : kernel->variants) bytes += code ? code->bytes.size() : 0;
-  }
+  for (const auto& [name, kernel] : shelf) bytes += kernel->code_bytes();
   for (const Declaration& declaration : declarations) {
     const auto old = shelf.find(declaration.name);
     if (old == shelf.end()) {
@@ -139,6 +137,8 @@ Result<void> Catalog::check_fits(const Shelf& shelf, const std::vector<Declarati
 void Catalog::put(Shelf& shelf, Declaration declaration, DeviceKind kind,
                   std::shared_ptr<const Code> code) {
   Entry& entry = shelf[declaration.name];
+  const Code* old = entry ? entry->code_for(kind) : nullptr;
+  if (old != nullptr && old->hash == code->hash) return;
   auto kernel = std::make_shared<Kernel>();
   kernel->id = KernelId{++last_id_};
   kernel->name = std::move(declaration.name);

@@ -140,7 +140,7 @@ Result<void> Connection::find_kernel(std::string_view name) {
     if (kernel->code_for(node_.devices[i].info.kind) != nullptr)
       devices |= wire::DeviceMask{1} << i;
   }
-  session_->kernels.emplace(kernel->id, kernel);
+  CT_TRY(session_->pin(kernel));
   node_.dispatcher.executor().provide_for_lane(*session_);
   channel_.send(wire::KernelFound{.kernel = kernel->id, .devices = devices},
                 to_string(kernel->signature));

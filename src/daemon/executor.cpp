@@ -51,7 +51,7 @@ void Executor::grant(const Lease& lease, Job& job) {
   if (!job.record.error) {
     const Result<void> ordered = order(holding);
     if (ordered) return;
-    if (job.is_stream()) job.session->fail_all_calls(ordered.error());
+    if (job.is_stream()) job.session->fail_calls(ordered.error());
     stop(job, ordered.error());
   }
   release(holding, nullptr, false);
@@ -127,6 +127,7 @@ void Executor::read_reports(const WorkerKey& key, WorkerProcess& worker) {
       if (report.epoch == holding.lease.epoch) take_report(holding, worker, report);
     }
     faulted = faulted || crashed || holding.device_fault;
+    if (crashed && holding.ordered) take_crash(holding, worker);
   });
   if (faulted) retire(key, worker);
   if (worker.retire_by) kill_if_drained(key, worker);
@@ -150,9 +151,10 @@ void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::
     holding.device_fault = error();  // the slot is free only once the process has gone
   } else {
     if (report.kind == ReportKind::failed) {
-      if (job.is_stream()) job.session->fail_all_calls(error());
+      if (job.is_stream()) job.session->fail_calls(error());
       stop(job, error());
     }
+    if (job.is_stream()) job.session->lane_losses = 0;
     release(holding, &worker, report.kind == ReportKind::exhausted);
   }
 }

@@ -51,10 +51,11 @@ class Executor {
   void read_reports(const WorkerKey& key, WorkerProcess& worker);
   void take_report(Holding& holding, WorkerProcess& worker, const wire::Report& report);
 
+  void take_crash(Holding& holding, WorkerProcess& worker);
   void retire(const WorkerKey& key, WorkerProcess& worker);
   void kill_if_drained(const WorkerKey& key, WorkerProcess& worker);
   void recover(const WorkerKey& key, WorkerProcess& worker, int status);
-  void settle(Job& job, const Verdict& verdict, bool worker_was_ready);
+  void settle(Job& job, const Casualty& casualty, const Verdict& verdict);
 
   // Calls `visit` for each slot that is leased to a job of that worker.
   template <typename Visit>

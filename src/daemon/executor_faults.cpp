@@ -18,6 +18,19 @@ constexpr Nanos kSharedWorkerGrace = seconds(5);
 // How long a retiring worker may take over chunks that could not be run twice.
 constexpr Nanos kDrainLimit = seconds(10);
 
+bool updates_in_place(const Kernel* kernel) {
+  return kernel != nullptr && kernel->signature.has(Access::inout);
+}
+
+// Before its slots are looked at. A stream counts as the call that it was running, if any.
+Casualty casualty_of(const Job& job) {
+  const bool stopping = job.record.error.has_value();
+  if (!job.is_stream())
+    return {stopping, updates_in_place(job.kernel.get()), job.unexplained_losses, false};
+  const Kernel* running = job.session->rewind_lane();
+  return {stopping, updates_in_place(running), job.session->lane_losses, running != nullptr};
+}
+
 }  // namespace
 
 void Executor::stop(Job& job, Error error) {
@@ -54,6 +67,18 @@ void Executor::enforce_deadlines(Nanos time) {
   }
 }
 
+// The slot's thread is parked for good, so neither the slot nor the job waits for the process.
+void Executor::take_crash(Holding& holding, WorkerProcess& worker) {
+  Job& job = *holding.job;
+  const Error error = crash_error(worker.crash_of(holding.lease.slot));
+  if (!job.is_stream()) {
+    stop(job, error);
+  } else if (job.session->rewind_lane() != nullptr) {
+    job.session->fail_calls(error, 1);
+  }
+  release(holding, &worker, false);
+}
+
 void Executor::retire(const WorkerKey& key, WorkerProcess& worker) {
   if (worker.retire_by) return;
   worker.retire_by = os::now() + kDrainLimit;
@@ -69,62 +94,54 @@ void Executor::retire(const WorkerKey& key, WorkerProcess& worker) {
 void Executor::kill_if_drained(const WorkerKey& key, WorkerProcess& worker) {
   bool drained = true;
   for_each_holding(key, [&](const Holding& holding) {
-    const bool working =
-        holding.ordered && !holding.device_fault && worker.crash_of(holding.lease.slot) == 0;
-    if (!working || holding.job->record.error || !holding.job->updates_in_place()) return;
-    bool doomed = false;  // by a crash on another of its slots
-    for_each_holding(key, [&](const Holding& other) {
-      doomed = doomed || (other.job == holding.job && worker.crash_of(other.lease.slot) != 0);
-    });
-    drained = drained && doomed;
+    const Job& job = *holding.job;
+    const bool working = holding.ordered && !holding.device_fault && !job.record.error;
+    if (working && (job.is_stream() || updates_in_place(job.kernel.get()))) drained = false;
   });
   if (drained) worker.kill();
 }
 
 void Executor::recover(const WorkerKey& key, WorkerProcess& worker, int status) {
-  const WorkerEnd end{status, worker.killed(), worker.ready(), worker.start_error()};
   read_reports(key, worker);
+  const WorkerEnd end{status, worker.killed() || worker.retire_by, worker.ready(),
+                      worker.start_error()};
+  if (!end.retired) log("a worker on {} {}", devices_[key.device].name, os::describe_exit(status));
 
   std::vector<Job*> jobs;
   std::vector<Casualty> casualties;
   for_each_holding(key, [&](const Holding& holding) {
-    // An order that a working process never took says nothing about its job.
-    if (!holding.ordered || (end.was_ready && !worker.took_order(holding.lease.slot))) return;
-    Job& job = *holding.job;
+    if (!holding.ordered) return;
     const auto known =
-        static_cast<std::size_t>(std::find(jobs.begin(), jobs.end(), &job) - jobs.begin());
+        static_cast<std::size_t>(std::ranges::find(jobs, holding.job) - jobs.begin());
     if (known == jobs.size()) {
-      jobs.push_back(&job);
-      casualties.push_back(
-          {job.record.error.has_value(), job.updates_in_place(), job.unexplained_losses});
+      jobs.push_back(holding.job);
+      casualties.push_back(casualty_of(*holding.job));
     }
+    if (!worker.took_order(holding.lease.slot)) return;
     Casualty& casualty = casualties[known];
-    if (const int crash = worker.crash_of(holding.lease.slot); crash != 0) casualty.crash = crash;
+    casualty.started = casualty.started || !holding.job->is_stream();
     if (holding.device_fault) casualty.device_fault = holding.device_fault;
     casualty.intact = casualty.intact && holding.device_fault;
   });
 
   const std::vector<Verdict> verdicts = assign_blame(casualties, end);
-  for (std::size_t i = 0; i < jobs.size(); ++i) settle(*jobs[i], verdicts[i], end.was_ready);
+  for (std::size_t i = 0; i < jobs.size(); ++i) settle(*jobs[i], casualties[i], verdicts[i]);
   for_each_holding(key, [&](Holding& holding) { release(holding, &worker, false); });
-  if (!end.killed_by_daemon) {
-    log("a worker on {} {}", devices_[key.device].name, os::describe_exit(status));
-  }
 }
 
-void Executor::settle(Job& job, const Verdict& verdict, bool worker_was_ready) {
-  if (job.is_stream()) {
-    // The calls behind the one that was running wait for the next worker, if there can be one.
-    const Error error = job.record.error.value_or(verdict.error.value_or(Error{}));
-    job.session->fail_running_call(error);
-    if (verdict.error && !worker_was_ready) job.session->fail_all_calls(error);
-  } else if (verdict.error) {
-    log("job {} ({}) failed: {}", raw(job.record.id), job.record.kernel, verdict.error->message);
-    stop(job, *verdict.error);
-  } else {
+void Executor::settle(Job& job, const Casualty& casualty, const Verdict& verdict) {
+  if (!job.is_stream()) {
+    if (verdict.error) stop(job, *verdict.error);
     if (verdict.suspect) ++job.unexplained_losses;
     if (verdict.isolate) tell_(event::Isolated{job.record.id});
+    return;
   }
+  Session& session = *job.session;
+  session.lane_losses = verdict.suspect ? session.lane_losses + 1 : 0;
+  // The calls behind the one that was running wait for the next worker, if there can be one.
+  const std::optional<Error>& error = casualty.stopping ? job.record.error : verdict.error;
+  if (error && casualty.started) session.fail_calls(*error, 1);
+  if (verdict.error && !casualty.started) session.fail_calls(*verdict.error);
 }
 
 }  // namespace ct::daemon

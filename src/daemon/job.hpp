@@ -40,9 +40,6 @@ struct Job {
 
   bool is_stream() const { return kernel == nullptr; }
 
-  // Whether running a chunk of it twice would give a wrong result.
-  bool updates_in_place() const { return is_stream() || kernel->signature.has(Access::inout); }
-
   JobRecord record;
   std::shared_ptr<Session> session;
   std::uint32_t token = 0;

@@ -10,6 +10,12 @@ Kernel::~Kernel() {
   }
 }
 
+std::size_t Kernel::code_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& code : variants) bytes += code ? code->bytes.size() : 0;
+  return bytes;
+}
+
 Arena::~Arena() {
   for (const auto& holder : holders) {
     if (const auto worker = holder.lock()) worker->drop(id);

@@ -28,6 +28,7 @@ struct Kernel {
   ~Kernel();
 
   const Code* code_for(DeviceKind kind) const { return variants.at(raw(kind)).get(); }
+  std::size_t code_bytes() const;
 
   KernelId id{};
   std::string name;

@@ -40,24 +40,48 @@ void Session::flush_outcomes() {
   area().client.ring();
 }
 
-void Session::fail_running_call(const Error& error) const {
+const Kernel* Session::rewind_lane() const {
   wire::Lane& lane = area().lane;
-  // The worker may have died between taking a call and moving past it.
-  const std::uint32_t next = lane.next.load();
-  if (lane.at(next).state.load() == CallState::running) lane.next.store(next + 1);
-  wire::Call& taken = lane.at(lane.next.load() - 1);
-  if (taken.state.load() == CallState::running) taken.finish(error.status, error.message);
   lane.worker_cpu.store(wire::Lane::kNoCpu);
+  // The worker may have stopped between taking a call and moving past it.
+  const std::uint32_t next = lane.next.load();
+  for (const std::uint32_t position : {next, next - 1}) {
+    wire::Call& call = lane.at(position);
+    const CallState state = call.state.load();
+    if (state != CallState::running && state != CallState::skipping) continue;
+    const auto kernel = kernels.find(KernelId{call.invocation.kernel});
+    const bool ran = state == CallState::running && kernel != kernels.end();
+    lane.next.store(position);
+    call.state.store(ran ? CallState::queued : CallState::withdrawn);
+    return ran ? kernel->second.get() : nullptr;
+  }
+  return nullptr;
+}
+
+void Session::fail_calls(const Error& error, std::uint32_t count) const {
+  wire::Lane& lane = area().lane;
+  for (; count > 0 && lane.has_work(); --count) {
+    const std::uint32_t position = lane.next.load();
+    lane.take(position);
+    lane.at(position).finish(error.status, error.message);
+  }
   area().client.ring();
 }
 
-void Session::fail_all_calls(const Error& error) const {
-  wire::Lane& lane = area().lane;
-  for (std::uint32_t i = 0; i < wire::Lane::kCapacity && lane.has_work(); ++i) {
-    lane.take(lane.next.load());
-    lane.at(lane.next.load() - 1).finish(error.status, error.message);
+Result<void> Session::pin(const std::shared_ptr<const Kernel>& kernel) {
+  // The catalog limits what has a name; this limits the old versions that handles keep alive.
+  constexpr std::size_t kMaxBytes = std::size_t{512} << 20U;
+  if (kernels.contains(kernel->id)) return {};
+  std::size_t bytes = kernel->code_bytes();
+  for (const auto& [id, pinned] : kernels) bytes += pinned->code_bytes();
+  if (bytes > kMaxBytes) {
+    return fail(COTENANT_LIMIT,
+                "a connection keeps every version of a kernel that it has found, up to {} of code; "
+                "connect again",
+                format_bytes(kMaxBytes));
   }
-  area().client.ring();
+  kernels.emplace(kernel->id, kernel);
+  return {};
 }
 
 Result<std::shared_ptr<Arena>> Session::find_arena(ArenaId arena) const {

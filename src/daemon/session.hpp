@@ -45,10 +45,15 @@ class Session {
   // Its jobs that the client has not been told the end of.
   std::size_t unanswered() const { return jobs.size() + held_.size(); }
 
-  // Ends the call that a dead worker was running, if there was one.
-  void fail_running_call(const Error& error) const;
-  // For when no worker can be had: ends every call on the lane.
-  void fail_all_calls(const Error& error) const;
+  // These take the place of a worker that has left the lane for good.
+
+  // Puts back the call that it had taken, and returns that call's kernel if it was running one.
+  const Kernel* rewind_lane() const;
+  // Ends the next `count` calls.
+  void fail_calls(const Error& error, std::uint32_t count = wire::Lane::kCapacity) const;
+
+  // Keeps that version of the kernel for this client's handle.
+  Result<void> pin(const std::shared_ptr<const Kernel>& kernel);
 
   Result<std::shared_ptr<Arena>> find_arena(ArenaId arena) const;
   Result<void> check_room_for(std::uint64_t arena_bytes) const;
@@ -58,6 +63,7 @@ class Session {
   std::unordered_map<ArenaId, std::shared_ptr<Arena>> arenas;
   std::unordered_map<std::uint32_t, JobId> jobs;  // by the client's token
   std::optional<JobId> stream;                    // the job that serves its lane
+  std::uint32_t lane_losses = 0;                  // unexplained, since a stream last ended well
 
  private:
   ClientId id_;

@@ -18,8 +18,12 @@
 namespace ct::os {
 namespace {
 
-// Above every number that a child is given, so that moving one descriptor clobbers no other.
-constexpr int kFirstSpareFd = 64;
+// Above every number that the child is given, so that moving one descriptor clobbers no other.
+int first_spare_fd(const SpawnOptions& options) {
+  int highest = STDERR_FILENO;
+  for (const auto& [number, fd] : options.fds) highest = std::max(highest, number);
+  return highest + 1;
+}
 
 std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
   std::vector<char*> pointers;
@@ -45,7 +49,11 @@ std::vector<std::string> child_environment(const SpawnOptions& options) {
 // Runs between fork and exec, so it must not allocate. Returns only on failure, with errno set.
 void become_child(const SpawnOptions& options, std::vector<std::pair<int, int>>& fds, pid_t parent,
                   char** argv, char** envp) {
-  for (auto& [number, fd] : fds) fd = ::fcntl(fd, F_DUPFD_CLOEXEC, kFirstSpareFd);
+  const int spare = first_spare_fd(options);
+  for (auto& [number, fd] : fds) {
+    if (fd < spare) fd = ::fcntl(fd, F_DUPFD_CLOEXEC, spare);
+    if (fd < 0) return;
+  }
   for (const auto& [number, fd] : fds) {
     if (::dup2(fd, number) < 0) return;
   }
@@ -60,9 +68,7 @@ void become_child(const SpawnOptions& options, std::vector<std::pair<int, int>>&
     if (::getppid() != parent) ::_exit(1);
   }
   // What we inherited ourselves stays with us: a pipe left open in a daemon would hang its reader.
-  int highest = STDERR_FILENO;
-  for (const auto& [number, fd] : fds) highest = std::max(highest, number);
-  ::close_range(highest + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+  ::close_range(spare, ~0U, CLOSE_RANGE_CLOEXEC);
   sigset_t none;
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -81,7 +87,9 @@ Result<pid_t> spawn(const SpawnOptions& options) {
   const pid_t pid = ::fork();
   if (pid < 0) return system_error("start a process");
   if (pid == 0) {
-    const int report = ::fcntl(failure.second.get(), F_DUPFD_CLOEXEC, kFirstSpareFd);
+    int report = failure.second.get();
+    if (const int spare = first_spare_fd(options); report < spare)
+      report = ::fcntl(report, F_DUPFD_CLOEXEC, spare);
     become_child(options, fds, parent, argv.data(), envp.data());
     const auto cause = static_cast<unsigned char>(errno);
     ::_exit(::write(report, &cause, 1) == 1 ? 127 : 126);

@@ -1,15 +1,10 @@
 #include "replay/comparison.hpp"
 
 #include <algorithm>
-#include <vector>
+
+#include "core/statistics.hpp"
 
 namespace ct::replay {
-
-double median(std::span<const double> values) {
-  std::vector<double> sorted(values.begin(), values.end());
-  std::sort(sorted.begin(), sorted.end());
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-}
 
 Comparison compare(std::span<const double> ours, std::span<const double> theirs) {
   const double ratio = median(ours) / median(theirs);

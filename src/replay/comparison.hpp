@@ -13,8 +13,6 @@ struct Comparison {
   Standing standing = Standing::too_few_runs;
 };
 
-double median(std::span<const double> values);
-
 // Lower is better. A difference counts only if there are at least three runs of each, all of one
 // side beat all of the other, and the medians are over 2% apart. Neither side may be empty.
 Comparison compare(std::span<const double> ours, std::span<const double> theirs);

@@ -14,8 +14,8 @@
 namespace ct::wire {
 
 // The client turns `ended` into `queued`, and may turn that into `withdrawn`. The worker turns
-// either into `running`, and that into `ended`.
-enum class CallState : std::uint32_t { ended, queued, running, withdrawn };
+// those into `running` and `skipping`, and then into `ended`.
+enum class CallState : std::uint32_t { ended, queued, running, withdrawn, skipping };
 
 struct alignas(kCacheLine) Call {
   std::atomic<CallState> state;
@@ -27,6 +27,12 @@ struct alignas(kCacheLine) Call {
     Invocation invocation;  // until it has ended
     ShortText message;      // then, unless the status is COTENANT_OK
   };
+
+  // The client's. False if the worker was first.
+  bool withdraw() {
+    CallState seen = CallState::queued;
+    return state.compare_exchange_strong(seen, CallState::withdrawn);
+  }
 
   void finish(cotenant_status outcome, std::string_view why) {
     status = outcome;
@@ -51,7 +57,9 @@ struct Lane {
   // Takes the call at `position`, which is `next` and has not ended. False if it was withdrawn; it
   // must be finished all the same. `next` moves first, so that it never points at an ended call.
   bool take(std::uint32_t position) {
-    const bool wanted = at(position).state.exchange(CallState::running) == CallState::queued;
+    CallState seen = CallState::queued;
+    const bool wanted = at(position).state.compare_exchange_strong(seen, CallState::running);
+    if (!wanted) at(position).state.store(CallState::skipping);
     next.store(position + 1, std::memory_order_release);
     return wanted;
   }

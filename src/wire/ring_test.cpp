@@ -101,9 +101,7 @@ TEST(Lane, EachCallIsEitherRunOrWithdrawn) {
     call.invocation.groups = position;
     call.state.store(CallState::queued);
     lane->worker.ring();
-    CallState seen = CallState::queued;
-    const bool withdrawn =
-        position % 2 == 0 && call.state.compare_exchange_strong(seen, CallState::withdrawn);
+    const bool withdrawn = position % 2 == 0 && call.withdraw();
     await(client, [&] { return call.state.load() == CallState::ended; });
     EXPECT_EQ(call.status, withdrawn ? COTENANT_CANCELLED : COTENANT_OK);
     EXPECT_TRUE(withdrawn ? call.message.get() == "withdrawn" : call.end == Nanos(position));

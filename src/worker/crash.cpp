@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <vector>
 
 namespace ct::worker {
@@ -27,6 +26,12 @@ void on_fault(int signal) {
   std::raise(signal);
 }
 
+// exit() destroys its own thread's objects first, so this stops it before it destroys the statics
+// that other kernels are using.
+struct ExitGuard {
+  ~ExitGuard() { report_and_park(wire::kCalledExit); }
+};
+
 }  // namespace
 
 void install_crash_handlers(wire::WorkerArea& area) {
@@ -37,7 +42,6 @@ void install_crash_handlers(wire::WorkerArea& area) {
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS}) {
     ::sigaction(signal, &action, nullptr);
   }
-  std::atexit([] { report_and_park(wire::kCalledExit); });
   ::pthread_atfork(nullptr, nullptr, [] { own_slot = nullptr; });
 }
 
@@ -46,6 +50,7 @@ void blame_this_thread_on(wire::SlotArea& slot) {
   thread_local std::vector<char> handler_stack(std::size_t{64} << 10U);
   const stack_t stack{.ss_sp = handler_stack.data(), .ss_size = handler_stack.size()};
   ::sigaltstack(&stack, nullptr);
+  thread_local const ExitGuard guard;
   own_slot = &slot;
 }
 

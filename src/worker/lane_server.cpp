@@ -51,8 +51,9 @@ void LaneServer::run(wire::Call& call) {
 }
 
 Result<Completion> LaneServer::execute(const wire::Invocation& invocation) {
+  if (invocation.groups != 1) return fail(COTENANT_INVALID, "a call on the lane has one group");
   CT_TRY(binder_.bind(invocation, slot_));
-  CT_TRY(slot_.start({0, invocation.groups}));
+  CT_TRY(slot_.start({0, 1}));
   CT_ASSIGN(const Completion done, slot_.reap());
   if (done.status != 0) return fail(refusal_of(done));
   return done;

@@ -33,7 +33,15 @@ Result<void> transfer(const wire::Transfer& request, Resources& resources) {
   return {};
 }
 
-void handle(const wire::Message& message, const Context& context, wire::Channel& daemon) {
+Result<void> open_slot(const Context& context, SlotIndex slot) try {
+  std::thread([context, slot] { SlotRunner(context, slot).run(); }).detach();
+  return {};
+} catch (const std::system_error& error) {
+  return fail(COTENANT_SYSTEM,
+              "its worker cannot start a thread ({}); raise the limit on processes", error.what());
+}
+
+Result<void> handle(const wire::Message& message, const Context& context, wire::Channel& daemon) {
   Resources& resources = context.resources;
   if (const auto kernel = message.as<wire::ProvideKernel>()) {
     resources.add(kernel->kernel, {std::string(kernel->text.substr(0, kernel->name_bytes)),
@@ -45,7 +53,7 @@ void handle(const wire::Message& message, const Context& context, wire::Channel&
   } else if (const auto old_arena = message.as<wire::DropArena>()) {
     resources.drop(old_arena->arena);
   } else if (const auto open = message.as<wire::OpenSlot>()) {
-    std::thread([context, slot = open->slot] { SlotRunner(context, slot).run(); }).detach();
+    CT_TRY(open_slot(context, open->slot));
   } else if (const auto request = message.as<wire::Transfer>()) {
     if (const auto done = transfer(*request, resources); done) {
       daemon.send(wire::Done{});
@@ -54,10 +62,17 @@ void handle(const wire::Message& message, const Context& context, wire::Channel&
     }
   }
   resources.count_message();
+  return {};
 }
 
 // Slot threads may be inside a kernel, so nothing is unwound.
-[[noreturn]] void leave(int status) { std::_Exit(status); }
+[[noreturn]] void give_up(const Error& error, std::uint32_t devices_of_kind,
+                          wire::Channel& daemon) {
+  daemon.send(wire::Started{.devices_of_kind = devices_of_kind, .status = error.status},
+              error.message);
+  daemon.drain();
+  std::_Exit(1);
+}
 
 // Returns only if the worker cannot start.
 Result<void> serve(Device& device, std::uint32_t devices_of_kind, wire::Channel& daemon) {
@@ -78,8 +93,11 @@ Result<void> serve(Device& device, std::uint32_t devices_of_kind, wire::Channel&
                     .compute_capability = static_cast<std::uint32_t>(info.compute_capability),
                     .devices_of_kind = devices_of_kind},
       info.model + "\n" + info.slot_description);
-  while (const auto message = daemon.receive()) handle(*message, context, daemon);
-  leave(0);
+  while (const auto message = daemon.receive()) {
+    if (const auto handled = handle(*message, context, daemon); !handled)
+      give_up(handled.error(), devices_of_kind, daemon);
+  }
+  std::_Exit(0);
 }
 
 }  // namespace
@@ -91,11 +109,8 @@ void run(const Result<std::unique_ptr<Device>>& device, std::uint32_t devices_of
     ::fcntl(fd, F_SETFD, FD_CLOEXEC);
   }
   wire::Channel daemon(os::Fd(wire::kWorkerSocketFd), 2 * kMaxImageBytes);
-  const Error error = device ? serve(**device, devices_of_kind, daemon).error() : device.error();
-  daemon.send(wire::Started{.devices_of_kind = devices_of_kind, .status = error.status},
-              error.message);
-  daemon.drain();
-  leave(1);
+  give_up(device ? serve(**device, devices_of_kind, daemon).error() : device.error(),
+          devices_of_kind, daemon);
 }
 
 }  // namespace ct::worker

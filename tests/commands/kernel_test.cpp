@@ -95,6 +95,9 @@ TEST_F(Kernel, TestFindsTheUsualMistakesWithoutAddingTheFile) {
   EXPECT_THAT(verdict_on("if (i != 2) y[i] = x[i];"), HasSubstr("write every output"));
   EXPECT_THAT(verdict_on("y[i] = x[i]++;"), HasSubstr("declare that inout"));
   EXPECT_THAT(verdict_on("*(volatile uint8_t*)(uintptr_t)x[i] = y[i];"), HasSubstr("SIGSEGV"));
+  const std::string asserting =
+      "#include <assert.h>\n" + source("tried", "assert(x[i] > 100 + y[i]);");
+  EXPECT_THAT(cotenant({"kernel", "test", write("k.c", asserting)}).err, HasSubstr("x[i] > 100"));
   EXPECT_THAT(succeed({"kernel", "list"}), Not(HasSubstr("tried")));
   EXPECT_EQ(json_of({"kernel", "test", "aes", "empty", "--json"}).size(),
             2 * json_of({"devices", "--json"}).size());

@@ -67,6 +67,16 @@ TEST_F(Faults, ANeighboursInPlaceGroupsRunExactlyOnceAcrossCrashes) {
   EXPECT_EQ(std::count(counts.begin(), counts.end(), 1U), counts.size());
 }
 
+TEST_F(Faults, AnExitIsReportedAtOnceAndLeavesANeighboursLibraryAlive) {
+  const Gated neighbour(client(), "gated_in_place");
+  const Numbers done = client().buffer<std::int32_t>(1);
+  EXPECT_THAT(failure_of(client().kernel("misbehave")(+kExit, 0, done)),
+              fails_with(COTENANT_KERNEL_FAILED, "exit()"));
+  EXPECT_EQ(ask("devices")[0]["free"], 2);
+  neighbour.open();
+  neighbour.job.get();
+}
+
 TEST_F(Faults, AKilledWorkersJobRunsAgainUnlessItsDataIsSpoilt) {
   const Gated repeatable(client());
   const Gated in_place(client(), "gated_in_place");

@@ -39,7 +39,15 @@ static void wait_at(const cotenant_group* group) {
 }
 
 COTENANT_KERNEL(gated, "const i32 gate, out i32 entered") { wait_at(group); }
-COTENANT_KERNEL(gated_in_place, "const i32 gate, inout i32 entered") { wait_at(group); }
+/* Stands for a C++ kernel's statics, which an exit() elsewhere must not destroy under it. */
+static volatile int torn_down;
+static void tear_down(void) { torn_down = 1; }
+
+COTENANT_KERNEL(gated_in_place, "const i32 gate, inout i32 entered") {
+  if (*COTENANT_ARG(const int32_t, 0) != 0) atexit(tear_down);
+  wait_at(group);
+  if (torn_down) COTENANT_FAIL(1);
+}
 
 /* Goes on, a short group at a time, until the gate is 0. */
 COTENANT_KERNEL(busy, "const i32 gate") {

@@ -20,11 +20,11 @@ class Lane : public DaemonTest {
   }
 
   // A job that is in its group on the lane.
-  Gated enter_lane() const {
-    const cotenant::Kernel gated = client().kernel("gated");
+  Gated enter_lane(const std::string& kernel) const {
+    const cotenant::Kernel gated = client().kernel(kernel);
     const Numbers entered = client().buffer<std::int32_t>(1);
     warm_up([&] { return gated(0, entered); });
-    Gated held(client());
+    Gated held(client(), kernel);
     EXPECT_TRUE(ask("jobs").at(0)["kernel"].is_null());
     return held;
   }
@@ -51,7 +51,7 @@ TEST_F(Lane, CarriesEachOfManyCallsOnce) {
 TEST_F(Lane, SeesBuffersAndKernelsThatCameAfterItsLease) {
   const Counts first = client().buffer<std::uint32_t>(1);
   for (std::size_t round = 1; round <= 3; ++round) {
-    client().add_kernels(test_kernels());
+    client().add_kernels(test_kernels() + std::string(round, '\0'));  // new code, by its hash
     const cotenant::Kernel add = client().kernel("add");
     warm_up([&] { return add(0U, first); });
     const Counts in_new_arena = client().buffer<std::uint32_t>(round << 22U);
@@ -64,7 +64,7 @@ TEST_F(Lane, IsLeftByCallsThatTurnSlowOrAskNotToUseIt) {
   const cotenant::Kernel empty = client().kernel("empty");
   warm_up([&] { return empty(); });
   EXPECT_NE(empty.with({.priority = 1})().get().id, 0U);
-  EXPECT_NE(empty.with({.groups = 1000})().get().id, 0U);
+  EXPECT_NE(empty.with({.groups = 2})().get().id, 0U);
   const cotenant::Kernel fed = connect(true).kernel("empty");
   for (int i = 0; i < 50; ++i) ASSERT_NE(fed().get().id, 0U);
 
@@ -95,7 +95,7 @@ TEST_F(Lane, ACrashFailsOneCallAndThoseBehindItRunInANewWorker) {
 }
 
 TEST_F(Lane, CallsCanBeCancelledQueuedOrHanging) {
-  const Gated hanging = enter_lane();
+  const Gated hanging = enter_lane("gated");
   const Numbers entered = client().buffer<std::int32_t>(2);
   const Future withdrawn = client().kernel("gated")(0, entered.slice(0, 1));
   const Future behind = client().kernel("gated")(0, entered.slice(1, 1));
@@ -109,10 +109,33 @@ TEST_F(Lane, CallsCanBeCancelledQueuedOrHanging) {
   expect_healthy();
 }
 
-TEST_F(Lane, TellsOfACallThatItsKilledWorkerWasRunning) {
-  const Gated held = enter_lane();
+TEST_F(Lane, ACallThatItsKilledWorkerWasRunningRunsAgain) {
+  const Gated held = enter_lane("gated");
+  const pid_t worker = live(held.entered);
+  ::kill(worker, SIGKILL);
+  EXPECT_TRUE(eventually([&] { return live(held.entered) != worker; }));
+  held.open();
+  EXPECT_EQ(held.job.get().id, 0U);
+  expect_healthy();
+}
+
+TEST_F(Lane, AnInPlaceCallThatItsKilledWorkerWasRunningFails) {
+  const Gated held = enter_lane("gated_in_place");
   ::kill(live(held.entered), SIGKILL);
   EXPECT_THAT(failure_of(held.job), fails_with(COTENANT_DEVICE_LOST, "SIGKILL"));
+  expect_healthy();
+}
+
+TEST_F(Lane, QueuedCallsThatProveSlowMoveToTheDaemon) {
+  const cotenant::Kernel spin = client().kernel("spin");
+  const auto results = client().buffer<std::uint64_t>(301);
+  warm_up([&] { return spin(1U, results.slice(0, 1)); });
+  std::vector<Future> calls;
+  for (std::size_t i = 0; i < results.size(); ++i)
+    calls.push_back(spin(1U << 20U, results.slice(i, 1)));
+  for (const Future& call : calls) call.get();
+  EXPECT_NE(calls.back().get().id, 0U);
+  EXPECT_THAT(results.span(), testing::Each(results[0]));
   expect_healthy();
 }
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <cfenv>
 
 #include "kernels/builtin.hpp"
 #include "os/file.hpp"
@@ -42,7 +43,11 @@ Result<void> CpuKernel::open_shared_object(const KernelImage& image) {
             os::own(::memfd_create(image.name.c_str(), MFD_CLOEXEC), "hold a kernel's code"));
   CT_TRY(os::write_all(file.get(), image.code));
   const std::string path = unique_path_of(file);
+  // Code built with -ffast-math changes its loading thread's arithmetic, for other kernels too.
+  std::fenv_t arithmetic;
+  std::fegetenv(&arithmetic);
   auto library = os::Library::open(path);
+  std::fesetenv(&arithmetic);
   if (!library) {
     std::string_view reason = library.error().message;
     if (reason.starts_with(path + ": ")) reason.remove_prefix(path.size() + 2);
