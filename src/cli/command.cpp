@@ -115,11 +115,6 @@ Command& Command::examples(const std::string& lines) {
   return *this;
 }
 
-Command& Command::hidden() {
-  app_->group("");
-  return *this;
-}
-
 void Command::run(Action action) {
   app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
 }

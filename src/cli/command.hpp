@@ -37,9 +37,6 @@ class Command {
   Command& flag(const std::string& name, bool& value, const std::string& help);
   Command& examples(const std::string& lines);
 
-  // Leaves it out of --help.
-  Command& hidden();
-
   void run(Action action);
 
  private:

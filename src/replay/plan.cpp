@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/text.hpp"
+
 namespace ct::replay {
 namespace {
 
@@ -34,7 +36,7 @@ Result<Plan> make_plan(std::span<const formats::JobRow> rows, const Catalog& cat
   CT_ASSIGN(const std::vector<DeviceEntry> devices, find_devices(catalog, options.device));
   Plan plan;
   std::map<std::string_view, std::uint32_t> materials;
-  std::map<std::string_view, std::uint32_t> processes;
+  std::map<std::string, std::uint32_t> processes;  // by tenant, in lower case
   for (const formats::JobRow& row : rows) {
     if (!materials.contains(row.kernel)) {
       const auto index = material_for(row.kernel, catalog, devices, options, plan.cast.materials);
@@ -42,7 +44,8 @@ Result<Plan> make_plan(std::span<const formats::JobRow> rows, const Catalog& cat
       materials[row.kernel] = *index;
     }
     const auto next_process = static_cast<std::uint32_t>(processes.size() % options.max_processes);
-    if (processes.try_emplace(row.tenant, next_process).second) {
+    const auto [tenant, is_new] = processes.try_emplace(to_lower(row.tenant), next_process);
+    if (is_new) {
       if (next_process == plan.cast.labels.size()) {
         plan.cast.labels.push_back(row.tenant);
       } else if (!plan.cast.labels[next_process].ends_with('+')) {
@@ -50,7 +53,7 @@ Result<Plan> make_plan(std::span<const formats::JobRow> rows, const Catalog& cat
       }
     }
     plan.jobs.push_back({.line = row.line,
-                         .process = processes[row.tenant],
+                         .process = tenant->second,
                          .material = materials[row.kernel],
                          .groups = row.groups,
                          .replicas = row.replicas,

@@ -105,9 +105,11 @@ TEST_F(Replay, CatchesAWrongOutput) {
 
 TEST_F(Replay, VerifiesEverythingWhenOutputsExceedItsMemory) {
   std::string rows;
-  for (int i = 0; i < 60; ++i) rows += fmt::format("0,t{},stencil2d,{}\n", i % 2, 1 + i % 40);
+  for (int i = 0; i < 60; ++i)
+    rows += fmt::format("0,{}{},stencil2d,{}\n", i < 9 ? 'T' : 't', i % 2, 1 + i % 40);
   const Json report = json_of({"replay", jobs(rows), "--memory", "1", "--json"});
   EXPECT_EQ(report["verified"], 60);
+  EXPECT_EQ(report["tenants"], 2) << "whatever their case";
   EXPECT_EQ(report["prepared_ahead"], false);
 }
 
