@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "os/clock.hpp"
+#include "worker/handover.hpp"
 
 namespace ct::worker {
 namespace {
@@ -40,7 +41,9 @@ void LaneServer::serve(const std::atomic<Epoch>& revoked, Epoch lease) {
 void LaneServer::run(wire::Call& call) {
   wire::Invocation invocation;
   invocation.copy_from(call.invocation);
+  note_work_taken();
   const Result<Completion> done = execute(invocation);
+  note_work_handed_back();
   call.begin = done ? done->begin : Nanos{};
   call.end = done ? done->end : Nanos{};
   if (done) {

@@ -4,6 +4,7 @@
 
 #include "worker/chunk_sizer.hpp"
 #include "worker/crash.hpp"
+#include "worker/handover.hpp"
 #include "worker/lane_server.hpp"
 
 namespace ct::worker {
@@ -42,7 +43,9 @@ void SlotRunner::run() {
   blame_this_thread_on(shared_);
   while (true) {
     const wire::Order order = next_order();
+    note_work_taken();
     const Result<ReportKind> ending = carry_out(order);
+    note_work_handed_back();
     wire::Report last{.epoch = order.epoch, .kind = ending.value_or(ReportKind::failed)};
     if (!ending) {
       if (ending.error().status == COTENANT_DEVICE_LOST) last.kind = ReportKind::device_lost;
