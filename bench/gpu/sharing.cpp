@@ -1,5 +1,5 @@
 // bench_gpu_sharing: eight tenants with different kernels share one GPU, as plain processes, under
-// MPS and through cotenant. docs/gpu.md explains the measures.
+// MPS and through cotenant. docs/benchmarks.md explains the measures.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
