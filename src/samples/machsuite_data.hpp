@@ -10,11 +10,12 @@
 
 namespace ct::samples {
 
-inline std::filesystem::path machsuite_folder() {
+inline std::filesystem::path data_folder() {
   const char* data = std::getenv("COTENANT_DATA");
-  return std::filesystem::path(data != nullptr ? data : COTENANT_SOURCE_DIR "/../shared/data") /
-         "machsuite";
+  return data != nullptr ? data : COTENANT_SOURCE_DIR "/../shared/data";
 }
+
+inline std::filesystem::path machsuite_folder() { return data_folder() / "machsuite"; }
 
 inline Result<Sample> read_machsuite(std::string_view kernel) {
   const auto read = [&](const char* name) {

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <set>
 
-#include "samples/samples.hpp"
+#include "samples/machsuite_data.hpp"
 #include "tests/commands/fixture.hpp"
 
 namespace ct::test {
@@ -13,15 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr const char* kHeader = "arrival_s,tenant,kernel,groups\n";
-
-// Empty if there is none.
-std::string data_folder() {
-  const std::string given = os::environment("COTENANT_DATA");
-  const std::string folder = given.empty() ? COTENANT_SOURCE_DIR "/../shared/data" : given;
-  const bool complete = std::filesystem::exists(folder + "/machsuite") &&
-                        std::filesystem::exists(folder + "/arrivals");
-  return complete ? folder : "";
-}
 
 class Replay : public CommandTestWithDaemon {
  protected:
@@ -157,8 +148,9 @@ TEST_F(Replay, EndsWithItsDaemon) {
 }
 
 TEST_F(Replay, RunsTheRealTraceOverTheMachSuiteFiles) {
-  const std::string data = data_folder();
-  if (data.empty()) GTEST_SKIP() << "$COTENANT_DATA has no machsuite/ and arrivals/";
+  CT_SKIP_WITHOUT_MACHSUITE();
+  const std::string data = samples::data_folder();
+  if (!std::filesystem::exists(data + "/arrivals")) GTEST_SKIP() << data << " holds no arrivals/";
   const Json report =
       json_of({"replay", data + "/arrivals/AzureLLMInferenceTrace_code.csv", "--machsuite",
                data + "/machsuite", "--speed", "1000", "--memory", "256", "--json"});

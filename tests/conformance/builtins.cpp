@@ -2,8 +2,7 @@
 #include <filesystem>
 
 #include "kernels/builtin.hpp"
-#include "os/file.hpp"
-#include "samples/samples.hpp"
+#include "samples/machsuite_data.hpp"
 #include "tests/conformance/harness.hpp"
 
 namespace ct::conformance {
@@ -55,15 +54,8 @@ namespace {
 
 // MachSuite's own input and answer, where its files are at hand.
 std::optional<samples::Sample> published_sample(std::string_view kernel) {
-  for (const std::string& data :
-       {os::environment("COTENANT_DATA"), std::string(COTENANT_SOURCE_DIR "/../shared/data")}) {
-    const std::string folder = fmt::format("{}/machsuite/{}", data, kernel);
-    if (data.empty() || !std::filesystem::exists(folder)) continue;
-    return must(samples::parse_machsuite(kernel,
-                                         must(os::read_file(folder + "/input.data", 1U << 24U)),
-                                         must(os::read_file(folder + "/check.data", 1U << 24U))));
-  }
-  return std::nullopt;
+  if (!std::filesystem::exists(samples::machsuite_folder())) return std::nullopt;
+  return must(samples::read_machsuite(kernel));
 }
 
 std::vector<samples::Sample> generate(std::string_view kernel, DeviceKind kind) {
