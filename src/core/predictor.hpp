@@ -24,7 +24,15 @@ struct Observation {
   WorkKey work{};
   Mix mix;              // includes `work` itself
   double group_ms = 0;  // that one slot takes for one group
-  double busy_ms = 0;   // the slot time that this is the mean over
+  double busy_ms = 0;   // the slot time that this is the mean over; 0 if unknown
+
+  // What the works of one kernel at different group sizes have in common. 0 if `work` has no kin.
+  WorkKey family{};
+  double group_size = 0;  // in any unit that is the same for the family; 0 if unknown
+
+  // An entry that is NaN, or beyond the end, was not measured.
+  std::vector<double> context;  // such as the processors' load
+  std::vector<double> watts;    // by rail
 };
 
 struct Prediction {
@@ -39,6 +47,9 @@ class Predictor {
 
   // `mix` includes `work`. Empty if nothing is known about that work yet.
   virtual std::optional<Prediction> predict(WorkKey work, std::span<const MixEntry> mix) const = 0;
+
+  // The sum of the device's rails. Empty if its power has never been measured.
+  virtual std::optional<double> watts(std::span<const MixEntry> /*mix*/) const { return {}; }
 };
 
 }  // namespace ct

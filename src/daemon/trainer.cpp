@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "learn/automatic/auto_model.hpp"
+
 namespace ct::daemon {
 namespace {
 
@@ -20,7 +22,7 @@ constexpr std::size_t kMaxLabels = 16384;
 
 Trainer::Trainer(std::span<const DeviceEntry> devices, os::Fd updated)
     : updated_(std::move(updated)) {
-  for (const DeviceEntry& device : devices) models_.push_back(make_model(device.info.slots));
+  for (const DeviceEntry& device : devices) models_.push_back(make_auto_model({.seed = device.info.slots}));
   thread_ = std::thread([this] { train(); });
 }
 
@@ -61,7 +63,8 @@ void Trainer::train() {
       const std::lock_guard models_lock(models_mutex_);
       std::set<DeviceIndex> taught;
       for (const auto& [device, observation] : batch) {
-        models_[device]->learn(observation);
+        models_[device]->learn({&observation, 1});
+        ++counts_[{device, observation.work}];
         taught.insert(device);
       }
       for (const DeviceIndex device : taught) {
@@ -92,7 +95,9 @@ void Trainer::label(WorkKey work, Label label) {
 Trainer::Knowledge Trainer::inspect(DeviceIndex device) {
   const std::lock_guard lock(models_mutex_);
   Knowledge knowledge{.predictor = models_[device]->snapshot()};
-  for (const KnownWork& known : models_[device]->known()) {
+  for (const auto& [where, count] : counts_) {
+    if (where.first != device) continue;
+    const KnownWork known{where.second, count};
     const auto found = labels_.find(known.work);
     if (found != labels_.end()) knowledge.work.push_back({known, found->second});
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -23,6 +24,10 @@ class Trainer {
     std::string kernel;
     std::uint64_t group_bytes = 0;
     std::optional<uid_t> owner;  // empty for a built-in kernel
+  };
+  struct KnownWork {
+    WorkKey work{};
+    std::uint64_t observations = 0;
   };
   struct Learned {
     KnownWork known;
@@ -56,6 +61,7 @@ class Trainer {
 
   std::mutex models_mutex_;
   std::vector<std::unique_ptr<Model>> models_;
+  std::map<std::pair<DeviceIndex, WorkKey>, std::uint64_t> counts_;
 
   std::mutex queues_mutex_;
   std::condition_variable wake_;

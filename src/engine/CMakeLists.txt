@@ -1,1 +1,1 @@
-cotenant_library(engine LINKS ct_sched ct_learn)
+cotenant_library(engine LINKS ct_sched ct_learn TEST_LINKS ct_automatic)

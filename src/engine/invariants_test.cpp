@@ -3,7 +3,7 @@
 
 #include "core/rng.hpp"
 #include "engine/testing/referee.hpp"
-#include "learn/model.hpp"
+#include "learn/automatic/auto_model.hpp"
 #include "sched/policy.hpp"
 
 namespace ct {
@@ -19,7 +19,7 @@ class Storm {
   Storm(std::string_view policy, std::uint64_t seed, std::uint32_t slots)
       : options_{.device_slots = {slots, 2}, .seed = seed, .wait_bound = 100ms},
         referee_(options_, policy),
-        model_(make_model(slots)),
+        model_(make_auto_model({})),
         rng_(seed),
         kinds_(seed % 3 == 0 ? 40 : 4) {}
 
@@ -110,7 +110,7 @@ class Storm {
       if (const auto* grant = std::get_if<action::Grant>(&action)) {
         fingerprint_ += raw(grant->lease.job) * 2048 + grant->lease.slot;
       } else if (const auto* observe = std::get_if<action::Observe>(&action)) {
-        if (observe->device == 0) model_->learn(observe->observation);
+        if (observe->device == 0) model_->learn({&observe->observation, 1});
       }
     }
   }

@@ -10,7 +10,7 @@
 
 #include "core/rng.hpp"
 #include "engine/testing/referee.hpp"
-#include "learn/model.hpp"
+#include "learn/automatic/auto_model.hpp"
 
 namespace ct::testing {
 
@@ -43,7 +43,7 @@ class Simulator {
   Simulator(World world, std::string_view policy)
       : world_(std::move(world)),
         referee_({.device_slots = {world_.slots}, .seed = world_.seed}, policy),
-        model_(make_model(world_.slots)),
+        model_(make_auto_model({})),
         rng_(world_.seed),
         workers_(world_.slots) {}
 
@@ -111,7 +111,7 @@ class Simulator {
   }
 
   void act(const action::Observe& observe) {
-    model_->learn(observe.observation);
+    model_->learn({&observe.observation, 1});
     if (std::exchange(training_, true)) return;
     after(world_.training_ms, [this] {
       training_ = false;

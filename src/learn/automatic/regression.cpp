@@ -1,4 +1,4 @@
-#include "learn/regression.hpp"
+#include "learn/automatic/regression.hpp"
 
 #include <algorithm>
 #include <bit>

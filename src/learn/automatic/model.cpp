@@ -1,13 +1,13 @@
 // A hierarchical linear model: each work has weights of its own, drawn towards shared ones.
-#include "learn/model.hpp"
+#include "learn/automatic/auto_model.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "learn/history.hpp"
-#include "learn/regression.hpp"
-#include "learn/snapshot.hpp"
+#include "learn/automatic/history.hpp"
+#include "learn/automatic/regression.hpp"
+#include "learn/automatic/snapshot.hpp"
 
 namespace ct {
 namespace {
@@ -50,7 +50,16 @@ class LinearModel final : public Model {
  public:
   explicit LinearModel(std::uint32_t slots) : map_(std::make_shared<FeatureMap>(slots)) {}
 
-  void learn(const Observation& observation) override {
+  void learn(std::span<const Observation> together) override {
+    for (const Observation& row : together) learn_one(row);
+  }
+  Estimate group_ms(const Observation& row) const override {
+    const auto p = const_cast<LinearModel*>(this)->snapshot()->predict(row.work, row.mix);
+    if (!p) return {1, 0.1, 10};
+    return {p->group_ms, p->group_ms / std::exp(1.6 * p->log_sigma), p->group_ms * std::exp(1.6 * p->log_sigma)};
+  }
+  Estimate watts(const Observation&, std::size_t) const override { return {100, 10, 1000}; }
+  void learn_one(const Observation& observation) {
     if (!std::isfinite(observation.group_ms) || observation.group_ms <= 0) return;
     if (works_.size() == kMaxWorks && !works_.contains(observation.work)) {
       works_.erase(std::ranges::min_element(
@@ -78,12 +87,6 @@ class LinearModel final : public Model {
     return snapshot_;
   }
 
-  std::vector<KnownWork> known() const override {
-    std::vector<KnownWork> result;
-    result.reserve(works_.size());
-    for (const auto& [key, work] : works_) result.push_back({key, work.history.observations()});
-    return result;
-  }
 
  private:
   struct Work {
@@ -129,8 +132,8 @@ class LinearModel final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_model(std::uint32_t slots) {
-  return std::make_unique<LinearModel>(slots);
+std::unique_ptr<Model> make_auto_model(const ModelShape&) {
+  return std::make_unique<LinearModel>(8);
 }
 
 }  // namespace ct

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "learn/fit.hpp"
+#include "learn/automatic/fit.hpp"
 
 namespace ct {
 

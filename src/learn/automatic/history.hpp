@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "learn/fit.hpp"
+#include "learn/automatic/fit.hpp"
 
 namespace ct {
 

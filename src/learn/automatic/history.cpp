@@ -1,4 +1,4 @@
-#include "learn/history.hpp"
+#include "learn/automatic/history.hpp"
 
 #include <algorithm>
 #include <cmath>

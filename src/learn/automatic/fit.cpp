@@ -1,4 +1,4 @@
-#include "learn/fit.hpp"
+#include "learn/automatic/fit.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "learn/snapshot.hpp"
+#include "learn/automatic/snapshot.hpp"
 
 #include <algorithm>
 #include <bit>

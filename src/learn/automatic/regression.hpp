@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "learn/fit.hpp"
-#include "learn/history.hpp"
+#include "learn/automatic/fit.hpp"
+#include "learn/automatic/history.hpp"
 
 namespace ct {
 

@@ -1,0 +1,1 @@
+cotenant_library(automatic LINKS ct_learn)

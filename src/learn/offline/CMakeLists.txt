@@ -1,0 +1,1 @@
+cotenant_library(offline LINKS ct_learn)

@@ -1,0 +1,1 @@
+cotenant_library(online LINKS ct_learn)

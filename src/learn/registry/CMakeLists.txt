@@ -1,0 +1,1 @@
+cotenant_library(registry LINKS ct_automatic ct_online ct_offline)
