@@ -1,1 +1,1 @@
-cotenant_library(offline LINKS ct_learn)
+cotenant_library(offline LINKS ct_learn ${COTENANT_SVM})
