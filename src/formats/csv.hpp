@@ -1,5 +1,4 @@
-// The one CSV reader. Files as people and spreadsheets save them read like clean ones; where that
-// would take a guess, the error names the line. docs/files.md lists the forms.
+// A small CSV file, held whole and read by column. csv_reader.hpp does the reading.
 #pragma once
 
 #include <cstddef>
@@ -11,22 +10,13 @@
 #include <vector>
 
 #include "core/result.hpp"
-#include "formats/csv_rows.hpp"
+#include "formats/csv_header.hpp"
+#include "formats/csv_numbers.hpp"
 
 namespace ct::formats {
 
 inline constexpr std::size_t kMaxCsvBytes = std::size_t{64} << 20U;
 inline constexpr std::size_t kMaxCsvRows = 1'000'000;
-
-// The columns that one kind of table must have. Names match whatever their case and punctuation.
-using CsvLayout = std::vector<std::string_view>;
-
-struct NumberRule {
-  double min = 0;
-  double max = 1e15;
-  bool whole = false;
-  bool optional = false;  // the column may be absent, and its cells empty
-};
 
 // One for each row; empty only under NumberRule::optional.
 using Numbers = std::vector<std::optional<double>>;
@@ -37,11 +27,11 @@ class CsvTable {
   static Result<CsvTable> parse(std::string_view bytes, std::span<const CsvLayout> layouts);
 
   // The index of the layout that it has.
-  std::size_t layout() const { return layout_; }
+  std::size_t layout() const { return header_.layout; }
 
   // As written.
-  const std::vector<std::string>& header() const { return header_.cells; }
-  bool has(std::string_view name) const;
+  const std::vector<std::string>& header() const { return header_.names; }
+  bool has(std::string_view name) const { return header_.has(name); }
 
   std::size_t rows() const { return rows_.size(); }
   std::size_t line(std::size_t row) const { return rows_[row].line; }
@@ -61,24 +51,11 @@ class CsvTable {
     std::uint32_t cells;
   };
 
-  // Which decimal marks some cells can only be read with.
-  struct Marks {
-    bool point = false;
-    bool comma = false;
-  };
-
-  Result<void> read_body(CsvRows& source);
   Result<void> append(const CsvRow& row);
   std::string_view cell(std::size_t row, std::size_t column) const;
-  Result<std::optional<std::size_t>> find_column(std::string_view name, bool optional) const;
-  Marks marks_in(std::size_t column) const;
-  Marks marks_for(std::size_t column) const;
-  Result<double> number(std::string_view text, std::size_t column, const NumberRule& rule,
-                        std::optional<Marks>& marks) const;
 
-  std::size_t layout_ = 0;
-  char separator_ = ',';
-  CsvRow header_;
+  CsvHeader header_;
+  CsvNumbers numbers_;
   std::vector<Row> rows_;
   std::string cell_text_;                      // all cells, end to end
   std::vector<std::uint32_t> cell_starts_{0};  // in `cell_text_`, and then its end

@@ -13,6 +13,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kByteOrderMark = "\uFEFF";
+constexpr std::size_t kBlockBytes = std::size_t{64} << 10U;
+constexpr std::size_t kLongestCharacter = 4;  // in bytes, in any of the encodings
 
 void append_utf8(std::uint32_t point, std::string& text) {
   if (point < 0x80) {
@@ -36,33 +38,39 @@ std::size_t utf8_length(std::string_view text) {
   return std::all_of(text.begin() + 1, text.begin() + length, continues) ? length : 0;
 }
 
+// These two decode the characters that start before `stop`, and return the bytes that they took.
+
 // Decides for each character, since files that were joined may have both encodings.
-std::string from_8_bit(std::string_view bytes) {
+std::size_t from_8_bit(std::string_view bytes, std::size_t stop, std::string& text) {
   constexpr std::u16string_view windows_block = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
   static_assert(windows_block.size() == 32);
-  std::string text;
-  text.reserve(bytes.size());
-  while (!bytes.empty()) {
-    const std::size_t length = utf8_length(bytes);
-    const auto byte = static_cast<unsigned char>(bytes[0]);
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  std::size_t at = 0;
+  while (at < stop) {
+    const std::string_view rest = bytes.substr(at, stop - at);
+    const std::string_view ascii(rest.begin(),
+                                 std::find_if_not(rest.begin(), rest.end(), is_ascii));
+    text += ascii;
+    at += ascii.size();
+    if (at == stop) break;
+    const std::size_t length = utf8_length(bytes.substr(at));
+    const auto byte = static_cast<unsigned char>(bytes[at]);
     if (length == 0) append_utf8(byte < 0xa0 ? windows_block[byte - 0x80] : byte, text);
-    text += bytes.substr(0, length);
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
+    text += bytes.substr(at, length);
+    at += std::max<std::size_t>(length, 1);
   }
-  return text;
+  return at;
 }
 
-Result<std::string> from_utf16(std::string_view bytes, bool big_endian) {
-  if (bytes.size() % 2 != 0) {
-    return fail(COTENANT_INVALID, "the UTF-16 text ends in half a character; save it again");
-  }
+std::size_t from_utf16(std::string_view bytes, std::size_t stop, bool big_endian,
+                       std::string& text) {
   const auto unit = [&](std::size_t at) {
     const std::uint32_t first = static_cast<unsigned char>(bytes[at]);
     const std::uint32_t second = static_cast<unsigned char>(bytes[at + 1]);
     return big_endian ? first << 8U | second : second << 8U | first;
   };
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+  std::size_t at = 0;
+  for (; at < stop; at += 2) {
     std::uint32_t point = unit(at);
     if (point >> 10U == 0x36 && at + 2 < bytes.size() && unit(at + 2) >> 10U == 0x37) {
       at += 2;
@@ -70,34 +78,53 @@ Result<std::string> from_utf16(std::string_view bytes, bool big_endian) {
     }
     append_utf8(point >> 11U == 0x1b ? 0xfffd : point, text);
   }
-  return text;
-}
-
-Result<std::string> transcode(std::string_view bytes) {
-  // Without a mark, UTF-16 shows by the zero in every other byte of its first letters.
-  const bool zeros_first = bytes.size() >= 4 && bytes[0] == 0 && bytes[2] == 0;
-  const bool zeros_second = bytes.size() >= 4 && bytes[1] == 0 && bytes[3] == 0;
-  if (bytes.starts_with("\xfe\xff") || zeros_first) return from_utf16(bytes, true);
-  if (bytes.starts_with("\xff\xfe") || zeros_second) return from_utf16(bytes, false);
-  return from_8_bit(bytes);
+  return at;
 }
 
 }  // namespace
 
-Result<std::string> decode_text(std::string_view bytes) {
+ByteSource source_of(std::string_view bytes) {
+  return [bytes](std::uint64_t offset, std::span<char> into) -> Result<std::size_t> {
+    return bytes.copy(into.data(), into.size(), offset);
+  };
+}
+
+Result<void> TextDecoder::detect(std::string_view bytes) {
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xd0\xcf\x11\xe0")) {
     return fail(COTENANT_INVALID, "this is a workbook or a zip archive; save the sheet as CSV");
   }
   if (bytes.starts_with("\x1f\x8b")) {
     return fail(COTENANT_INVALID, "this file is compressed; unpack it with gunzip");
   }
-  CT_ASSIGN(std::string text, transcode(bytes));
-  while (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  if (text.ends_with('\x1a')) text.pop_back();  // the end-of-file mark of DOS's `copy`
-  if (text.find('\0') != std::string::npos) {
-    return fail(COTENANT_INVALID, "this is not text in UTF-8, UTF-16 or Latin-1; save it as CSV");
+  // Without a mark, UTF-16 shows by the zero in every other byte of its first letters.
+  const bool zeros_first = bytes.size() >= 4 && bytes[0] == 0 && bytes[2] == 0;
+  const bool zeros_second = bytes.size() >= 4 && bytes[1] == 0 && bytes[3] == 0;
+  if (bytes.starts_with("\xff\xfe") || zeros_second) encoding_ = Encoding::utf16_little;
+  if (bytes.starts_with("\xfe\xff") || zeros_first) encoding_ = Encoding::utf16_big;
+  return {};
+}
+
+Result<void> TextDecoder::append_to(std::string& text) {
+  std::array<char, kBlockBytes> block;
+  CT_ASSIGN(const std::size_t count, source_(offset_, block));
+  const std::string_view bytes(block.data(), count);
+  const bool first = offset_ == 0;
+  if (first) CT_TRY(detect(bytes));
+  done_ = count < block.size();
+  const std::size_t stop = done_ ? count : count - kLongestCharacter;
+  const std::size_t start = text.size();
+  if (encoding_ == Encoding::eight_bit) {
+    offset_ += from_8_bit(bytes, stop, text);
+  } else if (count % 2 == 0) {
+    offset_ += from_utf16(bytes, stop, encoding_ == Encoding::utf16_big, text);
+  } else {
+    return fail(COTENANT_INVALID, "the UTF-16 text ends in half a character; save it again");
   }
-  return text;
+  while (first && std::string_view(text).substr(start).starts_with(kByteOrderMark)) {
+    text.erase(start, kByteOrderMark.size());
+  }
+  if (done_ && text.ends_with('\x1a')) text.pop_back();  // the end-of-file mark of DOS's `copy`
+  return {};
 }
 
 std::string_view trim_spaces(std::string_view text) {

@@ -1,5 +1,6 @@
 #include "formats/number.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 
@@ -51,10 +52,25 @@ std::optional<double> read_with(std::string_view text, std::string_view mark,
   return value + 0.0;  // turns -0 into 0
 }
 
+// Nearly every cell is such as "12" or "0.181", and read_with takes ten times as long.
+std::optional<NumberReadings> read_plain(std::string_view text) {
+  const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || c == '.'; };
+  if (!std::all_of(text.begin(), text.end(), is_plain)) return std::nullopt;
+  const std::size_t point = text.find('.');
+  if (point <= 3 && text.size() == point + 4 && text[0] != '0') return std::nullopt;  // "1.234"
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return NumberReadings{value,
+                        point == std::string_view::npos ? std::optional(value) : std::nullopt};
+}
+
 }  // namespace
 
 NumberReadings read_number(std::string_view text) {
   if (text.size() > kMaxNumberLength) return {};
+  if (const auto plain = read_plain(text)) return *plain;
   take(text, "'");  // marks a number as text in a spreadsheet
   return {read_with(text, ".", ","), read_with(text, ",", ".")};
 }

@@ -18,4 +18,9 @@ struct NumberReadings {
 
 NumberReadings read_number(std::string_view text);
 
+// Such cells are most of a wide table, and worth a short cut.
+inline bool is_one_digit(std::string_view text) {
+  return text.size() == 1 && text[0] >= '0' && text[0] <= '9';
+}
+
 }  // namespace ct::formats
