@@ -1,4 +1,5 @@
-cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_replay ct_formats ct_samples)
+cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_replay ct_formats ct_samples
+                             ct_registry ct_scoring)
 cotenant_embed(ct_cli kernel_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.c)
 
 add_executable(cotenant main.cpp)

@@ -11,6 +11,7 @@ void declare_listings(Command root);  // devices, ps, model, policy
 void declare_kernel(Command root);    // kernel ...
 void declare_call(Command root);      // call
 void declare_replay(Command root);    // replay
+void declare_learn(Command root);     // learn
 void declare_bench(Command root);     // bench ...
 void declare_demo(Command root);      // demo
 

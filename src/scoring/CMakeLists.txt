@@ -1,0 +1,1 @@
+cotenant_library(scoring LINKS ct_learn ct_formats)
