@@ -11,11 +11,14 @@ constexpr double kErrorDecay = 0.95;
 // The share of its error on a row that the linear model corrects. Being under 1, it cannot
 // overshoot, and it falls as the leaf ages so that noise averages out.
 constexpr double kFirstRate = 0.5;
-constexpr double kLeastRate = 0.05;
+constexpr double kLeastRate = 0.1;
 constexpr double kRowsToHalveRate = 100;
 
 // An output this many times the largest target comes from an input far outside its earlier range.
 constexpr double kAbsurdFactor = 100;
+
+// A lasting rise beyond this many times the mean is still followed, as the mean rises with it.
+constexpr double kWildFactor = 10;
 
 }  // namespace
 
@@ -40,6 +43,10 @@ double LeafModel::linear(const Inputs& inputs) const {
 double LeafModel::predict(const Inputs& inputs) const {
   const double output = linear_error_ < mean_error_ ? linear(inputs) : tally_.mean();
   return std::clamp(output, lowest_, highest_);
+}
+
+double LeafModel::tame(double target) const {
+  return std::min(target, kWildFactor * tally_.mean());
 }
 
 void LeafModel::learn(const Example& example, double weight) {

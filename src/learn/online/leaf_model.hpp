@@ -28,6 +28,9 @@ class LeafModel {
   // Always within the range of the targets that it, or its ancestors, learned.
   double predict(const Inputs& inputs) const;
 
+  // `target`, or less if one row of that size would swamp all the others.
+  double tame(double target) const;
+
   void learn(const Example& example, double weight);
 
  private:

@@ -8,10 +8,11 @@ namespace {
 
 constexpr double kLeastSideWeight = 5;
 constexpr double kTie = 0.05;
+constexpr double kSameMerit = 1e-9;
 
 // Among splits of pure noise, the best often leads the next by far. So a split must also remove
 // this many rows' worth of variance.
-constexpr double kLeastMeritInRows = 4;
+constexpr double kLeastMeritInRows = 6;
 
 // Smaller differences between the sides, relative to the mean, are rounding.
 constexpr double kLeastRelativeVariance = 1e-14;
@@ -104,6 +105,8 @@ std::optional<Split> Splitter::choose(double delta) const {
   for (const Histogram& histogram : histograms_) {
     list_with_zero(histogram, bins);
     const Cut cut = best_cut(bins);
+    // This parts the rows alike, so is no rival: a work that runs alone is also told by its slots.
+    if (std::abs(cut.merit - best.merit) <= kSameMerit * best.merit) continue;
     next_merit = std::max(next_merit, std::min(cut.merit, best.merit));
     if (cut.merit > best.merit) {
       best = cut;

@@ -130,14 +130,15 @@ double Tree::learn(const Example& example, double weight) {
 void Tree::learn_at_leaf(Node& node, std::size_t depth, std::size_t& leaves, const Example& example,
                          double weight) const {
   auto& leaf = std::get<Node::Leaf>(node.content);
-  leaf.model.learn(example, weight);
+  const double target = leaf.model.tame(example.target);
+  leaf.model.learn({example.inputs, example.step, target}, weight);
   if (depth >= settings_.max_depth || leaves >= settings_.max_leaves) {
     leaf.splitter = {};
     leaf.weight_at_attempt = 0;
     return;
   }
 
-  leaf.splitter.add(example.inputs, example.target, weight);
+  leaf.splitter.add(example.inputs, target, weight);
   if (leaf.splitter.weight() - leaf.weight_at_attempt < settings_.grace_period) return;
   leaf.weight_at_attempt = leaf.splitter.weight();
   if (const std::optional<Split> split = leaf.splitter.choose(settings_.delta)) {
