@@ -1,31 +1,26 @@
 #include "daemon/admission.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/rng.hpp"
+#include "knowledge/work.hpp"
 
 namespace ct::daemon {
 namespace {
 
-// Groups whose sizes differ by less than a fifth count as the same work.
-constexpr double kSizeClassesPerDoubling = 4;
+// What one group works on.
+struct GroupBytes {
+  std::uint64_t slices = 0;
+  std::uint64_t constants = 0;
+};
 
-WorkKey key_of(const Kernel& kernel, DeviceKind kind, std::uint64_t group_bytes) {
-  std::uint64_t key = static_cast<std::uint64_t>(
-      std::lround(std::log2(static_cast<double>(group_bytes) + 1) * kSizeClassesPerDoubling));
-  // One piece of code may hold several entry points.
-  for (const std::string* text : {&kernel.code_for(kind)->hash, &kernel.name}) {
-    key = scramble(key) ^ std::hash<std::string>{}(*text);
-  }
-  return WorkKey{key};
-}
-
-std::uint64_t bytes_per_group(const Signature& signature, const Layout& layout) {
-  std::uint64_t bytes = 0;
+GroupBytes bytes_per_group(const Signature& signature, const Layout& layout) {
+  GroupBytes bytes;
   for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-    const bool sliced = is_sliced(signature.parameters[i].access);
-    bytes += layout.args[i].bytes / (sliced ? std::max<std::uint64_t>(layout.groups, 1) : 1);
+    if (is_sliced(signature.parameters[i].access)) {
+      bytes.slices += layout.args[i].bytes / std::max<std::uint64_t>(layout.groups, 1);
+    } else {
+      bytes.constants += layout.args[i].bytes;
+    }
   }
   return bytes;
 }
@@ -96,16 +91,17 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                 .device = device,
                 .priority = request.priority,
                 .groups = layout.groups};
-  const std::uint64_t group_bytes = bytes_per_group(kernel.signature, layout);
+  const GroupBytes bytes = bytes_per_group(kernel.signature, layout);
+  const WorkKey family = knowledge::family_key(kernel.code_for(kind)->hash, kernel.name, kind);
   const JobSpec spec{.client = session->id(),
                      .device = device,
-                     .work = key_of(kernel, kind, group_bytes),
+                     .work = knowledge::work_key(family, bytes.slices, bytes.constants),
                      .groups = layout.groups,
                      .max_replicas = request.replicas,
                      .priority = request.priority,
                      // A process of its own would only take turns with the shared one on the card.
                      .alone = kind != DeviceKind::cpu && !shared};
-  return Admitted{std::move(job), spec, group_bytes};
+  return Admitted{std::move(job), spec, family, bytes.slices + bytes.constants};
 }
 
 Admitted admit_stream(const std::shared_ptr<Session>& session,

@@ -11,6 +11,7 @@ namespace ct::daemon {
 struct Admitted {
   Job job;
   JobSpec spec;  // without its id
+  WorkKey family{};
   std::uint64_t group_bytes = 0;
 };
 

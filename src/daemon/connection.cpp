@@ -6,6 +6,7 @@
 
 #include "daemon/listings.hpp"
 #include "daemon/log.hpp"
+#include "daemon/model_requests.hpp"
 #include "wire/endpoint.hpp"
 
 namespace ct::daemon {
@@ -43,7 +44,7 @@ Result<void> Connection::start() {
 Connection::Turn Connection::on_socket() {
   for (int i = 0; i < kMessagesPerTurn; ++i) {
     // One request at a time, so a client that does not read its replies cannot pile them up.
-    if (!channel_.flush() || transfer_pending_) return channel_.peer_gone() ? close() : Turn::done;
+    if (!channel_.flush() || reply_pending_) return channel_.peer_gone() ? close() : Turn::done;
     auto received = channel_.try_receive();
     if (received && !*received) return Turn::done;
     const Result<void> answered = !received  ? Result<void>(fail(received.error()))
@@ -128,6 +129,14 @@ Result<void> Connection::answer(wire::Message& message) {
     transfer(*copy);
     return {};
   }
+  if (const auto ask = message.as<wire::AskModel>()) {
+    ask_models(node_, session_->uid(), *ask, std::string(ask->text), reply_later());
+    return {};
+  }
+  if (const auto query = message.as<wire::Query>(); query && query->text == "model") {
+    ask_models(node_, session_->uid(), {}, {}, reply_later());
+    return {};
+  }
   CT_ASSIGN(const std::string text, administer(message));
   channel_.send(wire::Done{}, text);
   return {};
@@ -171,20 +180,26 @@ Result<void> Connection::add_arena(std::uint64_t resident_on, std::vector<os::Fd
   return {};
 }
 
-void Connection::transfer(const wire::Transfer& request) {
-  transfer_pending_ = true;
-  const auto reply = [weak = weak_from_this()](const Result<void>& result) {
+std::function<void(const Result<std::string>&)> Connection::reply_later() {
+  reply_pending_ = true;
+  return [weak = weak_from_this()](const Result<std::string>& result) {
     const auto self = weak.lock();
     if (!self) return;
     if (result) {
-      self->channel_.send(wire::Done{});
+      self->channel_.send(wire::Done{}, *result);
     } else {
       self->channel_.send(result.error());
     }
-    self->transfer_pending_ = false;
+    self->reply_pending_ = false;
     self->socket_watch_.wake();
   };
-  node_.dispatcher.executor().transfer(*session_, request, reply);
+}
+
+void Connection::transfer(const wire::Transfer& request) {
+  node_.dispatcher.executor().transfer(*session_, request,
+                                       [reply = reply_later()](const Result<void>& result) {
+                                         reply(result.map([] { return std::string(); }));
+                                       });
 }
 
 Result<std::string> Connection::administer(const wire::Message& message) {

@@ -33,13 +33,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void transfer(const wire::Transfer& request);
   Result<std::string> administer(const wire::Message& message);
 
+  // No further request is read until the function returned has been called.
+  std::function<void(const Result<std::string>&)> reply_later();
+
   Node& node_;
   os::Poller& poller_;
   ClientId id_;
   std::function<void()> on_close_;
   wire::Channel channel_;
   std::shared_ptr<Session> session_;  // once it has said hello
-  bool transfer_pending_ = false;
+  bool reply_pending_ = false;
   os::Fd process_;
   os::Poller::Watch socket_watch_;
   os::Poller::Watch doorbell_watch_;

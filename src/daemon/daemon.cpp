@@ -6,9 +6,11 @@
 
 #include <csignal>
 
+#include "core/text.hpp"
 #include "daemon/gpu_discovery.hpp"
 #include "daemon/listener.hpp"
 #include "daemon/server.hpp"
+#include "learn/registry/registry.hpp"
 
 namespace ct::daemon {
 namespace {
@@ -19,6 +21,7 @@ Result<os::Fd> take_over_signals() {
   // Whoever started the daemon may have ignored SIGCHLD, which would hide how workers end.
   std::signal(SIGCHLD, SIG_DFL);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error, like a full disk
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGCHLD}) sigaddset(&signals, signal);
@@ -34,6 +37,18 @@ void allow_more_descriptors() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
+  CT_ASSIGN(const Training training, parse_training(options.training));
+  std::vector<std::string> names;
+  for (const ModelKind& kind : model_kinds()) {
+    if (!kind.online) continue;
+    if (kind.name == options.model) return knowledge::LearnerSettings{kind.make, training, options.seed};
+    names.emplace_back(kind.name);
+  }
+  return fail(COTENANT_INVALID, "'{}' is no model that can learn while jobs run; choose from {}",
+              printable(options.model), join(names, ", "));
+}
+
 Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
                       const os::Fd& signals) {
   Dispatcher& dispatcher = node.dispatcher;
@@ -47,7 +62,7 @@ Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
     return Turn::done;
   }));
   CT_ASSIGN(const auto model_watch, poller.watch(node.trainer.updated_fd(), EPOLLIN, [&] {
-    for (const event::ModelUpdated& update : node.trainer.take_updates()) dispatcher.tell(update);
+    node.trainer.deliver([&](const event::ModelUpdated& update) { dispatcher.tell(update); });
     return Turn::done;
   }));
   Server server(node, poller, listener.fd());
@@ -65,6 +80,7 @@ Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
 Result<void> serve(const Options& options) {
   // Before anything slow, and before the socket is taken.
   CT_TRY(Engine({.device_slots = {1}}).set_policy(options.policy));
+  CT_ASSIGN(const knowledge::LearnerSettings learning, learner_settings(options));
   allow_more_descriptors();
   CT_ASSIGN(const os::Fd signals, take_over_signals());
   CT_ASSIGN(const auto listener, Listener::open(options.socket));
@@ -76,7 +92,7 @@ Result<void> serve(const Options& options) {
   Gpus gpus = discover_gpus(options);
   std::vector<DeviceEntry> devices = std::move(gpus.devices);
   devices.push_back(options.cpu);
-  Trainer trainer(devices, std::move(model_updated));
+  Trainer trainer(devices, learning, options.state, std::move(model_updated));
   Dispatcher dispatcher(*poller, devices, catalog, trainer, options.seed);
   CT_TRY(dispatcher.engine().set_policy(options.policy));
   for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {

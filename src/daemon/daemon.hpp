@@ -25,6 +25,8 @@ struct Options {
   std::string socket;
   std::string state;
   std::string policy = "planner";
+  std::string model = "auto";
+  std::string training = "orchestrated";
   std::uint64_t seed = 1;
   DeviceEntry cpu;
   // The worker_arguments for a GPU, by ordinal. If empty, no GPU is looked for.

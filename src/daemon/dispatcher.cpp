@@ -79,8 +79,7 @@ Result<void> Dispatcher::submit(const std::shared_ptr<Session>& session,
   }
   if (const Kernel& kernel = *admitted->job.kernel; !trainer_.has_label(admitted->spec.work)) {
     trainer_.label(admitted->spec.work,
-                   {kernel.name, admitted->group_bytes,
-                    kernel.builtin ? std::nullopt : std::optional(session->uid())});
+                   {kernel.name, admitted->family, admitted->group_bytes, kernel.builtin});
   }
   // The client's own stamp counts the time in its ring. It affects only what is reported.
   const Nanos submitted = std::clamp(request.submitted, Nanos{}, os::now());
@@ -116,7 +115,8 @@ void Dispatcher::drop(Session& session) {
 }
 
 void Dispatcher::step() {
-  executor_.enforce_deadlines(os::now());
+  const Nanos now = os::now();
+  executor_.enforce_deadlines(now);
   // Acting can itself be news, as when a grant fails or a lane asks for its next turn.
   do {
     engine_has_news_ = false;
@@ -124,13 +124,16 @@ void Dispatcher::step() {
     for (Action& action : actions_) act(action);
     actions_.clear();
   } while (engine_has_news_);
+  trainer_.step(now);
 }
 
 std::optional<Nanos> Dispatcher::next_deadline() const {
-  const auto engine = engine_.next_deadline();
-  const auto executor = executor_.next_deadline();
-  if (engine && executor) return std::min(*engine, *executor);
-  return engine ? engine : executor;
+  std::optional<Nanos> first;
+  for (const auto deadline :
+       {engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline()}) {
+    if (deadline) first = std::min(*deadline, first.value_or(*deadline));
+  }
+  return first;
 }
 
 void Dispatcher::act(Action& action) {
@@ -141,7 +144,7 @@ void Dispatcher::act(Action& action) {
   } else if (const auto* finished = std::get_if<action::Finish>(&action)) {
     finish(*finished);
   } else {
-    trainer_.observe(std::move(std::get<action::Observe>(action)));
+    trainer_.observe(os::now(), std::move(std::get<action::Observe>(action)));
   }
 }
 

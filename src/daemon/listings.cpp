@@ -1,25 +1,12 @@
 #include "daemon/listings.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "daemon/json.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr std::size_t kMaxNeighboursListed = 16;
-
-template <typename T>
-Json value_if(bool known, const T& value) {
-  return known ? Json(value) : Json();
-}
-
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 Json devices(const Node& node) {
   Json list = Json::array();
@@ -113,60 +100,6 @@ std::string jobs(const Node& node, uid_t viewer, bool with_history) {
   return text + "]";
 }
 
-std::optional<double> time_in(const Predictor& predictor, WorkKey work, const Mix& mix) {
-  const auto prediction = predictor.predict(work, mix);
-  if (!prediction) return std::nullopt;
-  return prediction->group_ms;
-}
-
-// How much slower one slot of `work` runs when each other work fills the rest, worst first.
-Json neighbours(const Trainer::Knowledge& knowledge, WorkKey work, double alone_ms,
-                std::uint32_t slots) {
-  std::vector<std::pair<double, const std::string*>> slowdowns;
-  for (const auto& [other, label] : knowledge.work) {
-    if (other.work == work || slots == 1) continue;
-    const auto beside = time_in(*knowledge.predictor, work, {{work, 1}, {other.work, slots - 1}});
-    if (beside) slowdowns.emplace_back(*beside / alone_ms, &label.kernel);
-  }
-  std::sort(slowdowns.rbegin(), slowdowns.rend());
-  slowdowns.resize(std::min(slowdowns.size(), kMaxNeighboursListed));
-  Json list = Json::array();
-  for (const auto& [slowdown, kernel] : slowdowns) {
-    list.push_back({{"kernel", *kernel}, {"slowdown", slowdown}});
-  }
-  return list;
-}
-
-Json model(const Node& node, uid_t viewer) {
-  Json list = Json::array();
-  for (DeviceIndex device = 0; device < node.devices.size(); ++device) {
-    Trainer::Knowledge knowledge = node.trainer.inspect(device);
-    std::erase_if(knowledge.work, [&](const Trainer::Learned& entry) {
-      return !is_operator(viewer) && entry.label.owner.value_or(viewer) != viewer;
-    });
-    std::sort(knowledge.work.begin(), knowledge.work.end(), [](const auto& a, const auto& b) {
-      return std::tie(a.label.kernel, a.label.group_bytes) <
-             std::tie(b.label.kernel, b.label.group_bytes);
-    });
-    const std::uint32_t slots = node.devices[device].info.slots;
-    for (const auto& [known, label] : knowledge.work) {
-      const auto alone_ms = time_in(*knowledge.predictor, known.work, {{known.work, 1}});
-      const auto full_ms = time_in(*knowledge.predictor, known.work, {{known.work, slots}});
-      if (!alone_ms || !full_ms) continue;
-      list.push_back({
-          {"device", node.devices[device].name},
-          {"kernel", label.kernel},
-          {"group_bytes", label.group_bytes},
-          {"observations", known.observations},
-          {"group_ms", *alone_ms},
-          {"full_slowdown", value_if(slots > 1, *full_ms / *alone_ms)},
-          {"beside", neighbours(knowledge, known.work, *alone_ms, slots)},
-      });
-    }
-  }
-  return list;
-}
-
 Json status(const Node& node) {
   return {
       {"pid", ::getpid()},
@@ -176,6 +109,8 @@ Json status(const Node& node) {
       {"socket", node.options.socket},
       {"state", node.options.state},
       {"gpu_problem", value_if(!node.gpu_problem.empty(), node.gpu_problem)},
+      {"event_loop_cpu_s", to_seconds(os::thread_cpu_time())},
+      {"trainer_cpu_s", to_seconds(node.trainer.cpu_time())},
   };
 }
 
@@ -185,7 +120,6 @@ Result<std::string> listing(std::string_view topic, const Node& node, uid_t view
   if (topic == "devices") return dump(devices(node));
   if (topic == "kernels") return dump(kernels(node, viewer));
   if (topic == "jobs" || topic == "all-jobs") return jobs(node, viewer, topic != "jobs");
-  if (topic == "model") return dump(model(node, viewer));
   if (topic == "daemon") return dump(status(node));
   return fail(COTENANT_NOT_FOUND,
               "there is no listing '{}'; ask for devices, kernels, jobs, all-jobs, model or daemon",

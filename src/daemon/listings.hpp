@@ -5,6 +5,7 @@
 
 namespace ct::daemon {
 
+// Except "model", which is one of the model requests.
 Result<std::string> listing(std::string_view topic, const Node& node, uid_t viewer);
 
 }  // namespace ct::daemon

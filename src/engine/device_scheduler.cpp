@@ -22,7 +22,7 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
       stream_turn_(options.stream_turn),
       last_epoch_(last_epoch),
       rng_(scramble(options.seed) + device),
-      observer_(device, options.device_slots[device]),
+      observer_(std::in_place, device, options.device_slots[device]),
       slots_(options.device_slots[device]),
       free_(slots_.size()) {
   std::iota(free_.begin(), free_.end(), SlotIndex{0});
@@ -34,6 +34,15 @@ void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
   policy_ = std::move(policy);
   elastic_ = policy_->elastic();
   plan_is_stale_ = true;
+}
+
+void DeviceScheduler::set_observing(Nanos now, bool observing) {
+  if (!observing) observer_.reset();
+  if (!observing || observer_) return;
+  observer_.emplace(device_, static_cast<std::uint32_t>(slots_.size()));
+  for (SlotIndex index = 0; index < slots_.size(); ++index) {
+    if (const Job* job = slots_[index].job) observer_->lease_began(now, index, job->spec.work);
+  }
 }
 
 void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
@@ -72,7 +81,7 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
   const Slot* slot = slot_of(event.lease);
   if (!slot || slot->job->spec.stream) return;
   queue_.count_done(*slot->job, event.groups);
-  observer_.chunk_done(event.lease.slot, event.groups, event.begin, event.end);
+  if (observer_) observer_->chunk_done(event.lease.slot, event.groups, event.begin, event.end);
 }
 
 void DeviceScheduler::handle(Nanos now, const event::Released& event) {
@@ -97,7 +106,7 @@ void DeviceScheduler::handle(Nanos now, const event::Released& event) {
   if (job.spec.stream) --streaming_;
   *slot = {};
   free_.insert(std::ranges::upper_bound(free_, event.lease.slot), event.lease.slot);
-  observer_.lease_ended(now, event.lease.slot);
+  if (observer_) observer_->lease_ended(now, event.lease.slot);
   queue_.drop_lease(now, job);
 
   job.exhausted = job.held > 0 && (job.exhausted || event.exhausted);
@@ -131,7 +140,7 @@ void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
   }
   std::ranges::move(outbox_, std::back_inserter(actions));
   outbox_.clear();
-  observer_.flush(now, actions);
+  if (observer_) observer_->flush(now, actions);
 }
 
 Nanos DeviceScheduler::next_deadline() const {
@@ -139,7 +148,7 @@ Nanos DeviceScheduler::next_deadline() const {
   if (queue_.empty()) return kNever;
   const Nanos began = queue_.longest_wait_began();
   const Nanos overdue_at = overdue_ || began == kNever ? kNever : began + wait_bound_;
-  return std::min({review_at_, expiry_at_, late_at_, overdue_at, observer_.due()});
+  return std::min({review_at_, expiry_at_, late_at_, overdue_at, observer_ ? observer_->due() : kNever});
 }
 
 DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {
@@ -158,7 +167,7 @@ void DeviceScheduler::grant(Nanos now, Job& job) {
   free_.erase(chosen);
   slots_[index] = {.job = &job, .epoch = Epoch{++last_epoch_}, .since = now};
   queue_.add_lease(now, job);
-  observer_.lease_began(now, index, job.spec.work);
+  if (observer_) observer_->lease_began(now, index, job.spec.work);
   outbox_.emplace_back(action::Grant{lease_on(index)});
 
   newest_started_ = std::max(newest_started_, job.spec.id);

@@ -18,6 +18,7 @@ class DeviceScheduler {
   DeviceScheduler(DeviceIndex device, const EngineOptions& options, std::uint64_t& last_epoch);
 
   void set_policy(std::unique_ptr<Policy> policy);
+  void set_observing(Nanos now, bool observing);
 
   void handle(Nanos now, const event::Submitted& event);
   void handle(Nanos now, const event::Stopped& event);
@@ -72,7 +73,7 @@ class DeviceScheduler {
   std::optional<std::uint64_t> model_version_;
 
   JobQueue queue_;
-  Observer observer_;
+  std::optional<Observer> observer_;
   std::vector<Slot> slots_;
   std::vector<SlotIndex> free_;  // ascending
   std::uint32_t revoked_ = 0;    // leases, as are the next three

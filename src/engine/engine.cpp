@@ -32,6 +32,12 @@ Result<void> Engine::set_policy(std::string_view name) {
 
 std::string_view Engine::policy() const { return policy_; }
 
+void Engine::set_observing(Nanos now, bool observing) {
+  now_ = std::max(now_, now);
+  observing_ = observing;
+  for (const auto& device : devices_) device->set_observing(now_, observing);
+}
+
 void Engine::handle(Nanos now, const Event& event) {
   now_ = std::max(now_, now);
   std::visit(

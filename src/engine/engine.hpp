@@ -33,6 +33,10 @@ class Engine {
   Result<void> set_policy(std::string_view name);
   std::string_view policy() const;
 
+  // While it is off, no chunk is attributed to a mix, and there is no Observe. It starts on.
+  void set_observing(Nanos now, bool observing);
+  bool observing() const { return observing_; }
+
   // Only records the event, so that a batch of them costs one decision.
   void handle(Nanos now, const Event& event);
 
@@ -47,6 +51,7 @@ class Engine {
  private:
   std::vector<std::unique_ptr<DeviceScheduler>> devices_;
   std::string_view policy_;
+  bool observing_ = true;
   Nanos now_{};  // the latest time given, so that time never runs backwards
   std::uint64_t last_epoch_ = 0;
   std::vector<JobId> homeless_;  // submitted to a device that does not exist

@@ -6,11 +6,21 @@
 
 namespace ct::os {
 
-// CLOCK_MONOTONIC, which all processes of a machine share.
-inline Nanos now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+inline Nanos read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
   return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
+}
+
+// CLOCK_MONOTONIC, which all processes of a machine share.
+inline Nanos now() { return read_clock(CLOCK_MONOTONIC); }
+
+// The processor time that the calling thread has used.
+inline Nanos thread_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+// Since 1970. It can jump either way.
+inline std::uint64_t wall_time_us() {
+  return static_cast<std::uint64_t>(read_clock(CLOCK_REALTIME).count() / 1000);
 }
 
 inline timespec to_timespec(Nanos time) {

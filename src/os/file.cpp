@@ -20,6 +20,13 @@ Result<void> write_parts(const Fd& file, std::initializer_list<std::string_view>
   return {};
 }
 
+// Not every file system can, and the file is whole either way.
+void sync_folder_of(const fs::path& file) {
+  const fs::path parent = file.has_parent_path() ? file.parent_path() : ".";
+  const Fd folder(::open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder) ::fsync(folder.get());
+}
+
 }  // namespace
 
 Result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
@@ -49,7 +56,7 @@ Result<void> write_all(int fd, std::string_view bytes) {
   return {};
 }
 
-Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts) {
+Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts, Sync sync) {
   const std::string action = "write " + path;
   struct stat status {};
   const bool exists = ::stat(path.c_str(), &status) == 0;
@@ -64,7 +71,11 @@ Result<void> write_file(const std::string& path, std::initializer_list<std::stri
   const mode_t mode = exists ? status.st_mode & 0777U : 0666;
   CT_ASSIGN(const Fd file,
             own(::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), action));
-  if (write_parts(file, parts) && ::rename(partial.c_str(), target.c_str()) == 0) return {};
+  if (write_parts(file, parts) && (sync == Sync::no || ::fsync(file.get()) == 0) &&
+      ::rename(partial.c_str(), target.c_str()) == 0) {
+    if (sync == Sync::to_disk) sync_folder_of(target);
+    return {};
+  }
   const int cause = errno;
   ::unlink(partial.c_str());
   return system_error(action, cause);

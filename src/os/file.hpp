@@ -13,9 +13,12 @@ namespace ct::os {
 // Also reads pipes. A larger file is refused before it is read.
 Result<std::string> read_file(const std::string& path, std::size_t max_bytes);
 
+// With `to_disk`, a power cut too leaves either the old file or the new.
+enum class Sync : bool { no, to_disk };
+
 // Replaces a regular file only once all parts are written, so a failure loses nothing. Devices and
 // pipes are written in place.
-Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts);
+Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts, Sync sync = Sync::no);
 
 Result<void> write_all(int fd, std::string_view bytes);
 

@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr std::uint32_t kProtocolVersion = 2;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -36,6 +36,25 @@ struct AddArena : Type<14> {         // with its descriptor
 };
 struct Query : Type<15> {};      // text: the topic; Done's text: JSON
 struct SetPolicy : Type<16> {};  // text: its name
+
+// Done's text is JSON, except where it is said to be a model file.
+enum class ModelVerb : std::uint64_t {
+  works,  // text: a kernel's name, or none for all
+  pairs,
+  status,
+  explain,   // text: a kernel's name, a line break and a mix
+  evidence,  // Done's text: a model file of what the client may see
+  // From here on, for the operator only.
+  export_file,  // Done's text: a model file
+  import_file,  // text: a model file
+  reset,        // text: a kernel's name, or none for all
+  pause,
+  resume,
+};
+struct AskModel : Type<17> {
+  ModelVerb verb = ModelVerb::works;
+  DeviceMask devices = ~DeviceMask{0};
+};
 
 // From a client, and on to a worker.
 
