@@ -116,7 +116,10 @@ Command& Command::examples(const std::string& lines) {
 }
 
 void Command::run(Action action) {
-  app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+  // A subcommand is called before its parent, and wins.
+  app_->callback([chosen = chosen_, action = std::move(action)] {
+    if (!*chosen) *chosen = action;
+  });
 }
 
 int run_command_line(int argc, char** argv, void (*declare)(Command root)) {

@@ -7,7 +7,8 @@ namespace ct::cli {
 
 void declare_serve(Command root);     // serve, up, down
 void declare_doctor(Command root);    // doctor
-void declare_listings(Command root);  // devices, ps, model, policy
+void declare_listings(Command root);  // devices, ps, policy
+void declare_model(Command root);     // model ...
 void declare_kernel(Command root);    // kernel ...
 void declare_call(Command root);      // call
 void declare_replay(Command root);    // replay

@@ -1,19 +1,15 @@
 // `cotenant demo`: the whole loop on a private daemon.
-#include <sched.h>
-
 #include <csignal>
 #include <cstdio>
 
 #include "cli/commands.hpp"
 #include "cli/demo_report.hpp"
 #include "cli/demo_trial.hpp"
+#include "cli/demo_workload.hpp"
 #include "os/clock.hpp"
 
 namespace ct::cli {
 namespace {
-
-// Every slot holds scratch memory for every probe, and 120 jobs say little about more slots.
-constexpr int kMaxCpuSlots = 8;
 
 volatile std::sig_atomic_t caught_signal = 0;
 
@@ -35,19 +31,10 @@ Result<void> stop_if_signalled(std::uint64_t /*ended*/) {
   return {};
 }
 
-std::vector<std::string> serve_options() {
-  // Up to two of the allowed CPUs make one core.
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-      CPU_COUNT(&allowed) < 2 * kMaxCpuSlots)
-    return {};
-  return {"--cpu-slots", std::to_string(kMaxCpuSlots)};
-}
-
 Result<DemoResult> run_on_private_daemon(DemoOptions options) {
   options.began = os::now();
   options.watcher = stop_if_signalled;
-  CT_ASSIGN(const auto daemon, PrivateDaemon::start(serve_options()));
+  CT_ASSIGN(const auto daemon, PrivateDaemon::start(DemoWorkload::serve_options()));
   return run_trial(*daemon, options);
 }
 

@@ -10,7 +10,7 @@ namespace ct::cli {
 namespace {
 
 // Most things are optional: a machine without them works, and does less.
-enum class Need : std::uint8_t { optional, required };
+enum class Need : std::uint8_t { optional, advised, required };
 
 struct Finding {
   std::string check;
@@ -18,7 +18,8 @@ struct Finding {
   Result<std::string> result;
 
   const char* status() const {
-    return result ? "ok" : need == Need::optional ? "absent" : "problem";
+    constexpr const char* failures[] = {"absent", "warning", "problem"};
+    return result ? "ok" : failures[raw(need)];
   }
   const std::string& detail() const { return result ? *result : result.error().message; }
 };
@@ -71,8 +72,26 @@ Finding check_daemon() {
   return {"daemon", Need::optional, text};
 }
 
+// None without a daemon.
+std::vector<Finding> check_models() {
+  const auto answer = connect().and_then([](const auto& control) {
+    return control->tell(wire::AskModel{.verb = wire::ModelVerb::status});
+  });
+  std::vector<Finding> findings;
+  for (const Json& learner : Json::parse(answer.value_or("[]"))) {
+    const std::string devices = cell(learner["devices"]);
+    Result<std::string> result = fmt::format("{}: {} rows in {}", devices,
+                                             cell(learner["rows_kept"]), cell(learner["file"]));
+    if (!learner["problems"].empty()) {
+      result = fail(COTENANT_SYSTEM, "{}: {}", devices, cell(learner["problems"]));
+    }
+    findings.push_back({"model", Need::advised, result});
+  }
+  return findings;
+}
+
 Result<int> doctor(bool as_json) {
-  const std::vector<Finding> findings{
+  std::vector<Finding> findings{
       {"cpu", Need::required, check_cpu()},
       {"memory", Need::required, check_shared_memory()},
       check_gpus(),
@@ -80,6 +99,7 @@ Result<int> doctor(bool as_json) {
       {"c++-compiler", Need::optional, describe_compiler(Language::cpp)},
       {"cuda-compiler", Need::optional, describe_compiler(Language::cuda)},
       check_daemon()};
+  for (Finding& finding : check_models()) findings.push_back(std::move(finding));
   Json list = Json::array();
   Table table({"CHECK", "STATUS", "DETAIL"});
   int code = 0;

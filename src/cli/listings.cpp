@@ -1,4 +1,4 @@
-// devices, ps, model and policy.
+// devices, ps and policy.
 #include "cli/commands.hpp"
 #include "cli/query.hpp"
 #include "cli/table.hpp"
@@ -31,21 +31,6 @@ std::string jobs_table(const Json& jobs) {
                stream ? "-" : cell(job["groups_done"]) + "/" + cell(job["groups"]),
                cell(job["wait_s"], "{:.3f} s"), cell(job["run_s"], "{:.3f} s"),
                job["error"].is_null() ? "" : cell(job["error"])});
-  }
-  return table.render();
-}
-
-std::string model_table(const Json& model) {
-  Table table(
-      {"DEVICE", "KERNEL", ">GROUP", ">OBSERVED", ">ALONE", ">ON ALL SLOTS", "SLOWED MOST BY"});
-  for (const Json& work : model) {
-    const Json& beside = work["beside"];
-    table.add({cell(work["device"]), cell(work["kernel"]),
-               format_bytes(work["group_bytes"].get<std::uint64_t>()), cell(work["observations"]),
-               cell(work["group_ms"], "{:.4g} ms"), cell(work["full_slowdown"], "{:.2f}x"),
-               beside.empty()
-                   ? "-"
-                   : cell(beside[0]["kernel"]) + cell(beside[0]["slowdown"], " {:.2f}x")});
   }
   return table.render();
 }
@@ -83,9 +68,6 @@ void declare_listings(Command root) {
       .run([options] {
         return print_listing(options->all ? "all-jobs" : "jobs", options->json, jobs_table);
       });
-  add("model", "Show what has been learned: time per group, and who slows whom").run([options] {
-    return print_listing("model", options->json, model_table);
-  });
   add("policy", "Show or change the scheduling policy")
       .option("NAME", options->policy, "The policy to change to")
       .examples("cotenant policy one-slot")

@@ -28,6 +28,8 @@ struct ServeOptions {
   std::uint32_t gpu_slots = 0;
   bool no_gpu = false;
   std::string policy{policy_names().front()};
+  std::string model = "auto";
+  std::string training = "orchestrated";
   std::uint64_t seed = 1;
   std::int32_t ready_fd = -1;
 };
@@ -36,17 +38,21 @@ void bind(Command& command, ServeOptions& options) {
   const std::vector<std::string> policies(policy_names().begin(), policy_names().end());
   command
       .option("--state", options.state,
-              "Folder for added kernels (default: ~/.local/state/cotenant)")
+              "Folder for added kernels and models (default: ~/.local/state/cotenant)")
       .option("--cpu-slots", options.cpu_slots, "CPU slots (default: one for each core we may use)")
       .option("--gpu-slots", options.gpu_slots, "Slots of each GPU (default: as suits it, up to 8)")
       .flag("--no-gpu", options.no_gpu, "Leave GPUs alone")
       .option("--policy", options.policy, join(policies, ", "))
-      .option("--seed", options.seed, "For a policy's random choices");
+      .option("--model", options.model, "auto, hoeffding-tree, adaptive-forest")
+      .option("--training", options.training, "orchestrated, always, once")
+      .option("--seed", options.seed, "For the random choices of policies and models");
 }
 
 std::vector<std::string> as_arguments(const ServeOptions& options, const std::string& state) {
   std::vector<std::string> arguments{"--state",     state,
                                      "--policy",    options.policy,
+                                     "--model",     options.model,
+                                     "--training",  options.training,
                                      "--seed",      std::to_string(options.seed),
                                      "--gpu-slots", std::to_string(options.gpu_slots)};
   if (options.cpu_slots != kUnset) {
@@ -83,8 +89,11 @@ Result<daemon::DeviceEntry> cpu_device(std::uint32_t wanted_slots) {
 
 Result<int> serve(const ServeOptions& chosen) {
   os::Fd ready(chosen.ready_fd);
-  daemon::Options options{
-      .socket = wire::own_socket_path(), .policy = chosen.policy, .seed = chosen.seed};
+  daemon::Options options{.socket = wire::own_socket_path(),
+                          .policy = chosen.policy,
+                          .model = chosen.model,
+                          .training = chosen.training,
+                          .seed = chosen.seed};
   CT_ASSIGN(options.state, state_folder(chosen));
   CT_ASSIGN(options.cpu, cpu_device(chosen.cpu_slots));
   if (!chosen.no_gpu) {
