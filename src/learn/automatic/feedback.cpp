@@ -1,0 +1,113 @@
+// What the error of a forecast teaches: corrections, spreads and drift.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "learn/automatic/learner.hpp"
+
+namespace ct::automatic {
+namespace {
+
+// Beyond this many sigmas, errors count by their sign alone, so corrections aim at the median.
+constexpr float kCornerSigmas = 0.6F;
+constexpr float kHintSigmas = 2;
+
+constexpr float kSameCellRate = 0.5F;
+constexpr float kFastRate = 0.3F;
+constexpr float kSlowRate = 0.04F;
+constexpr float kLevelRate = 0.02F;
+constexpr float kDeviceLevelRate = 0.02F;
+constexpr float kLeastLasting = 0.05F;
+
+constexpr float kMostSpreadSigmas = 4;
+constexpr float kDeviceSpreadRate = 0.03F;
+constexpr float kWorkSpreadRate = 0.04F;
+constexpr float kCellSpreadRate = 0.1F;
+constexpr float kMeanDeviation = 0.75F;  // in sigmas; 0.8 for normal errors
+
+void scale(float& variance, float change, float least, float most) {
+  variance = std::clamp(variance * (1 + change), least, most);
+}
+
+// Running means of exact zeros would end among the denormal numbers, which are very slow.
+void approach(float& mean, float value, float rate) { mean += rate * (value + 1e-9F - mean); }
+
+}  // namespace
+
+void Learner::correct(const Lesson& lesson, const Forecast& forecast) {
+  float residual = lesson.value - forecast.centre;
+  known_.calibration.learn(forecast.centre, forecast.sigma, lesson.value);
+  learn_spread(forecast, residual);
+
+  const float variance =
+      forecast.sigma * std::max(forecast.sigma, std::abs(residual) / kCornerSigmas) / lesson.weight;
+  std::array<float, LinearFilter::kMaxWeights> features{};
+  std::ranges::copy(forecast.hints, features.begin());
+  std::ranges::copy(forecast.departure, features.begin() + kHints);
+  residual = filter_.update(features, residual, variance, known_.weights);
+  if (known_.network.context_terms == 0) return;
+  const Place kin = known_.network.kin_of(forecast.scene.subject);
+  LinearFilter& filter = records_[kin].context_filter;
+  if (filter.empty()) filter = LinearFilter(work_context_sigmas_);
+  filter.update(forecast.departure, residual, variance, known_.works[kin].departure_weights);
+}
+
+// Each variance moves by its share of the whole, so new mixes teach doubt and old ones noise.
+void Learner::learn_spread(const Forecast& forecast, float residual) {
+  const float sigmas = std::min(std::abs(residual) / forecast.sigma, kMostSpreadSigmas);
+  const float push = sigmas / kMeanDeviation - 1;
+  const float total = forecast.noise + forecast.doubt;
+  const float noise_push = push * forecast.noise / total;
+  const float doubt_push = forecast.cell ? 0 : push / total;
+  WorkState& work = known_.works[forecast.scene.subject];
+  const float haste = 1 + 100 / (20 + static_cast<float>(known_.now));
+  const float work_haste = 1 + 20 / (5 + static_cast<float>(work.timings));
+
+  scale(known_.noise, haste * kDeviceSpreadRate * noise_push, 1e-6F, 1);
+  scale(work.noise, work_haste * kWorkSpreadRate * noise_push, 1e-2F, 1e2F);
+  scale(work.misfit, work_haste * kWorkSpreadRate * doubt_push * forecast.doubts[kMisfit], 1e-2F,
+        1e2F);
+  for (std::size_t i = 0; i < kDoubts; ++i) {
+    scale(known_.doubts[i], haste * kDeviceSpreadRate * doubt_push * forecast.doubts[i], 1e-5F, 1);
+  }
+  if (forecast.cell) {
+    scale(known_.cells[*forecast.cell].noise, kCellSpreadRate * noise_push, 0.05F, 20);
+  }
+}
+
+void Learner::follow_drift(const Lesson& lesson, const Forecast& forecast, float latest) {
+  const Place place = forecast.scene.subject;
+  WorkState& work = known_.works[place];
+  const float residual = lesson.value - forecast.setting - forecast.blended;
+  const float bounded =
+      std::clamp(residual, -kHintSigmas * forecast.sigma, kHintSigmas * forecast.sigma);
+  // A doubtful forecast's error says little about the state of the device.
+  const float usual = known_.noise * work.noise + 0.5F * forecast.doubts[kMisfit];
+  const float clarity = lesson.weight * std::min(1.0F, 2 * usual / (usual + forecast.doubt));
+  if (std::exchange(work.last_cell, forecast.cell_key) != forecast.cell_key) work.same_cell = 0;
+  if (forecast.cell) approach(work.same_cell, bounded, kSameCellRate);
+  approach(work.fast, bounded, kFastRate * clarity);
+  approach(work.slow, bounded, kSlowRate * clarity);
+  approach(known_.fast, bounded, kFastRate * clarity);
+  approach(known_.slow, bounded, kSlowRate * clarity);
+  if (work.timings <= kYoungTimings) return;
+  // As far as slow errors have proved to last, they are drift, and belong in the level.
+  work.level += kLevelRate * std::clamp(known_.weights[kWorkSlow], kLeastLasting, 1.0F) * work.slow;
+  known_.level +=
+      kDeviceLevelRate * std::clamp(known_.weights[kDeviceSlow], kLeastLasting, 1.0F) * known_.slow;
+
+  ChangeWatch& watch = records_[place].watch;
+  const auto change = watch.add({forecast.cell_key, latest, residual, known_.now}, forecast.sigma,
+                                forecast.scene.beside == 0);
+  if (!change) return;
+  work.level += *change;
+  work.changed = watch.misses().front().at;
+  work.same_cell = work.fast = work.slow = 0;
+  for (const ChangeWatch::Miss& miss : watch.misses()) {
+    if (const auto index = known_.cell_indices.find(miss.cell_key)) {
+      cells_[*index].restart(miss.centre - *change, known_.cells[*index]);
+    }
+  }
+}
+
+}  // namespace ct::automatic

@@ -1,0 +1,84 @@
+// Builds the knowledge of one quantity from measurements.
+#pragma once
+
+#include "learn/automatic/cell.hpp"
+#include "learn/automatic/change_watch.hpp"
+#include "learn/automatic/descent.hpp"
+#include "learn/automatic/knowledge.hpp"
+#include "learn/automatic/linear_filter.hpp"
+
+namespace ct::automatic {
+
+// Beyond these, what has been out of use the longest is forgotten.
+inline constexpr std::size_t kMaxPlaces = 2048;
+inline constexpr std::size_t kMaxCells = 16384;
+
+struct Lesson {
+  Question question;
+  ContextTerms context{};
+  float value = 0;   // the logarithm of the measurement
+  float weight = 1;  // less for a measurement that is known to be rough
+};
+
+class Learner {
+ public:
+  Learner(Quantity quantity, std::size_t context_terms, std::uint64_t seed);
+  Learner(const Learner&) = delete;
+  Learner& operator=(const Learner&) = delete;
+
+  const Knowledge& knowledge() const { return known_; }
+
+  // Says whose family a work is of, before it is met as a neighbour.
+  void introduce(WorkKey work, WorkKey family);
+
+  void learn(std::span<const Lesson> together);
+
+ private:
+  static constexpr std::size_t kYoungTimings = 8;
+
+  // What only learning needs to know of a work.
+  struct Record {
+    std::array<std::uint64_t, kYoungTimings> first_cells{};
+    ChangeWatch watch;
+    LinearFilter context_filter;
+  };
+
+  // Works (roster.cpp)
+  Place admit(WorkKey work);
+  Place enrol(const Question& question);
+  void settle_base(Place place, std::uint64_t cell_key);
+
+  // Corrections and spreads, from the error of a forecast (feedback.cpp)
+  void correct(const Lesson& lesson, const Forecast& forecast);
+  void learn_spread(const Forecast& forecast, float residual);
+  void follow_drift(const Lesson& lesson, const Forecast& forecast, float latest);
+
+  // Cells, and the network's training on them (learner.cpp)
+  const Cell& remember(Place place, const Lesson& lesson, const Forecast& forecast);
+  void add_sample(std::uint32_t index, const Lesson& lesson, const Forecast& forecast);
+  std::uint32_t cell_for(std::uint64_t key, const Scene& scene);
+  std::uint32_t least_useful_cell();
+  void rehearse();
+
+  Rng rng_;
+  Knowledge known_;
+  Descent descent_;
+  LinearFilter filter_;
+  std::vector<float> work_context_sigmas_;
+
+  std::vector<Record> records_{Record{}};
+  std::vector<std::uint64_t> last_used_{0};
+  std::uint64_t uses_ = 0;
+  float timed_works_ = 0;
+  float mean_base_ = 0;
+  float base_variance_ = 0;
+
+  std::vector<Cell> cells_;
+  std::vector<std::uint32_t> visits_;  // a ring of the cells last measured
+  std::uint64_t visit_count_ = 0;
+  float steps_owed_ = 0;
+  float power_spread_ = 0;
+  std::vector<Forecast> forecasts_;
+};
+
+}  // namespace ct::automatic

@@ -1,0 +1,22 @@
+#include "learn/automatic/network.hpp"
+
+#include "learn/automatic/forward_pass.hpp"
+
+namespace ct::automatic {
+
+float log_slots(std::uint32_t slots) {
+  static const auto table = [] {
+    std::array<float, 257> logs{};
+    for (std::size_t n = 0; n < logs.size(); ++n) logs[n] = std::log1p(static_cast<float>(n));
+    return logs;
+  }();
+  return slots < table.size() ? table[slots] : std::log1p(static_cast<float>(slots));
+}
+
+float Network::log_slowdown(const Scene& scene) const {
+  ForwardPass<1> pass;
+  run_wide([&] { pass.run(*this, {&scene}); });
+  return pass.output[0];
+}
+
+}  // namespace ct::automatic

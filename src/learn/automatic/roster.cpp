@@ -1,0 +1,87 @@
+// How works get a place, a family and a first base.
+#include <algorithm>
+#include <cmath>
+
+#include "learn/automatic/learner.hpp"
+
+namespace ct::automatic {
+
+Place Learner::admit(WorkKey work) {
+  Place place = known_.place_of(work);
+  if (place == kStranger) {
+    if (known_.works.size() < kMaxPlaces) {
+      place = static_cast<Place>(known_.works.size());
+      known_.works.emplace_back();
+      records_.emplace_back();
+      last_used_.emplace_back();
+    } else {
+      place = static_cast<Place>(std::min_element(last_used_.begin() + 1, last_used_.end()) -
+                                 last_used_.begin());
+      known_.places.erase(raw(known_.works[place].key));
+    }
+    known_.places.insert(raw(work), place);
+    known_.works[place] = {.key = work, .admitted = known_.now};
+    records_[place] = {};
+    descent_.admit(place, rng_);
+  }
+  // A family is used after each of its works, and so outlasts them all.
+  last_used_[place] = ++uses_;
+  last_used_[known_.network.family[place]] = ++uses_;
+  return place;
+}
+
+void Learner::introduce(WorkKey work, WorkKey family) {
+  if (family == WorkKey{} || family == work) return;
+  const Place place = admit(work);
+  if (known_.network.family[place] == kStranger && known_.works[place].timings == 0) {
+    descent_.set_family(place, admit(family));
+  }
+}
+
+Place Learner::enrol(const Question& question) {
+  // A mix wider than the roster must not push its own members out.
+  for (const MixEntry& entry : question.mix.first(std::min(question.mix.size(), kMaxPlaces / 8))) {
+    if (entry.slots > 0) admit(entry.work);
+  }
+  const Place place = admit(question.work);
+  WorkState& work = known_.works[place];
+  if (work.timings == 0 && is_usable(question.group_size)) {
+    work.log_size = std::log(question.group_size);
+  }
+  return place;
+}
+
+// Descent would take hundreds of steps to find a new work's base, or to leave a wild first run.
+void Learner::settle_base(Place place, std::uint64_t cell_key) {
+  // Alone is where the base is measured directly, unless the work has run this much faster.
+  constexpr float kImplausible = 1;
+
+  const std::uint64_t timings = known_.works[place].timings;
+  auto& keys = records_[place].first_cells;
+  keys[timings - 1] = cell_key;
+  std::array<float, kYoungTimings> bases{};
+  bases.fill(HUGE_VALF);
+  std::size_t count = 0;
+  std::optional<float> alone;
+  for (const std::uint64_t key : std::span(keys).first(timings)) {
+    const auto index = known_.cell_indices.find(key);
+    if (!index) continue;
+    const Scene& scene = cells_[*index].scene;
+    bases[count++] = known_.cells[*index].centre - known_.network.log_slowdown(scene);
+    if (scene.beside == 0) alone = known_.cells[*index].centre;
+  }
+  std::ranges::sort(bases);
+  // Of an even number, the lower: timings go wild upwards.
+  const float median = bases[(count - 1) / 2];
+  const float base = alone && std::abs(*alone - median) < kImplausible ? *alone : median;
+  descent_.set_base(place, base);
+
+  if (timings > 1) return;
+  const float deviation = base - mean_base_;
+  mean_base_ += deviation / ++timed_works_;
+  base_variance_ += (deviation * (base - mean_base_) - base_variance_) / timed_works_;
+  // Of a log-normal spread, this is the guess with the least percentage error.
+  known_.usual_base = mean_base_ - std::min(base_variance_, 2.0F);
+}
+
+}  // namespace ct::automatic
