@@ -20,8 +20,9 @@ constexpr const char* kNothingLearned =
     "nothing has been learned yet; run some jobs, or use `cotenant model import`";
 
 struct ModelOptions {
-  std::string device;
-  std::vector<std::string> kernel;  // a list, so that an empty name is not taken for none
+  // Lists, so that an empty name, as from an unset variable, is not taken for "all".
+  std::vector<std::string> device;
+  std::vector<std::string> kernel;
   std::string explained;
   std::string mix;
   std::string path;
@@ -47,10 +48,11 @@ class ModelCommand {
     if (options.kernel.size() > 1 || (!options.kernel.empty() && options.kernel[0].empty())) {
       return fail(COTENANT_INVALID, "give --kernel one name, as `cotenant model` shows it");
     }
+    if (options.device.size() > 1) return fail(COTENANT_INVALID, "give --device one name or kind");
     if (options.top == 0) return fail(COTENANT_INVALID, "--top must be at least 1");
     CT_ASSIGN(auto control, connect());
     CT_ASSIGN(const wire::DeviceMask devices,
-              control->select(options.device.empty() ? nullptr : options.device.c_str()));
+              control->select(options.device.empty() ? nullptr : options.device[0].c_str()));
     return ModelCommand(options, std::move(control), devices);
   }
 

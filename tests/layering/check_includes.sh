@@ -13,6 +13,7 @@ declare -A arrows=(
   [src/learn/offline]='src/learn'
   [src/learn/registry]='src/learn/automatic src/learn/online src/learn/offline'
   [src/knowledge]='src/learn'
+  [src/knowledge/testing]='src/knowledge'
   [src/sched]='src/core'
   [src/formats]='src/core'
   [src/scoring]='src/formats src/learn'
