@@ -122,7 +122,8 @@ Result<OutputFile> OutputFile::open(const std::string& path) {
   struct stat status {};
   struct stat out {};
   const bool exists = ::stat(path.c_str(), &status) == 0;
-  if (path == "-" || (exists && ::fstat(STDOUT_FILENO, &out) == 0 && is_same(status, out))) {
+  const bool may_be_stdout = exists && !S_ISCHR(status.st_mode);  // /dev/null can be shared
+  if (path == "-" || (may_be_stdout && ::fstat(STDOUT_FILENO, &out) == 0 && is_same(status, out))) {
     file.kind_ = Kind::standard_output;
   } else if (exists ? S_ISDIR(status.st_mode) : path.ends_with('/')) {
     return os::system_error(action, EISDIR);

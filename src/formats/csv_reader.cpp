@@ -39,6 +39,14 @@ bool is_footer(const CsvRow& row) {
   return true;
 }
 
+Result<bool> contains_quote(TextDecoder decoder) {
+  for (std::string block; !decoder.done(); block.clear()) {
+    CT_TRY(decoder.append_to(block));
+    if (block.find('"') != std::string::npos) return true;
+  }
+  return false;
+}
+
 tl::unexpected<Error> too_long(std::size_t line) {
   return fail(COTENANT_LIMIT,
               "line {} is longer than {}; look for an open quote, or remove columns", line,
@@ -135,15 +143,19 @@ Result<bool> CsvReader::next(CsvRow& row) {
 }
 
 Result<void> CsvReader::survey() {
+  surveyed_ = true;
+  if (header_.separator == ',') {
+    // Only a quoted cell could then show a decimal comma.
+    CT_ASSIGN(const bool has_quotes, contains_quote(start_));
+    if (!has_quotes) return {};
+  }
   CsvReader pass = *this;
   CT_TRY(pass.rewind());
   for (CsvRow row;;) {
     CT_ASSIGN(const bool more, pass.next(row));
-    if (!more) break;
+    if (!more) return {};
     numbers_.survey(row);
   }
-  surveyed_ = true;
-  return {};
 }
 
 Result<std::optional<double>> CsvReader::number(const CsvRow& row, std::size_t column,

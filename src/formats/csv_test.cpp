@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/rng.hpp"
+#include "formats/csv_reader.hpp"
 
 namespace ct::formats {
 namespace {
@@ -116,6 +117,27 @@ TEST(Csv, HoldsToItsLimits) {
   for (std::size_t row = 0; row < kMaxCsvRows; ++row) text += "a,1\n";
   EXPECT_TRUE(parse(text));
   EXPECT_THAT(read(text + "a,1\n"), HasSubstr("at most 1000000 rows"));
+}
+
+// Long enough for characters, quotes and line ends to straddle the reader's blocks and windows.
+TEST(Csv, ReadsALongFileInEveryEncodingAndCountsItsLines) {
+  constexpr std::size_t rows = 120'000;
+  std::string narrow = "name,time_s\r\n";
+  std::u16string wide = u"name,time_s\r\n";
+  for (std::size_t row = 0; row < rows; ++row) {
+    narrow += std::string(row % 7, ' ') + "\"€\r\n\"\"\U0001F680\",0.5\r\n";
+    wide += std::u16string(row % 7, u' ') + u"\"€\r\n\"\"\U0001F680\",0.5\r\n";
+  }
+  ASSERT_GT(narrow.size(), 2 * kMaxCsvRowBytes);
+  for (const std::string& text : {narrow, utf16(wide, false), utf16(wide, true)}) {
+    const CsvTable table = parse(text).value();
+    const std::vector<std::string_view> names = table.texts("name").value();
+    EXPECT_EQ(std::count(names.begin(), names.end(), "€\r\n\"\U0001F680"), rows);
+    EXPECT_EQ(table.line(table.rows() - 1), 2 * rows);
+  }
+  EXPECT_THAT(read(narrow + std::string("a,\0\n", 4)), HasSubstr("line 240002: this is not text"));
+  EXPECT_THAT(read("name,time_s\n" + std::string(3 * kMaxCsvRowBytes, 'x') + ",1\n"),
+              HasSubstr("line 2 is longer than 1 MiB"));
 }
 
 TEST(Csv, AnyQuotedTextSurvivesAnySeparator) {

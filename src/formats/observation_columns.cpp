@@ -105,6 +105,11 @@ Result<ObservationColumns> ObservationColumns::read(const CsvHeader& header) {
   CT_TRY(assign_keys(columns.rails, false, header));
   note_ignored(ignored, header, columns.notes);
 
+  // So that the order of these columns changes no result.
+  const auto by_key = [](const SeriesColumn& a, const SeriesColumn& b) { return a.key < b.key; };
+  std::sort(columns.counts.begin(), columns.counts.end(), by_key);
+  std::sort(columns.contexts.begin(), columns.contexts.end(), by_key);
+
   for (std::size_t index = 0; index < columns.counts.size(); ++index) {
     const std::string& name = columns.counts[index].name;
     const auto twin = columns.by_key_.find(name_key(name));

@@ -36,9 +36,9 @@ class ObservationColumns {
   std::optional<std::size_t> variant;
   std::optional<std::size_t> group_size;
   std::optional<std::size_t> own_slots;
-  std::vector<SeriesColumn> counts;
-  std::vector<SeriesColumn> contexts;
-  std::vector<SeriesColumn> rails;
+  std::vector<SeriesColumn> counts;    // by key
+  std::vector<SeriesColumn> contexts;  // by key
+  std::vector<SeriesColumn> rails;     // as in the file
   std::vector<std::string> notes;
 
  private:

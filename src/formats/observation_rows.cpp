@@ -56,6 +56,11 @@ Result<ObservationRows> ObservationRows::open(const ByteSource& source) {
 
 std::vector<std::string> ObservationRows::notes() const {
   std::vector<std::string> notes = columns_.notes;
+  if (devices_.size() > 1) {  // which shows a slip in a name
+    notes.push_back(fmt::format("there are {} devices, each learned by itself: '{}'",
+                                devices_.size(), join(devices_, "', '")));
+  }
+  if (!spelling_note_.empty()) notes.push_back(spelling_note_);
   if (!empty_count_note_.empty()) notes.push_back(empty_count_note_);
   notes.insert(notes.end(), csv_.notes().begin(), csv_.notes().end());
   return notes;
@@ -80,29 +85,48 @@ Result<double> ObservationRows::number(std::optional<std::size_t> column, const 
   return value.value_or(absent);
 }
 
-Result<void> ObservationRows::read_names(ObservationRow& row) {
+Result<void> ObservationRows::read_device(ObservationRow& row) {
   CT_ASSIGN(const std::string_view device, name(columns_.device));
-  row.device = static_cast<std::size_t>(std::find(devices_.begin(), devices_.end(), device) -
-                                        devices_.begin());
+  auto known = std::find(devices_.begin(), devices_.end(), device);
+  if (known == devices_.end()) {
+    known = std::find_if(devices_.begin(), devices_.end(), [&](const std::string& other) {
+      return to_lower(other) == to_lower(device);
+    });
+  }
+  row.device = static_cast<std::size_t>(known - devices_.begin());
   if (row.device == kMaxObservedDevices) {
     return fail(COTENANT_LIMIT, "line {}: a file has at most {} devices; split it by device",
                 row.line, kMaxObservedDevices);
   }
-  if (row.device == devices_.size()) devices_.emplace_back(device);
+  if (known == devices_.end()) devices_.emplace_back(device);
+  return {};
+}
 
+Result<void> ObservationRows::read_kernel(ObservationRow& row) {
   CT_ASSIGN(const std::string_view kernel, name(columns_.kernel));
-  if (kernel.empty())
+  if (kernel.empty()) {
     return fail(COTENANT_INVALID, "line {}: kernel is empty; fill it in", row.line);
+  }
   const Result<std::size_t> found = columns_.find_kernel(kernel);
   if (!found) return fail(COTENANT_INVALID, "line {}: {}", row.line, found.error().message);
   row.kernel = static_cast<std::uint32_t>(*found);
-  if (spellings_[row.kernel].empty()) spellings_[row.kernel] = kernel;
+  const SeriesColumn& count = columns_.counts[row.kernel];
+  if (kernel == count.name || spellings_[row.kernel].empty()) spellings_[row.kernel] = kernel;
+  if (kernel != count.name && spelling_note_.empty()) {
+    spelling_note_ = fmt::format(
+        "line {}: the kernel '{}' is taken for that of {}, as names match whatever their case and "
+        "punctuation",
+        row.line, printable(kernel, 60), printable(csv_.header().names[count.column], 60));
+  }
+  return {};
+}
 
+Result<void> ObservationRows::read_work(ObservationRow& row) {
   CT_ASSIGN(const std::string_view variant, name(columns_.variant));
   Observation& observation = row.observation;
   CT_ASSIGN(observation.group_size, number(columns_.group_size, kSize, 0));
   observation.family = bare_key(row.kernel);
-  if (!variant.empty()) observation.family = extended(observation.family, variant);
+  if (!variant.empty()) observation.family = extended(observation.family, to_lower(variant));
   observation.work = sized(observation.family, observation.group_size);
   return {};
 }
@@ -161,7 +185,9 @@ Result<bool> ObservationRows::next(ObservationRow& row) {
   row.line = cells_.line();
   CT_ASSIGN(const double mix, number(columns_.mix, kMixNumber, 0));
   row.mix = static_cast<std::uint64_t>(mix);
-  CT_TRY(read_names(row));
+  CT_TRY(read_device(row));
+  CT_TRY(read_kernel(row));
+  CT_TRY(read_work(row));
   CT_TRY(read_counts(row));
   CT_TRY(read_measurements(row.observation));
   return true;

@@ -47,7 +47,7 @@ class ObservationRows {
   // The key of a kernel that has no variant and no size.
   WorkKey bare_key(std::uint32_t kernel) const { return bare_keys_[kernel]; }
 
-  // These know the rows read so far. A kernel is spelt as in its first row, or is empty.
+  // These know the rows read so far. A kernel is spelt as one of its rows has it, or is empty.
   const std::vector<std::string>& devices() const { return devices_; }
   const std::vector<std::string>& spellings() const { return spellings_; }
   std::vector<std::string> notes() const;
@@ -57,7 +57,9 @@ class ObservationRows {
 
   Result<std::string_view> name(std::optional<std::size_t> column) const;
   Result<double> number(std::optional<std::size_t> column, const NumberRule& rule, double absent);
-  Result<void> read_names(ObservationRow& row);
+  Result<void> read_device(ObservationRow& row);
+  Result<void> read_kernel(ObservationRow& row);
+  Result<void> read_work(ObservationRow& row);
   Result<void> read_counts(ObservationRow& row);
   Result<void> read_measurements(Observation& observation);
 
@@ -67,6 +69,7 @@ class ObservationRows {
   std::vector<WorkKey> bare_keys_;
   std::vector<std::string> devices_;
   std::vector<std::string> spellings_;
+  std::string spelling_note_;
   std::string empty_count_note_;
 };
 

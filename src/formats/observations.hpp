@@ -24,7 +24,7 @@ inline constexpr std::size_t kMaxWaitingBytes = std::size_t{24} << 20U;
 struct ObservationSummary {
   std::uint64_t rows = 0;
   std::uint64_t mixes = 0;
-  std::vector<std::string> kernels;   // one for each n_ column
+  std::vector<std::string> kernels;   // one for each n_ column, sorted
   std::vector<std::string> contexts;  // such as "x_load"
   std::vector<std::string> rails;     // such as "watts" or "watts_fabric"
   std::vector<std::string> devices;   // in order of appearance; only "" if the file names none
