@@ -23,6 +23,7 @@ constexpr NumberRule kSize{.max = 1e18, .optional = true};
 
 constexpr double kNotMeasured = std::numeric_limits<double>::quiet_NaN();
 constexpr double kSizeClassesPerDoubling = 4;
+constexpr std::size_t kMaxNotedVariants = 12;
 
 WorkKey extended(WorkKey key, std::uint64_t part) {
   return WorkKey{scramble(raw(key) + 0x9e3779b97f4a7c15ULL) ^ part};
@@ -56,9 +57,14 @@ Result<ObservationRows> ObservationRows::open(const ByteSource& source) {
 
 std::vector<std::string> ObservationRows::notes() const {
   std::vector<std::string> notes = columns_.notes;
-  if (devices_.size() > 1) {  // which shows a slip in a name
+  // Nothing else would show a slip in one of these names.
+  if (devices_.size() > 1) {
     notes.push_back(fmt::format("there are {} devices, each learned by itself: '{}'",
                                 devices_.size(), join(devices_, "', '")));
+  }
+  if (variants_.size() > 1 && variants_.size() <= kMaxNotedVariants) {
+    notes.push_back(fmt::format("there are {} variants: '{}'", variants_.size(),
+                                join(std::vector(variants_.begin(), variants_.end()), "', '")));
   }
   if (!spelling_note_.empty()) notes.push_back(spelling_note_);
   if (!empty_count_note_.empty()) notes.push_back(empty_count_note_);
@@ -126,7 +132,11 @@ Result<void> ObservationRows::read_work(ObservationRow& row) {
   Observation& observation = row.observation;
   CT_ASSIGN(observation.group_size, number(columns_.group_size, kSize, 0));
   observation.family = bare_key(row.kernel);
-  if (!variant.empty()) observation.family = extended(observation.family, to_lower(variant));
+  if (!variant.empty()) {
+    const std::string lower = to_lower(variant);
+    observation.family = extended(observation.family, lower);
+    if (variants_.size() <= kMaxNotedVariants) variants_.insert(lower);
+  }
   observation.work = sized(observation.family, observation.group_size);
   return {};
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,7 @@ class ObservationRows {
   CsvRow cells_;
   std::vector<WorkKey> bare_keys_;
   std::vector<std::string> devices_;
+  std::set<std::string> variants_;  // the first few
   std::vector<std::string> spellings_;
   std::string spelling_note_;
   std::string empty_count_note_;

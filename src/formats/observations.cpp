@@ -136,12 +136,23 @@ Result<void> ObservationReader::restart() {
   return rows_.rewind();
 }
 
-Result<void> ObservationReader::check_member(const ObservationRow& row, std::size_t index) const {
+Result<void> ObservationReader::check_member(const ObservationRow& row, std::size_t index) {
   const ObservationRow& first = run_[0];
   if (index == kMaxMixRows) {
     return fail(COTENANT_LIMIT,
                 "line {}: mix {} has more than {} rows; give each measurement a number of its own",
                 row.line, row.mix, kMaxMixRows);
+  }
+  if (index <= 1) run_works_.assign(1, first.observation.work);
+  if (std::find(run_works_.begin(), run_works_.end(), row.observation.work) == run_works_.end()) {
+    run_works_.push_back(row.observation.work);
+  }
+  if (const std::size_t width = std::max(run_works_.size(), row.counts.size());
+      (index + 1) * width > kMaxMixEntries) {
+    return fail(COTENANT_LIMIT,
+                "line {}: mix {} has {} rows of {} kernels, variants and sizes, and the product "
+                "may be {}; split it",
+                row.line, row.mix, index + 1, width, kMaxMixEntries);
   }
   if (row.counts == first.counts) return {};
   std::uint32_t kernel = 0;

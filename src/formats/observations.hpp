@@ -18,6 +18,9 @@ namespace ct::formats {
 
 inline constexpr std::uint64_t kMaxObservationRows = 1'000'000'000;
 
+// A mix's rows times its kernels, variants and sizes: each row has its own copy of the mix.
+inline constexpr std::size_t kMaxMixEntries = 500'000;
+
 // For the rows that wait for the rest of their mixes.
 inline constexpr std::size_t kMaxWaitingBytes = std::size_t{24} << 20U;
 
@@ -67,7 +70,7 @@ class ObservationReader {
   void summarise();
   Result<void> restart();
   Result<std::span<ObservationRow>> next_run();
-  Result<void> check_member(const ObservationRow& row, std::size_t index) const;
+  Result<void> check_member(const ObservationRow& row, std::size_t index);
   void fill_mixes(std::span<ObservationRow> run) const;
 
   ObservationRows rows_;
@@ -75,6 +78,7 @@ class ObservationReader {
   std::vector<bool> continued_;  // by run
 
   std::vector<ObservationRow> run_;
+  std::vector<WorkKey> run_works_;
   std::size_t ahead_ = 0;  // the index in `run_` of the next run's first row; 0 if none was read
   std::size_t runs_read_ = 0;
   std::uint64_t rows_left_ = kMaxObservationRows + 1;

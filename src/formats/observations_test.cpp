@@ -145,6 +145,9 @@ TEST(Observations, NotesWhatItIgnoresOrAssumes) {
   EXPECT_THAT(file.summary.notes,
               ElementsAre(HasSubstr("'wats' is ignored; did you mean watts?"), HasSubstr("'name'"),
                           HasSubstr("'A' is taken for that of n_a"), HasSubstr("n_b is empty")));
+  EXPECT_THAT(
+      read("variant," + kHeader + "v,1,a,1,0,,1\nV,2,a,1,0,,1\nv.,3,a,1,0,,1\n").summary.notes,
+      ElementsAre("there are 2 variants: 'v', 'v.'"));
 }
 
 TEST(Observations, TakesEmptyCellsAndZeroWattsForNotMeasured) {
@@ -216,6 +219,9 @@ TEST(Observations, HoldsToItsLimits) {
               HasSubstr("line 66: a file has at most 64 devices"));
   EXPECT_THAT(refusal(kHeader + rows(kMaxMixRows + 1, "1,a,1,0,{},1\n")),
               HasSubstr("line 4098: mix 1 has more than 4096 rows"));
+
+  EXPECT_THAT(refusal("variant," + kHeader + rows(800, "v{},1,a,1,0,,1\n")),
+              HasSubstr("line 709: mix 1 has 708 rows of 708"));
 
   const std::string header = "mix,kernel" + rows(200, ",n_k{}") + ",group_ms\n";
   std::string scattered = header;
