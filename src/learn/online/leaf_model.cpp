@@ -27,7 +27,8 @@ LeafModel::LeafModel(double target)
 
 LeafModel LeafModel::child(const Tally& share) const {
   LeafModel child = *this;
-  child.tally_ = share;
+  // A share is found by subtraction, which can lose targets that are tiny beside the others.
+  child.tally_ = {share.weight, share.weight * std::clamp(share.mean(), lowest_, highest_)};
   child.rows_ = child.mean_error_ = child.linear_error_ = 0;
   return child;
 }

@@ -142,8 +142,10 @@ void Tree::learn_at_leaf(Node& node, std::size_t depth, std::size_t& leaves, con
   if (leaf.splitter.weight() - leaf.weight_at_attempt < settings_.grace_period) return;
   leaf.weight_at_attempt = leaf.splitter.weight();
   if (const std::optional<Split> split = leaf.splitter.choose(settings_.delta)) {
-    node.content = Node::Branch{split->rule, Node::make_leaf(leaf.model.child(split->left)),
-                                Node::make_leaf(leaf.model.child(split->right))};
+    Node::Branch branch{split->rule};
+    branch.left = Node::make_leaf(leaf.model.child(split->left));
+    branch.right = Node::make_leaf(leaf.model.child(split->right));
+    node.content = std::move(branch);
     ++leaves;
   }
 }
