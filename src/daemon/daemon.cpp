@@ -42,7 +42,8 @@ Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
   std::vector<std::string> names;
   for (const ModelKind& kind : model_kinds()) {
     if (!kind.online) continue;
-    if (kind.name == options.model) return knowledge::LearnerSettings{kind.make, training, options.seed};
+    if (kind.name == options.model)
+      return knowledge::LearnerSettings{kind.make, training, options.seed};
     names.emplace_back(kind.name);
   }
   return fail(COTENANT_INVALID, "'{}' is no model that can learn while jobs run; choose from {}",

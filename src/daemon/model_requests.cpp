@@ -86,7 +86,8 @@ Result<std::string> import_models(std::span<const ChosenModel> chosen, std::stri
                 "same kind, model and number of slots",
                 join(theirs, " and "), join(ours, " and "));
   }
-  std::erase_if(theirs, [&](const std::string& type) { return std::ranges::count(ours, type) > 0; });
+  std::erase_if(theirs,
+                [&](const std::string& type) { return std::ranges::count(ours, type) > 0; });
   return list_import(changes, theirs);
 }
 

@@ -81,8 +81,9 @@ std::optional<knowledge::Evidence> ModelStore::load() {
   }
   auto stored = knowledge::decode(*bytes);
   if (!stored && stored.error().status == COTENANT_VERSION) {
-    stop_saving(fmt::format("{} {}; use the release that wrote it, or move it and restart the daemon",
-                            path_, stored.error().message));
+    stop_saving(
+        fmt::format("{} {}; use the release that wrote it, or move it and restart the daemon",
+                    path_, stored.error().message));
   } else if (!stored) {
     keep_aside(stored.error().message);
   } else {

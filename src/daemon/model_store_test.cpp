@@ -24,7 +24,8 @@ const knowledge::DeviceType kType{"cuda", "Card/../1", 8};
 Evidence evidence_of(std::uint32_t rows, const knowledge::DeviceType& type = kType) {
   Evidence evidence(type, {}, {});
   evidence.introduce(WorkKey{1}, {"triad"});
-  for (std::uint32_t i = 1; i <= rows; ++i) evidence.add(WorkKey{1}, {{WorkKey{1}, i}}, {i, 1, 2.0});
+  for (std::uint32_t i = 1; i <= rows; ++i)
+    evidence.add(WorkKey{1}, {{WorkKey{1}, i}}, {i, 1, 2.0});
   return evidence;
 }
 
@@ -33,7 +34,9 @@ class ModelStoreTest : public testing::Test {
   void SetUp() override { ASSERT_TRUE(open().save(evidence_of(2))); }
 
   ModelStore open() const { return {folder.path(), kType}; }
-  static std::string read(const std::string& file) { return os::read_file(file, 1U << 20U).value(); }
+  static std::string read(const std::string& file) {
+    return os::read_file(file, 1U << 20U).value();
+  }
 
   const os::TempFolder folder = os::TempFolder::create().value();
   const std::string path = open().path();

@@ -54,8 +54,8 @@ Error ModelView::unknown(std::string_view name) const {
   }
   const auto guess = closest(name, names);
   return {COTENANT_NOT_FOUND,
-          fmt::format("nothing has been learned about '{}'; {}see `cotenant model`", printable(name),
-                      guess ? fmt::format("try '{}', or ", *guess) : "")};
+          fmt::format("nothing has been learned about '{}'; {}see `cotenant model`",
+                      printable(name), guess ? fmt::format("try '{}', or ", *guess) : "")};
 }
 
 Result<WorkKey> ModelView::find_one(std::string_view name) const {

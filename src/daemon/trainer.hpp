@@ -38,7 +38,8 @@ class Trainer {
 
   void observe(Nanos now, action::Observe observation);
 
-  // Runs `task` on the trainer's thread, after all that was observed so far. `deliver` calls `reply`.
+  // Runs `task` on the trainer's thread, after all that was observed so far. `deliver` calls
+  // `reply`.
   void ask(Task task, Reply reply);
 
   // Hands over what `observe` and `ask` have gathered, as far as it is due.

@@ -148,7 +148,8 @@ Nanos DeviceScheduler::next_deadline() const {
   if (queue_.empty()) return kNever;
   const Nanos began = queue_.longest_wait_began();
   const Nanos overdue_at = overdue_ || began == kNever ? kNever : began + wait_bound_;
-  return std::min({review_at_, expiry_at_, late_at_, overdue_at, observer_ ? observer_->due() : kNever});
+  return std::min(
+      {review_at_, expiry_at_, late_at_, overdue_at, observer_ ? observer_->due() : kNever});
 }
 
 DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {

@@ -28,8 +28,8 @@ class Learner {
   struct Progress {
     std::uint64_t replayed = 0;
     std::uint64_t learned = 0;
-    std::uint64_t skipped = 0;      // as not needed
-    std::uint64_t over_budget = 0;  // needed, but not learned
+    std::uint64_t skipped = 0;                   // as not needed
+    std::uint64_t over_budget = 0;               // needed, but not learned
     std::optional<double> recent_error_percent;  // over about 100 rows, before learning them
   };
 

@@ -22,7 +22,8 @@ const Mix kTogether{{kA, 1}, {kB, 1}};
 class Rig {
  public:
   explicit Rig(Training training = Training::orchestrated, std::uint32_t slots = 2)
-      : learner({model_kinds().front().make, training}, Evidence({"cpu", "x", slots}, {"load"}, {})) {}
+      : learner({model_kinds().front().make, training},
+                Evidence({"cpu", "x", slots}, {"load"}, {})) {}
 
   // One observation of each work in the mix, 4 ms after the last.
   void observe(const Mix& mix, const std::function<double(WorkKey)>& group_ms) {

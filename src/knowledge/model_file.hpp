@@ -7,7 +7,8 @@
 // The body of version 1. Numbers are little-endian; a text or a list begins with its u32 length.
 //
 //   list of devices: text kind, text model, u32 slots, list of context names, list of rail names,
-//     list of works: u64 key, text kernel, u64 family, u64 group bytes, u32 built-in, u64 last seen,
+//     list of works: u64 key, text kernel, u64 family, u64 group bytes, u32 built-in, u64 last
+//     seen,
 //       u64 samples, list of (u64 neighbour, u64 samples),
 //       list of mixes: list of (u64 work, u32 slots),
 //         list of readings: u64 time, u64 samples, f64 group ms, f64 busy ms,

@@ -73,7 +73,8 @@ TEST(ModelFile, NonsenseUnderARightChecksumIsRefusedOrHarmless) {
   std::string complaints;
   for (const char filling : {'\xff', '\x7f', '\0'}) {
     for (std::size_t at = testing::kBodyOffset; at + 4 + 32 <= good.size(); ++at) {
-      const auto devices = decode(testing::sealed_again(std::string(good).replace(at, 4, 4, filling)));
+      const auto devices =
+          decode(testing::sealed_again(std::string(good).replace(at, 4, 4, filling)));
       if (!devices) {
         complaints += devices.error().message;
         continue;

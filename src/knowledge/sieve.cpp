@@ -25,8 +25,8 @@ constexpr std::int32_t kSurprisingStreak = 3;
 constexpr double kTellingMs = 250;
 
 void extend(std::int32_t& streak, std::int32_t side) {
-  streak = side * streak > 0 ? std::clamp(streak + side, -kSurprisingStreak, kSurprisingStreak)
-                             : side;
+  streak =
+      side * streak > 0 ? std::clamp(streak + side, -kSurprisingStreak, kSurprisingStreak) : side;
 }
 
 void merge_into(Report& report, const Observation& next) {

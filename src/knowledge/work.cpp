@@ -38,7 +38,8 @@ WorkKey family_key(std::string_view code_hash, std::string_view entry_point, Dev
 }
 
 WorkKey work_key(WorkKey family, std::uint64_t slice_bytes, std::uint64_t constant_bytes) {
-  return WorkKey{combine(combine(raw(family), size_class(slice_bytes)), size_class(constant_bytes))};
+  return WorkKey{
+      combine(combine(raw(family), size_class(slice_bytes)), size_class(constant_bytes))};
 }
 
 std::vector<std::string> distinct_names(std::span<const LabelledWork> works) {
@@ -53,7 +54,8 @@ std::vector<std::string> distinct_names(std::span<const LabelledWork> works) {
     }
   };
   extend_clashes([](const LabelledWork& one) { return fmt::format("@{}", one.label.group_bytes); });
-  extend_clashes([](const LabelledWork& one) { return fmt::format("#{:04x}", raw(one.work) >> 48U); });
+  extend_clashes(
+      [](const LabelledWork& one) { return fmt::format("#{:04x}", raw(one.work) >> 48U); });
   extend_clashes([](const LabelledWork& one) { return fmt::format("#{:016x}", raw(one.work)); });
   return names;
 }

@@ -56,7 +56,8 @@ Result<void> write_all(int fd, std::string_view bytes) {
   return {};
 }
 
-Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts, Sync sync) {
+Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts,
+                        Sync sync) {
   const std::string action = "write " + path;
   struct stat status {};
   const bool exists = ::stat(path.c_str(), &status) == 0;

@@ -18,7 +18,8 @@ enum class Sync : bool { no, to_disk };
 
 // Replaces a regular file only once all parts are written, so a failure loses nothing. Devices and
 // pipes are written in place.
-Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts, Sync sync = Sync::no);
+Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts,
+                        Sync sync = Sync::no);
 
 Result<void> write_all(int fd, std::string_view bytes);
 

@@ -2,8 +2,9 @@ add_library(commands_own_kernels MODULE own_kernels.c)
 target_include_directories(commands_own_kernels PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 cotenant_test(commands_test
-  SOURCES call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp lifecycle_test.cpp
-  LINKS test_support ct_formats ct_samples
+  SOURCES call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp learn_test.cpp
+          lifecycle_test.cpp model_test.cpp
+  LINKS test_support ct_knowledge ct_formats ct_samples
   LABELS commands)
 target_compile_definitions(commands_test PRIVATE COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
 add_dependencies(commands_test commands_own_kernels)

@@ -28,8 +28,9 @@ TEST_F(Protocol, AnotherVersionIsToldWhatToDo) {
   channel.send(wire::Hello{.version = 99});
   const Error error = channel.receive().value().failure().value();
   EXPECT_EQ(error.status, COTENANT_VERSION);
-  EXPECT_THAT(error.message,
-              AllOf(HasSubstr("version 99"), HasSubstr("version 1;"), HasSubstr("cotenant down")));
+  EXPECT_THAT(error.message, AllOf(HasSubstr("version 99"),
+                                   HasSubstr(fmt::format("version {};", wire::kProtocolVersion)),
+                                   HasSubstr("cotenant down")));
   EXPECT_FALSE(channel.receive());
 }
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "client/control.hpp"
+#include "knowledge/model_file.hpp"
 #include "tests/daemon/fixture.hpp"
 #include "tests/fake_cuda/image.hpp"
 
@@ -49,6 +50,31 @@ TEST_F(TwoUsers, KeepTheirKernelsJobsAndRightsApart) {
     EXPECT_EQ(control->tell(wire::ApproveKernel{}, "00000000").error().status, COTENANT_DENIED);
   });
   EXPECT_EQ(ask("all-jobs").at(1)["tenant"], std::to_string(kGuest));
+}
+
+TEST_F(TwoUsers, SeeOnlyBuiltInKernelsAndTheirOwnInTheModel) {
+  client().kernel("add").with({.device = "cpu"})(1U, client().buffer<std::uint32_t>(800)).get();
+  client().kernel("empty").with({.groups = 8, .device = "cpu"})().get();
+  ASSERT_TRUE(eventually([&] { return ask("model").size() == 2; }));
+  as_guest([&](const Client& guest) {
+    using enum wire::ModelVerb;
+    const auto control = client::Control::connect(path("socket"), "guest").value();
+    const auto tell = [&](wire::ModelVerb verb, std::string_view text = {}) {
+      return control->tell(wire::AskModel{.verb = verb}, text);
+    };
+    for (const wire::ModelVerb verb : {works, pairs, evidence}) {
+      EXPECT_THAT(tell(verb).value(), testing::HasSubstr("empty"));
+    }
+    EXPECT_EQ(Json::parse(tell(works).value()).size(), 1);
+    EXPECT_EQ(Json::parse(tell(pairs).value()).back()["names"].size(), 1);
+    EXPECT_EQ(knowledge::decode(tell(evidence).value()).value().back().works().size(), 1);
+    EXPECT_EQ(tell(explain, "add").error().status, COTENANT_NOT_FOUND);
+    for (const wire::ModelVerb verb : {export_file, import_file, reset, pause, resume}) {
+      EXPECT_EQ(tell(verb).error().status, COTENANT_DENIED);
+    }
+    guest.add_kernels(code_);
+    EXPECT_EQ(Json::parse(guest.query("model")).size(), 2);
+  });
 }
 
 TEST_F(TwoUsers, AGpuKernelJoinsTheSharedWorkerOnlyOnceApproved) {
