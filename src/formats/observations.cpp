@@ -34,7 +34,7 @@ void append_works(std::span<const ObservationRow> run, KernelSlots count, WorkKe
     left -= std::min(left, row.own_slots);
     if (row.own_slots == 0) ++unstated;
   }
-  for (auto entry = mix.begin() + first; entry != mix.end(); ++entry) {
+  for (auto entry = mix.begin() + first; unstated != 0; ++entry) {
     if (entry->slots != 0) continue;
     entry->slots = std::max(1U, left / unstated--);
     left -= std::min(left, entry->slots);
