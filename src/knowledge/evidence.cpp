@@ -74,7 +74,7 @@ void Evidence::introduce(WorkKey work, const WorkLabel& label) {
 
 void Evidence::restore_work(WorkKey work, WorkRecord without_mixes) {
   latest_us_ = std::max(latest_us_, without_mixes.last_us);
-  works_.try_emplace(work, std::move(without_mixes));
+  works_.emplace(work, std::move(without_mixes));
 }
 
 bool Evidence::makes_sense(WorkKey work, const Mix& mix, const Reading& reading) const {
