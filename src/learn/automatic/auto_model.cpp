@@ -30,8 +30,7 @@ class Snapshot final : public Predictor {
   std::optional<Prediction> predict(WorkKey work, std::span<const MixEntry> mix) const override {
     const Forecast forecast = time_.forecast({work, mix}, context_);
     if (!forecast.timed) return std::nullopt;
-    return Prediction{time_.calibration.value(forecast.centre, forecast.sigma),
-                      std::sqrt(forecast.doubt)};
+    return Prediction{time_.calibration.value(forecast.spread()), std::sqrt(forecast.doubt)};
   }
 
   std::optional<double> watts(std::span<const MixEntry> mix) const override {
@@ -39,7 +38,7 @@ class Snapshot final : public Predictor {
     for (std::size_t rail = 0; power_ && rail < rails_; ++rail) {
       const Forecast forecast = power_->forecast(power_question(mix, rail), context_);
       if (!forecast.timed) continue;
-      sum = sum.value_or(0) + power_->calibration.value(forecast.centre, forecast.sigma);
+      sum = sum.value_or(0) + power_->calibration.value(forecast.spread());
     }
     return sum;
   }
@@ -89,7 +88,7 @@ class AutoModel final : public Model {
   Estimate estimate(const Knowledge& known, const Question& question,
                     const Observation& row) const {
     const Forecast forecast = known.forecast(question, scale_.terms(row.context));
-    return known.calibration.estimate(forecast.centre, forecast.sigma);
+    return known.calibration.estimate(forecast.spread());
   }
 
   void learn_times(std::span<const Observation> together) {

@@ -5,19 +5,26 @@
 
 namespace ct::automatic {
 
+struct Spread {
+  float centre = 0;
+  float sigma = 0;
+  float slow_accidents = 0;
+};
+
 class Calibration {
  public:
   // The value with the least percentage error, raised as far as totals need it.
-  double value(float centre, float sigma) const;
-  Estimate estimate(float centre, float sigma) const;
+  double value(const Spread& spread) const;
+  Estimate estimate(const Spread& spread) const;
 
-  void learn(float centre, float sigma, float outcome);
+  void learn(const Spread& spread, float outcome);
 
  private:
+  double plain_value(const Spread& spread) const;
   void learn_lift(double plain, double lifted, double outcome);
 
-  // These three are in sigmas from the centre.
-  float low_ = -1.7F;
+  // In sigmas: below the centre, above it, and from it to the plain value.
+  float low_ = 1.7F;
   float high_ = 1.7F;
   float shift_ = 0;
 

@@ -2,52 +2,82 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ct::automatic {
 namespace {
 
 constexpr float kMostEvidence = 100;
 
-// A sample pulls the centre as if it were no more than this many sigmas from it.
-constexpr float kMostPull = 0.7F;
-constexpr float kPullGain = 1.5F;
+// So many accidents in a row show that the mix has changed.
+constexpr int kSlowStreak = 6;
+constexpr int kFastStreak = 3;
 
-// The mix has changed when the median of this many samples is this many sigmas away.
-constexpr std::uint32_t kChangeSamples = 5;
-constexpr float kChangeSigmas = 3;
+// The network's errors have long tails too.
+constexpr float kMisses = 0.01F;
+
+// But it is hardly ever out by both this many sigmas and this much, a factor of 3.5.
+constexpr float kWildSigmas = 5;
+constexpr float kWildLog = 1.25F;
 
 }  // namespace
 
-float Cell::median_of_last(std::uint32_t count, float tie_break) const {
-  decltype(recent) sorted;
-  sorted.fill(HUGE_VALF);
-  for (std::uint32_t i = 0; i < count; ++i) sorted[i] = recent[(samples - 1 - i) % recent.size()];
-  std::ranges::sort(sorted);
-  return std::clamp(tie_break, sorted[(count - 1) / 2], sorted[count / 2]);
+// With few samples it is open which are the accidents, so each is tried as the centre, and so is
+// the chance that all are.
+void Cell::choose_centre(const Sample& sample, CellSummary& summary) const {
+  const std::span<const float> values(recent.data(), samples);
+  const Noise& noise = sample.noise;
+  const Noise apart = noise.widened(noise.sigma * noise.sigma);
+  const Noise prior{noise.widened(sample.doubt).sigma, kMisses, kMisses};
+  double best = -1;
+  double all_accidents = 1;
+  float centre = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const float miss = values[i] - sample.expected;
+    const float wildness = miss / std::max(kWildSigmas * prior.sigma, kWildLog);
+    double likelihood = prior.density(miss) / (1 + std::pow(wildness * wildness, 2.0F));
+    for (std::size_t j = 0; j < values.size(); ++j) {
+      if (j != i) likelihood *= apart.density(values[j] - values[i]);
+    }
+    if (likelihood > best) centre = values[i];
+    best = std::max(best, likelihood);
+    all_accidents *= noise.accident_density(miss);
+  }
+  float evidence = 0;
+  float pull = 0;
+  for (const float value : values) {
+    const float weight = apart.trust(value - centre) * apart.weight(value - centre);
+    evidence += weight;
+    pull += weight * (value - centre);
+  }
+  summary.centre = centre + pull / evidence;
+  summary.evidence = evidence * sample.weight;
+  summary.trust = static_cast<float>(best / (best + all_accidents));
 }
 
 void Cell::add(const Sample& sample, CellSummary& summary) {
-  recent[samples++ % recent.size()] = sample.value;
-  if (samples == 1000 * recent.size()) samples = 2 * recent.size();
-  summary.evidence = std::min(summary.evidence + sample.weight, kMostEvidence);
-  const float reach = kMostPull * sample.noise_sigma;
-  if (samples <= recent.size()) {
-    const float median = median_of_last(samples, sample.expected);
-    float pull = 0;
-    for (std::uint32_t i = 0; i < samples; ++i) {
-      pull += std::clamp(recent[i] - median, -reach, reach);
-    }
-    summary.centre = median + pull / static_cast<float>(samples);
+  std::shift_right(recent.begin(), recent.end(), 1);
+  recent[0] = sample.value;
+  if (samples < recent.size()) {
+    ++samples;
+    choose_centre(sample, summary);
     return;
   }
-  const float median = median_of_last(kChangeSamples, 0);
-  if (std::abs(median - summary.centre) > kChangeSigmas * sample.noise_sigma) {
-    summary.centre = median;
-    summary.evidence = kChangeSamples / 2.0F;
-    return;
-  }
-  summary.centre += kPullGain * std::clamp(sample.value - summary.centre, -reach, reach) *
-                    sample.weight / std::max(summary.evidence, kPullGain);
+  summary.trust = 1;
+  const float residual = sample.value - summary.centre;
+  const float trust = sample.noise.trust(residual);
+  const float weight = sample.weight * trust * sample.noise.weight(residual);
+  summary.evidence = std::min(summary.evidence + weight, kMostEvidence);
+  summary.centre += residual * weight / summary.evidence;
+
+  const int side = trust > 0.5F ? 0 : residual > 0 ? 1 : -1;
+  streak = side * streak > 0 ? streak + side : side;
+  if (streak < kSlowStreak && -streak < kFastStreak) return;
+  samples = static_cast<std::uint32_t>(std::abs(std::exchange(streak, 0)));
+  Sample anywhere = sample;
+  anywhere.expected = sample.value;
+  anywhere.doubt = 1;
+  choose_centre(anywhere, summary);
 }
 
 void Cell::shift(float amount, CellSummary& summary) {
@@ -57,8 +87,9 @@ void Cell::shift(float amount, CellSummary& summary) {
 
 void Cell::restart(float value, CellSummary& summary) {
   samples = 1;
+  streak = 0;
   recent[0] = summary.centre = value;
-  summary.evidence = 1;
+  summary.evidence = summary.trust = 1;
 }
 
 }  // namespace ct::automatic

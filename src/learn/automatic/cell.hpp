@@ -1,4 +1,4 @@
-// The measurements of one work in one mix, and a centre for them that wild ones do not move.
+// The measurements of one work in one mix, and a centre for them that accidents do not move.
 #pragma once
 
 #include <array>
@@ -11,27 +11,27 @@ namespace ct::automatic {
 struct Sample {
   float value = 0;
   float weight = 1;
-  float noise_sigma = 0;
-  float expected = 0;  // decides between two halves that disagree
+  Noise noise;
+  // Where the cell's centre should be, going by other cells, and the variance of that.
+  float expected = 0;
+  float doubt = 0;
 };
 
 struct Cell {
   std::uint64_t key = 0;
   Scene scene;
   std::uint32_t samples = 0;
-  std::array<float, 7> recent{};  // a ring
-
-  float latest() const { return recent[(samples - 1) % recent.size()]; }
+  std::int32_t streak = 0;        // of accidents to one side; negative if fast ones
+  std::array<float, 8> recent{};  // the latest first
 
   void add(const Sample& sample, CellSummary& summary);
-
   void shift(float amount, CellSummary& summary);
 
   // Forgets all but this one value.
   void restart(float value, CellSummary& summary);
 
  private:
-  float median_of_last(std::uint32_t count, float tie_break) const;
+  void choose_centre(const Sample& sample, CellSummary& summary) const;
 };
 
 }  // namespace ct::automatic

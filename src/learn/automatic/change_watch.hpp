@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "learn/automatic/knowledge.hpp"
 
@@ -22,33 +23,42 @@ class ChangeWatch {
   };
 
   // Returns the size of a change, once it is sure of one. `misses` then holds the evidence.
-  std::optional<float> add(const Miss& miss, float sigma, bool alone) {
+  std::optional<float> add(const Miss& miss, const Noise& noise, bool alone) {
     // More of the same mix may show only that a neighbour has changed.
     if (!alone && miss.cell_key == last_cell_) return std::nullopt;
     last_cell_ = miss.cell_key;
     if (count_ > 0 && miss.residual * misses_[0].residual < 0) count_ = 0;
     // A change also widens sigma, so the first miss sets the bar for the rest.
-    if (count_ == 0) bar_ = std::max(kSigmas * sigma, kLeastChange);
-    if (std::abs(miss.residual) < std::max(bar_, sigma)) {
+    if (count_ == 0) bar_ = std::max(kSigmas * noise.sigma, kLeastChange);
+    if (std::abs(miss.residual) < std::max(bar_, noise.sigma)) {
       count_ = 0;
       return std::nullopt;
     }
     misses_[count_++] = miss;
-    if (count_ < misses_.size()) return std::nullopt;
-    count_ = 0;
-    auto sorted = misses_;
-    std::ranges::sort(sorted, {}, [](const Miss& other) { return std::abs(other.residual); });
-    return sorted[(sorted.size() - 1) / 2].residual;
+    const float chance =
+        kCoreChance + (miss.residual > 0 ? noise.slow_accidents : noise.fast_accidents);
+    if (count_ < misses_.size() && std::pow(chance, count_) > kFalseAlarms) return std::nullopt;
+    proof_ = std::exchange(count_, 0);
+    std::array<float, kMostMisses> sizes{};
+    sizes.fill(HUGE_VALF);
+    std::ranges::transform(misses(), sizes.begin(),
+                           [](const Miss& other) { return std::abs(other.residual); });
+    std::ranges::sort(sizes);
+    return std::copysign(sizes[(proof_ - 1) / 2], miss.residual);
   }
 
   // The oldest first.
-  std::span<const Miss> misses() const { return misses_; }
+  std::span<const Miss> misses() const { return {misses_.data(), proof_}; }
 
  private:
   static constexpr float kSigmas = 2.5F;
   static constexpr float kLeastChange = 0.05F;
+  static constexpr float kCoreChance = 0.06F;  // of such a miss without an accident
+  static constexpr float kFalseAlarms = 1e-5F;
+  static constexpr std::size_t kMostMisses = 14;
 
-  std::array<Miss, 5> misses_{};
+  std::array<Miss, kMostMisses> misses_{};
+  std::size_t proof_ = 0;
   std::size_t count_ = 0;
   std::uint64_t last_cell_ = 0;
   float bar_ = 0;

@@ -7,6 +7,8 @@ namespace ct::automatic {
 namespace {
 
 constexpr double kMostSigmas = 3.5;
+constexpr float kStepHeight = 0.5F;
+constexpr float kStepWidth = 0.3F;
 
 // A reading moves the scale as if it were no further out than this, so one glitch cannot flatten
 // all the others. A lasting change gets through within a few readings.
@@ -23,10 +25,16 @@ ContextTerms ContextScale::terms(std::span<const double> readings) const {
   for (std::size_t i = 0; i < std::min(contexts_, readings.size()); ++i) {
     const Column& column = columns_[i];
     if (!is_reading(readings[i]) || column.per_sigma == 0) continue;
-    const double z =
-        std::clamp((readings[i] - column.mean) * column.per_sigma, -kMostSigmas, kMostSigmas);
-    result[kTermsPerContext * i] = static_cast<float>(z);
-    result[kTermsPerContext * i + 1] = static_cast<float>(std::sqrt(1 + 2 * z * z) - 1.6);
+    const auto z = static_cast<float>(
+        std::clamp((readings[i] - column.mean) * column.per_sigma, -kMostSigmas, kMostSigmas));
+    // The constants bring each term's mean near 0.
+    result[kSmoothTerms * i] = z;
+    result[kSmoothTerms * i + 1] = std::sqrt(1 + 2 * z * z) - 1.6F;
+    for (std::size_t step = 0; step < kStepTerms; ++step) {
+      const float at = static_cast<float>(step) - 1;
+      const float side = (z - at) / std::sqrt(kStepWidth * kStepWidth + (z - at) * (z - at));
+      result[kSmoothTerms * contexts_ + kStepTerms * i + step] = kStepHeight * (side + 0.6F * at);
+    }
   }
   return result;
 }

@@ -1,6 +1,7 @@
 // Turns context readings, in whatever units, into terms of about unit size.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -8,15 +9,22 @@
 
 namespace ct::automatic {
 
-// For each reading, a straight and a curved term. Both are 0 where it is missing.
-inline constexpr std::size_t kTermsPerContext = 2;
-using ContextTerms = std::array<float, kTermsPerContext * kMaxContexts>;
+// First a line and a bend for each reading, then three soft steps for each, which can follow a
+// threshold. All are 0 where the reading is missing.
+inline constexpr std::size_t kSmoothTerms = 2;
+inline constexpr std::size_t kStepTerms = 3;
+using ContextTerms = std::array<float, (kSmoothTerms + kStepTerms) * kMaxContexts>;
+using SmoothTerms = std::array<float, kSmoothTerms * kMaxContexts>;
+
+constexpr std::size_t smooth_among(std::size_t terms) {
+  return terms / (kSmoothTerms + kStepTerms) * kSmoothTerms;
+}
 
 class ContextScale {
  public:
   explicit ContextScale(std::size_t contexts) : contexts_(std::min(contexts, kMaxContexts)) {}
 
-  std::size_t term_count() const { return kTermsPerContext * contexts_; }
+  std::size_t term_count() const { return (kSmoothTerms + kStepTerms) * contexts_; }
   ContextTerms terms(std::span<const double> readings) const;
   void learn(std::span<const double> readings);
 

@@ -1,29 +1,30 @@
 #include "learn/automatic/descent.hpp"
 
 #include <numbers>
+#include <utility>
 
-#include "learn/automatic/forward_pass.hpp"
+#include "learn/automatic/context.hpp"
 
 namespace ct::automatic {
 namespace {
 
 constexpr float kWeightRate = 0.004F;
 constexpr float kTraitRate = 0.04F;
-constexpr float kBypassRate = 0.002F;
+constexpr float kBypassRate = 0.003F;
 constexpr float kSharedSlopeRate = 0.0003F;
-constexpr float kSlopeRate = 0.001F;
-constexpr float kMomentumRate = 0.1F;
+constexpr float kSlopeRate = 0.0006F;
+constexpr float kMomentumRate = 0.07F;
 constexpr float kWeightSquareRate = 0.005F;
 constexpr float kTraitSquareRate = 0.02F;
 constexpr float kAverageRate = 0.02F;
-constexpr float kTraitAverageRate = 0.04F;
+constexpr float kTraitAverageRate = 0.03F;
 
 // Priors: the pull towards 0, divided by the scenes seen.
-constexpr float kWeightPull = 15;
-constexpr float kTraitPull = 4;
+constexpr float kWeightPull = 20;
+constexpr float kTraitPull = 3;
 constexpr float kBypassPull = 4;
 constexpr float kSharedSlopePull = 20;
-constexpr float kSlopePull = 100;
+constexpr float kSlopePull = 300;
 constexpr float kKinPull = 0.3F;  // undivided, of a work towards its family
 
 // Rates fall to half at this many scenes, when fine detail has come to matter more than speed.
@@ -32,6 +33,9 @@ constexpr float kLeastPace = 0.25F;
 
 // The loss is absolute error, rounded off within this.
 constexpr float kLossCorner = 0.04F;
+
+// The backward pass needs the weights transposed, and does as well with ones a few steps old.
+constexpr std::uint64_t kStepsPerTurn = 4;
 
 constexpr float kTraitSpread = 0.3F;
 constexpr float kLastSpread = 0.05F;
@@ -106,56 +110,53 @@ void Descent::count(const Scene& scene) {
   }
 }
 
-void Descent::step(const std::array<Example, kBatch>& batch) {
+float Descent::pace() const { return pace_at(scenes_); }
+
+void Descent::step(const Batch& batch) {
+  std::array<const Scene*, kBatch> scenes{};
+  std::ranges::transform(batch, scenes.begin(), &Example::scene);
   run_wide([&] {
-    differentiate(batch);
+    if (steps_++ % kStepsPerTurn == 0) {
+      transpose<kCountsAt, kWide>(live_.weights.first.data(), turned_first_.data());
+      transpose<kWide, kNarrow>(live_.weights.second.data(), turned_second_.data());
+    }
+    ForwardPass<kBatch> pass;
+    pass.run(live_, scenes);
+    const Pulls pulls = pulls_of(batch, pass);
+    differentiate_traits(batch, pass, pulls, differentiate_weights(pass, pulls));
+    if (live_.context_terms > 0) move_slopes(batch, pulls);
     move_weights();
     for (const Place place : touched_) move_traits(place);
   });
   touched_.clear();
 }
 
-Traits& Descent::gradient_of(Place place) {
-  Mover& mover = movers_[place];
-  // The stranger's traits stay 0: it is also the family of those that have none.
-  if (!mover.touched && place != kStranger) {
-    mover.touched = true;
-    mover.gradient = {};
-    touched_.push_back(place);
+Descent::Pulls Descent::pulls_of(const Batch& batch, const ForwardPass<kBatch>& pass) const {
+  Pulls errors;
+  Pulls pulls;
+  for (std::size_t b = 0; b < kBatch; ++b) {
+    const Place subject = batch[b].scene->subject;
+    errors[b] = live_.traits[subject].base + pass.output[b] +
+                live_.context_effect(subject, batch[b].context) - batch[b].target;
+    pulls[b] = batch[b].weight;
   }
-  return mover.gradient;
+  const float corner = kLossCorner * live_.scale;
+  for (std::size_t b = 0; b < kBatch; ++b) {
+    pulls[b] *= errors[b] / std::sqrt(errors[b] * errors[b] + corner * corner);
+  }
+  return pulls;
 }
 
-void Descent::differentiate(const std::array<Example, kBatch>& batch) {
-  std::array<const Scene*, kBatch> scenes{};
-  std::ranges::transform(batch, scenes.begin(), &Example::scene);
-  ForwardPass<kBatch> pass;
-  pass.run(live_, scenes);
-
-  const Weights& weights = live_.weights;
+Descent::InputSlopes Descent::differentiate_weights(const ForwardPass<kBatch>& pass,
+                                                    const Pulls& pulls) {
   std::array<float, kBatch * kNarrow> narrow;
   std::array<float, kNarrow> last{};
   std::array<float, kNarrow> second_bias{};
   for (std::size_t b = 0; b < kBatch; ++b) {
-    const Scene& scene = *scenes[b];
-    float answer = live_.traits[scene.subject].base + pass.output[b];
-    for (std::size_t i = 0; i < live_.context_terms; ++i) {
-      answer += live_.context_slope(scene.subject, i) * batch[b].context[i];
-    }
-    const float error = (answer - batch[b].target) / live_.scale;
-    const float pull =
-        batch[b].weight * error / std::sqrt(error * error + kLossCorner * kLossCorner);
-    const float top = pull * pass.output_slope[b] / live_.scale;
-    for (const Place place : {scene.subject, live_.family[scene.subject]}) {
-      gradient_of(place).offset += top;
-      gradient_of(place).own_slope += top * log_slots(scene.own - 1U);
-    }
-    gradient_of(scene.subject).base += pull;
-    move_slopes(kStranger, batch[b].context, pull);
-    move_slopes(live_.kin_of(scene.subject), batch[b].context, pull);
+    const float top = pulls[b] * pass.output_slope[b];
     for (std::size_t i = 0; i < kNarrow; ++i) {
       const float unit = pass.narrow[b * kNarrow + i];
-      const float slope = top * weights.last[i] * (unit > 0 ? 1 : kLeak);
+      const float slope = top * live_.weights.last[i] * (unit > 0 ? 1 : kLeak);
       narrow[b * kNarrow + i] = slope;
       last[i] += top * unit;
       second_bias[i] += slope;
@@ -165,17 +166,20 @@ void Descent::differentiate(const std::array<Example, kBatch>& batch) {
   gradient_.second_bias = second_bias;
   multiply<kWide, kBatch, kNarrow, true>(pass.wide.data(), narrow.data(), gradient_.second.data());
 
-  std::array<float, kCountsAt * kWide> turned;
   std::array<float, kBatch * kWide> wide;
-  transpose<kWide, kNarrow>(weights.second.data(), turned.data());
-  multiply<kBatch, kNarrow, kWide>(narrow.data(), turned.data(), wide.data());
+  multiply<kBatch, kNarrow, kWide>(narrow.data(), turned_second_.data(), wide.data());
   for (std::size_t i = 0; i < wide.size(); ++i) wide[i] = pass.wide[i] > 0 ? wide[i] : 0;
   multiply<kInputs, kBatch, kWide, true>(pass.inputs.data(), wide.data(), gradient_.first.data());
 
-  std::array<float, kBatch * kCountsAt> inputs;
-  transpose<kCountsAt, kWide>(weights.first.data(), turned.data());
-  multiply<kBatch, kWide, kCountsAt>(wide.data(), turned.data(), inputs.data());
+  InputSlopes inputs;
+  multiply<kBatch, kWide, kCountsAt>(wide.data(), turned_first_.data(), inputs.data());
+  return inputs;
+}
+
+void Descent::differentiate_traits(const Batch& batch, const ForwardPass<kBatch>& pass,
+                                   const Pulls& pulls, const InputSlopes& inputs) {
   for (std::size_t b = 0; b < kBatch; ++b) {
+    const Scene& scene = *batch[b].scene;
     const float* value = &pass.inputs[b * kInputs];
     const float* slope = &inputs[b * kCountsAt];
     TraitRow nature;
@@ -185,36 +189,56 @@ void Descent::differentiate(const std::array<Example, kBatch>& batch) {
       load[i] = (slope[kLoadAt + i] + slope[kProductAt + i] * value[kNatureAt + i]) *
                 pass.load_slope[b][i];
     }
-    const Place subject = scenes[b]->subject;
-    for (const Place place : {subject, live_.family[subject]}) {
-      add(gradient_of(place).nature, nature);
-    }
-    for (const Scene::Member& member : scenes[b]->company()) {
+    const float top = pulls[b] * pass.output_slope[b];
+    add_gradient(scene.subject, [&](Traits& gradient) {
+      add(gradient.nature, nature);
+      gradient.offset += top;
+      gradient.own_slope += top * value[kOwnLogAt];
+    });
+    movers_[scene.subject].gradient.base += pulls[b];
+    for (const Scene::Member& member : scene.company()) {
       TraitRow pressure = pressure_of(live_, member.place);
       for (std::size_t i = 0; i < kTraits; ++i) {
         const float square = pressure[i] * pressure[i];
         pressure[i] = load[i] * static_cast<float>(member.slots) * square / (square + 0.25F);
       }
-      for (const Place place : {member.place, live_.family[member.place]}) {
-        add(gradient_of(place).pressure, pressure);
-      }
+      add_gradient(member.place, [&](Traits& gradient) { add(gradient.pressure, pressure); });
     }
   }
 }
 
-// Plain descent will do here, since the terms are of unit size and the pull is bounded.
-void Descent::move_slopes(Place row, const float* context, float pull) {
-  const bool shared = row == kStranger;
-  const float rate = pace_at(scenes_) * (shared ? kSharedSlopeRate : kSlopeRate);
-  const float prior =
-      shared ? kSharedSlopePull / (scenes_ + 2) : kSlopePull / (movers_[row].scenes + 2);
-  const float average_rate = shared ? kAverageRate / kBatch : kAverageRate;
-  for (std::size_t i = 0; i < live_.context_terms; ++i) {
-    float& slope = live_.context_slopes[row * live_.context_terms + i];
-    float& average = average_->context_slopes[row * live_.context_terms + i];
-    slope -= rate * (live_.scale * pull * context[i] + prior * slope + kTiny);
-    average += average_rate * (slope - average);
+// To a work and its family. The stranger's traits stay 0, as it is the family of those without one.
+template <typename Add>
+void Descent::add_gradient(Place work, const Add& add_to) {
+  for (const Place place : {work, live_.family[work]}) {
+    if (place == kStranger) return;
+    Mover& mover = movers_[place];
+    if (!std::exchange(mover.touched, true)) touched_.push_back(place);
+    add_to(mover.gradient);
   }
+}
+
+// Plain descent will do here, since the terms are of unit size and the pulls are bounded.
+void Descent::move_slopes(const Batch& batch, const Pulls& pulls) {
+  const std::size_t terms = live_.context_terms;
+  const float pace = pace_at(scenes_);
+  const auto move = [&](Place row, const float* gradient, float factor, float rate, float prior) {
+    float* slopes = &live_.context_slopes[row * terms];
+    float* averages = &average_->context_slopes[row * terms];
+    for (std::size_t i = 0; i < terms; ++i) {
+      slopes[i] -= pace * rate * (factor * gradient[i] + prior * slopes[i] + kTiny);
+      averages[i] += kAverageRate * (slopes[i] - averages[i]);
+    }
+  };
+  ContextTerms shared{};
+  for (std::size_t b = 0; b < kBatch; ++b) {
+    const Place kin = live_.kin_of(batch[b].scene->subject);
+    move(kin, batch[b].context, live_.scale * pulls[b], kSlopeRate,
+         kSlopePull / (movers_[kin].scenes + 2));
+    for (std::size_t i = 0; i < terms; ++i) shared[i] += pulls[b] * batch[b].context[i];
+  }
+  move(kStranger, shared.data(), live_.scale, kSharedSlopeRate,
+       kBatch * kSharedSlopePull / (scenes_ + 2));
 }
 
 void Descent::move_weights() {
@@ -271,6 +295,7 @@ void Descent::move_traits(Place place) {
   move([](Traits& traits) -> float& { return traits.offset; }, kBypassRate, bypass_pull);
   move([](Traits& traits) -> float& { return traits.own_slope; }, kBypassRate, bypass_pull);
   move([](Traits& traits) -> float& { return traits.base; }, kBypassRate* live_.scale, 0);
+  mover.gradient = {};
   live_.traits[place] = live;
   average_->traits[place] = average;
 }

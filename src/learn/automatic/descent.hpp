@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/rng.hpp"
-#include "learn/automatic/network.hpp"
+#include "learn/automatic/forward_pass.hpp"
 
 namespace ct::automatic {
 
@@ -15,6 +15,8 @@ struct Example {
   float target = 0;  // base, log slowdown and the effect of the context
   float weight = 0;
 };
+
+using Batch = std::array<Example, kBatch>;
 
 class Descent {
  public:
@@ -30,7 +32,10 @@ class Descent {
   // Each distinct scene counts as evidence, which loosens the pull of the weights towards 0.
   void count(const Scene& scene);
 
-  void step(const std::array<Example, kBatch>& batch);
+  // Falls from 1 as evidence grows.
+  float pace() const;
+
+  void step(const Batch& batch);
 
  private:
   struct Mover {
@@ -41,9 +46,17 @@ class Descent {
     bool touched = false;
   };
 
-  Traits& gradient_of(Place place);
-  void differentiate(const std::array<Example, kBatch>& batch);
-  void move_slopes(Place row, const float* context, float pull);
+  // The slopes of the loss: in each example's answer, and in the inputs that traits make.
+  using Pulls = std::array<float, kBatch>;
+  using InputSlopes = std::array<float, kBatch * kCountsAt>;
+
+  Pulls pulls_of(const Batch& batch, const ForwardPass<kBatch>& pass) const;
+  InputSlopes differentiate_weights(const ForwardPass<kBatch>& pass, const Pulls& pulls);
+  void differentiate_traits(const Batch& batch, const ForwardPass<kBatch>& pass, const Pulls& pulls,
+                            const InputSlopes& inputs);
+  template <typename Add>
+  void add_gradient(Place work, const Add& add_to);
+  void move_slopes(const Batch& batch, const Pulls& pulls);
   void move_weights();
   void move_traits(Place place);
 
@@ -52,6 +65,9 @@ class Descent {
   Weights gradient_;
   Weights momentum_;
   Weights square_;
+  std::array<float, kWide * kCountsAt> turned_first_{};
+  std::array<float, kNarrow * kWide> turned_second_{};
+  std::uint64_t steps_ = 0;
   float warmth_ = 0;
   float scenes_ = 0;
   std::vector<Mover> movers_;

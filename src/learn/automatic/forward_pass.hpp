@@ -14,6 +14,7 @@ inline constexpr std::size_t kNatureAt = 0;
 inline constexpr std::size_t kLoadAt = kTraits;
 inline constexpr std::size_t kProductAt = 2 * kTraits;
 inline constexpr std::size_t kCountsAt = 3 * kTraits;
+inline constexpr std::size_t kOwnLogAt = kCountsAt + 2;
 
 inline constexpr float kLeak = 0.1F;
 
@@ -29,22 +30,22 @@ inline TraitRow pressure_of(const Network& network, Place place) {
   return result;
 }
 
-template <std::size_t Batch>
+template <std::size_t Size>
 struct ForwardPass {
-  std::array<float, Batch * kInputs> inputs;
-  std::array<float, Batch * kWide> wide;
-  std::array<float, Batch * kNarrow> narrow;
-  std::array<TraitRow, Batch> load_slope;  // of each load's input in its sum
-  std::array<float, Batch> output;
-  std::array<float, Batch> output_slope;  // in the last layer's sum
+  std::array<float, Size * kInputs> inputs;
+  std::array<float, Size * kWide> wide;
+  std::array<float, Size * kNarrow> narrow;
+  std::array<TraitRow, Size> load_slope;  // of each load's input in its sum
+  std::array<float, Size> output;
+  std::array<float, Size> output_slope;  // in the last layer's sum, before scaling
 
-  void run(const Network& network, const std::array<const Scene*, Batch>& scenes) {
-    for (std::size_t b = 0; b < Batch; ++b) gather(network, *scenes[b], b);
+  void run(const Network& network, const std::array<const Scene*, Size>& scenes) {
+    for (std::size_t b = 0; b < Size; ++b) gather(network, *scenes[b], b);
     const Weights& weights = network.weights;
-    multiply<Batch, kInputs, kWide>(inputs.data(), weights.first.data(), wide.data());
+    multiply<Size, kInputs, kWide>(inputs.data(), weights.first.data(), wide.data());
     for (float& unit : wide) unit = std::max(unit, 0.0F);
-    multiply<Batch, kWide, kNarrow>(wide.data(), weights.second.data(), narrow.data());
-    for (std::size_t b = 0; b < Batch; ++b) finish(network, *scenes[b], b);
+    multiply<Size, kWide, kNarrow>(wide.data(), weights.second.data(), narrow.data());
+    for (std::size_t b = 0; b < Size; ++b) finish(network, *scenes[b], b);
   }
 
  private:
@@ -70,7 +71,7 @@ struct ForwardPass {
     }
     input[kCountsAt] = 1;
     input[kCountsAt + 1] = log_slots(scene.beside) - 1;
-    input[kCountsAt + 2] = log_slots(scene.own - 1U);
+    input[kOwnLogAt] = log_slots(scene.own - 1U);
     input[kCountsAt + 3] =
         static_cast<float>(scene.own - 1) / std::max(static_cast<float>(scene.beside), 1.0F);
   }
@@ -93,14 +94,14 @@ struct ForwardPass {
     }
     const Traits& own = network.traits[scene.subject];
     const Traits& kin = network.traits[network.family[scene.subject]];
-    const float own_log = log_slots(scene.own - 1U);
+    const float own_log = inputs[b * kInputs + kOwnLogAt];
     float sum = terms[0] + own.offset + kin.offset + (own.own_slope + kin.own_slope) * own_log;
-    output_slope[b] = network.scale;
+    output_slope[b] = 1;
     if (network.quantity == Quantity::time) {
       sum += kExpectedBeside * log_slots(scene.beside) + kExpectedOwn * own_log;
       output_slope[b] *= scene.beside == 0 ? 0 : sum < 0 ? kSpeedUpSlope : 1;
     }
-    output[b] = sum * output_slope[b];
+    output[b] = sum * output_slope[b] * network.scale;
   }
 };
 

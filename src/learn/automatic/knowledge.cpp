@@ -21,13 +21,11 @@ constexpr float kUnseenAloneSigma = 0.2F;
 constexpr float kMisfitFloor = 0.3F;  // errors grow with the log slowdown, plus this
 constexpr float kStaleValidity = 0.05F;
 
-// A cell of fewer measurements, this many sigmas from the network, may be an accident.
 constexpr float kConfirmedEvidence = 1.5F;
-constexpr float kSuspectSigmas = 3;
 constexpr float kYoungEvidence = 4.5F;
 
-// A cell is worth half after this many rows without news.
-constexpr float kCellHalfLife = 20000;
+// After this many rows without news, a cell is worth less than one measurement.
+constexpr float kCellLife = 80000;
 
 std::uint64_t cell_key_of(const Question& question) {
   std::uint64_t sum = raw(question.work);
@@ -37,14 +35,6 @@ std::uint64_t cell_key_of(const Question& question) {
 
 float dot(const float* weights, const float* values, std::size_t count) {
   return std::inner_product(weights, weights + count, values, 0.0F);
-}
-
-float effect_of(const Network& network, Place subject, const float* context) {
-  float effect = 0;
-  for (std::size_t i = 0; i < network.context_terms; ++i) {
-    effect += network.context_slope(subject, i) * context[i];
-  }
-  return effect;
 }
 
 // When there is no room, the members with the fewest slots become one stranger.
@@ -141,23 +131,22 @@ void Knowledge::consult_cell(Forecast& forecast, float contextless) const {
   if (validity_now == 0) return;
   forecast.noise *= cell.noise;
   const float* context = context_of(*forecast.cell);
-  const float gap = cell.centre - contextless - effect_of(network, forecast.scene.subject, context);
+  const float gap =
+      cell.centre - contextless - network.context_effect(forecast.scene.subject, context);
   float evidence = cell.evidence * validity_now;
-  evidence /= 1 + evidence * static_cast<float>(now - cell.seen) / (4 * kCellHalfLife);
-  if (cell.evidence < kConfirmedEvidence) {
-    const float surprise =
-        gap * gap / (kSuspectSigmas * kSuspectSigmas * (forecast.doubt + forecast.noise));
-    evidence /= 1 + 4 * surprise * surprise;
-  }
+  evidence /= 1 + evidence * static_cast<float>(now - cell.seen) / kCellLife;
   // A gap that many measurements confirm is the network's error, however sure it was.
   const float doubt =
       forecast.doubt + (cell.evidence < kConfirmedEvidence ? 0 : 0.25F * gap * gap * validity_now);
-  const float gain = doubt * evidence / (doubt * evidence + forecast.noise);
+  // Of two stories, the likelier one has the least absolute error, so doubt is sharpened.
+  const float belief = cell.trust * cell.trust * (3 - 2 * cell.trust);
+  const float gain = belief * doubt * evidence / (doubt * evidence + forecast.noise);
   const float bounded_gap = std::clamp(gap, -0.5F, 0.5F);
   forecast.blended += gain * gap;
-  for (std::size_t i = 0; i < network.context_terms; ++i)
+  for (std::size_t i = 0; i < smooth_among(network.context_terms); ++i) {
     forecast.departure[i] -= gain * context[i];
-  forecast.hints[kTowardsCell] = (1 - gain) * bounded_gap * validity_now;
+  }
+  forecast.hints[kTowardsCell] = belief * (1 - gain) * bounded_gap * validity_now;
   forecast.hints[kFromCell] = cell.evidence < kYoungEvidence ? gain * bounded_gap : 0;
   forecast.doubt = (1 - gain) * doubt;
 }
@@ -184,12 +173,17 @@ Forecast Knowledge::forecast(const Question& question, const ContextTerms& conte
   const float log_slowdown =
       std::clamp(network.log_slowdown(result.scene), kLeastLogSlowdown, kMostLogSlowdown);
   result.blended = result.general =
-      base + log_slowdown + effect_of(network, subject, context.data());
-  result.departure = context;
+      base + log_slowdown + network.context_effect(subject, context.data());
+  const std::size_t smooth = smooth_among(network.context_terms);
+  std::copy_n(context.begin(), smooth, result.departure.begin());
   result.noise = noise * work.noise;
   result.doubts = doubts_about(result.scene, log_slowdown);
-  result.doubt = std::reduce(result.doubts.begin(), result.doubts.end()) + base_sigma * base_sigma;
+  result.doubt = result.general_doubt =
+      std::reduce(result.doubts.begin(), result.doubts.end()) + base_sigma * base_sigma;
   result.setting = level;
+  result.slow_accidents = timed ? work.slow_accidents : slow_accidents;
+  result.fast_accidents = fast_accidents;
+  result.hints[kDeviceLast] = last;
   result.hints[kDeviceFast] = fast;
   result.hints[kDeviceSlow] = slow;
   result.cell = cell_indices.find(result.cell_key);
@@ -201,12 +195,12 @@ Forecast Knowledge::forecast(const Question& question, const ContextTerms& conte
     result.setting += work.level;
     if (sized && work.log_size) result.setting += work.size_slope * (log_size - *work.log_size);
     result.hints[kSameCell] = work.last_cell == result.cell_key ? work.same_cell : 0;
+    result.hints[kWorkLast] = work.last;
     result.hints[kWorkFast] = work.fast;
     result.hints[kWorkSlow] = work.slow;
   }
-  result.blended +=
-      dot(&weights[kHints], result.departure.data(), network.context_terms) +
-      dot(kin.departure_weights.data(), result.departure.data(), network.context_terms);
+  result.blended += dot(&weights[kHints], result.departure.data(), smooth) +
+                    dot(kin.departure_weights.data(), result.departure.data(), smooth);
   result.centre =
       std::clamp(result.blended + result.setting + dot(weights.data(), result.hints.data(), kHints),
                  -kMostLogValue, kMostLogValue);

@@ -10,6 +10,7 @@
 #include "learn/automatic/context.hpp"
 #include "learn/automatic/key_table.hpp"
 #include "learn/automatic/network.hpp"
+#include "learn/automatic/noise.hpp"
 
 namespace ct::automatic {
 
@@ -29,6 +30,8 @@ enum Hint : std::uint8_t {
   kTowardsCell,  // what the blend left of the gap between the cell and the network
   kFromCell,     // what it took of a young cell's
   kSameCell,     // errors since the work entered this mix
+  kDeviceLast,
+  kWorkLast,
   kWorkFast,
   kWorkSlow,
   kDeviceFast,
@@ -46,6 +49,9 @@ enum Doubt : std::uint8_t {
 };
 using Doubts = std::array<float, kDoubts>;
 
+// Beyond this many places, neighbours share their statistics.
+inline constexpr std::size_t kNeighbourBins = 64;
+
 struct WorkState {
   WorkKey key{};
   Tick admitted = 0;
@@ -57,25 +63,27 @@ struct WorkState {
   float level = 0;  // drift since its first timings; cells and network are kept free of it
   std::optional<float> log_size;
   float size_slope = 1;
-  ContextTerms departure_weights{};
+  SmoothTerms departure_weights{};
 
   // Factors on the device's variances.
   float noise = 1;
   float misfit = 1;
+  float slow_accidents = 0;
 
   std::uint64_t last_cell = 0;
   float same_cell = 0;
+  float last = 0;
   float fast = 0;
   float slow = 0;
 
-  // To each neighbour, as a sum of squares. Beyond this many places, some share a sum.
-  std::array<float, 64> exposure{};
+  std::array<float, kNeighbourBins> exposure{};  // to each neighbour, as a sum of squares
 };
 
 // A cell holds what was measured for one work in one mix.
 struct CellSummary {
   float centre = 0;  // in the mean of the contexts that it was measured in
   float evidence = 0;
+  float trust = 0;  // that it does not rest on accidents alone
   float noise = 1;  // a factor on its work's
   Tick seen = 0;
 };
@@ -91,13 +99,21 @@ struct Forecast {
   float blended = 0;  // with the cell's
   float setting = 0;  // levels and size, which add to both
   Hints hints{};
-  ContextTerms departure{};  // of the context from the one that `blended` was measured in
+  SmoothTerms departure{};  // of the context from the one that `blended` was measured in
   float centre = 0;
 
-  float noise = 0;  // variance of one measurement
-  Doubts doubts{};  // variances
-  float doubt = 0;  // their sum, less what the cell settles
+  float noise = 0;          // variance of one measurement
+  Doubts doubts{};          // variances
+  float general_doubt = 0;  // their sum
+  float doubt = 0;          // less what the cell settles
   float sigma = 0;
+  float slow_accidents = 0;
+  float fast_accidents = 0;
+
+  // Of a measurement about its cell's true centre, and about this forecast.
+  Noise own_scatter() const { return {std::sqrt(noise), slow_accidents, fast_accidents}; }
+  Noise scatter() const { return {sigma, slow_accidents, fast_accidents}; }
+  Spread spread() const { return {centre, sigma, slow_accidents}; }
 };
 
 struct SizeFit {
@@ -106,6 +122,8 @@ struct SizeFit {
 };
 
 struct Knowledge {
+  static constexpr std::size_t kWeights = kHints + SmoothTerms{}.size();
+
   Network network;
   KeyTable places;
   std::vector<WorkState> works{WorkState{}};
@@ -114,13 +132,16 @@ struct Knowledge {
   std::vector<float> cell_contexts;  // a row of terms for each cell
   Tick now = 0;
 
-  float level = 0;                                              // drift of the whole device
-  std::array<float, kHints + ContextTerms{}.size()> weights{};  // of the hints, then the departure
+  float level = 0;                        // drift of the whole device
+  std::array<float, kWeights> weights{};  // of the hints, then the departure
+  float last = 0;
   float fast = 0;
   float slow = 0;
 
   float noise = 0.04F * 0.04F;
   Doubts doubts{0.1F * 0.1F, 0.2F * 0.2F, 0.3F * 0.3F};
+  float slow_accidents = 0.02F;
+  float fast_accidents = 0.005F;
   float usual_base = 0;  // for work never measured
   Calibration calibration;
 

@@ -39,6 +39,8 @@ class Learner {
   // What only learning needs to know of a work.
   struct Record {
     std::array<std::uint64_t, kYoungTimings> first_cells{};
+    // For each neighbour, how often a new mix with it has lately looked like an accident.
+    std::array<float, kNeighbourBins> surprises{};
     ChangeWatch watch;
     LinearFilter context_filter;
   };
@@ -51,13 +53,18 @@ class Learner {
   // Corrections and spreads, from the error of a forecast (feedback.cpp)
   void correct(const Lesson& lesson, const Forecast& forecast);
   void learn_spread(const Forecast& forecast, float residual);
+  // `latest` is the lesson as its cell holds it.
   void follow_drift(const Lesson& lesson, const Forecast& forecast, float latest);
 
-  // Cells, and the network's training on them (learner.cpp)
-  const Cell& remember(Place place, const Lesson& lesson, const Forecast& forecast);
-  void add_sample(std::uint32_t index, const Lesson& lesson, const Forecast& forecast);
-  std::uint32_t cell_for(std::uint64_t key, const Scene& scene);
+  // Cells (memory.cpp)
+  std::uint32_t cell_for(const Scene& scene, const Lesson& lesson, const Forecast& forecast);
   std::uint32_t least_useful_cell();
+  void add_sample(std::uint32_t index, const Lesson& lesson, const Forecast& forecast);
+  void corroborate(const Scene& scene, CellSummary& summary);
+
+  // `effort` scales the training that the lesson pays for.
+  const Cell& remember(Place place, const Lesson& lesson, const Forecast& forecast, float effort);
+  void fit_scale(float deviation);
   void rehearse();
 
   Rng rng_;

@@ -4,14 +4,11 @@
 
 namespace ct::automatic {
 
-float log_slots(std::uint32_t slots) {
-  static const auto table = [] {
-    std::array<float, 257> logs{};
-    for (std::size_t n = 0; n < logs.size(); ++n) logs[n] = std::log1p(static_cast<float>(n));
-    return logs;
-  }();
-  return slots < table.size() ? table[slots] : std::log1p(static_cast<float>(slots));
-}
+const std::array<float, 257> kLogSlots = [] {
+  std::array<float, 257> logs{};
+  for (std::size_t n = 0; n < logs.size(); ++n) logs[n] = std::log1p(static_cast<float>(n));
+  return logs;
+}();
 
 float Network::log_slowdown(const Scene& scene) const {
   ForwardPass<1> pass;

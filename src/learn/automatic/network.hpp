@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -35,7 +36,10 @@ struct Scene {
 };
 
 // log(1 + slots), from a table where it can, since logarithms would dominate a prediction.
-float log_slots(std::uint32_t slots);
+extern const std::array<float, 257> kLogSlots;
+inline float log_slots(std::uint32_t slots) {
+  return slots < kLogSlots.size() ? kLogSlots[slots] : std::log1p(static_cast<float>(slots));
+}
 
 inline constexpr std::size_t kTraits = 8;
 inline constexpr std::size_t kInputs = 3 * kTraits + 4;
@@ -83,6 +87,12 @@ struct Network {
     const Place kin = kin_of(place);
     return context_slopes[term] +
            (kin == kStranger ? 0 : context_slopes[kin * context_terms + term]);
+  }
+
+  float context_effect(Place place, const float* terms) const {
+    float effect = 0;
+    for (std::size_t i = 0; i < context_terms; ++i) effect += context_slope(place, i) * terms[i];
+    return effect;
   }
 
   // To be added to the subject's base.

@@ -20,7 +20,8 @@ Place Learner::admit(WorkKey work) {
       known_.places.erase(raw(known_.works[place].key));
     }
     known_.places.insert(raw(work), place);
-    known_.works[place] = {.key = work, .admitted = known_.now};
+    known_.works[place] = {
+        .key = work, .admitted = known_.now, .slow_accidents = known_.slow_accidents};
     records_[place] = {};
     descent_.admit(place, rng_);
   }
@@ -53,27 +54,33 @@ Place Learner::enrol(const Question& question) {
 
 // Descent would take hundreds of steps to find a new work's base, or to leave a wild first run.
 void Learner::settle_base(Place place, std::uint64_t cell_key) {
-  // Alone is where the base is measured directly, unless the work has run this much faster.
-  constexpr float kImplausible = 1;
+  // How much slower than in its other mixes a work can plausibly be, alone and in company.
+  constexpr float kPlausibleAlone = 1;
+  constexpr float kPlausible = 3;
 
   const std::uint64_t timings = known_.works[place].timings;
   auto& keys = records_[place].first_cells;
   keys[timings - 1] = cell_key;
-  std::array<float, kYoungTimings> bases{};
-  bases.fill(HUGE_VALF);
-  std::size_t count = 0;
-  std::optional<float> alone;
+  std::vector<std::pair<float, std::uint32_t>> bases;  // that each cell implies
   for (const std::uint64_t key : std::span(keys).first(timings)) {
-    const auto index = known_.cell_indices.find(key);
-    if (!index) continue;
-    const Scene& scene = cells_[*index].scene;
-    bases[count++] = known_.cells[*index].centre - known_.network.log_slowdown(scene);
-    if (scene.beside == 0) alone = known_.cells[*index].centre;
+    if (const auto index = known_.cell_indices.find(key)) {
+      bases.emplace_back(
+          known_.cells[*index].centre - known_.network.log_slowdown(cells_[*index].scene), *index);
+    }
   }
   std::ranges::sort(bases);
   // Of an even number, the lower: timings go wild upwards.
-  const float median = bases[(count - 1) / 2];
-  const float base = alone && std::abs(*alone - median) < kImplausible ? *alone : median;
+  const float median = bases[(bases.size() - 1) / 2].first;
+  float base = median;
+  for (const auto& [implied, index] : bases) {
+    const bool alone = cells_[index].scene.beside == 0;
+    if (alone && std::abs(implied - median) < kPlausibleAlone) {
+      base = implied;
+    } else if (cells_[index].samples == 1 &&
+               implied - median > (alone ? kPlausibleAlone : kPlausible)) {
+      known_.cells[index].evidence = known_.cells[index].trust = 0;
+    }
+  }
   descent_.set_base(place, base);
 
   if (timings > 1) return;
