@@ -218,6 +218,9 @@ class ModelCommand {
   }
 
   Result<void> show_learners(ModelVerb verb) {
+    if (verb != ModelVerb::status && !options_.device.empty()) {
+      return fail(COTENANT_INVALID, "pause and resume apply to all devices; leave out --device");
+    }
     CT_ASSIGN(const Json learners, ask_json(verb));
     show(learners, learners_table);
     warn_of_problems(learners);

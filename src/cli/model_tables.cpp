@@ -101,8 +101,8 @@ std::string works_table(const Json& works) {
   for (const Json& work : works) {
     table.add({cell(work["device"]), cell(work["name"]),
                format_bytes(work["group_bytes"].get<std::uint64_t>()), cell(work["observations"]),
-               cell(work["group_ms"], "{:.4g} ms"), cell(work["full_slowdown"], "{:.2f}x"),
-               worst_neighbour(work["beside"])});
+               cell(work["group_ms"], work["ran_alone"] == true ? "{:.4g} ms" : "~{:.4g} ms"),
+               cell(work["full_slowdown"], "{:.2f}x"), worst_neighbour(work["beside"])});
   }
   return table.render();
 }

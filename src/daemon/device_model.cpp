@@ -98,7 +98,7 @@ Result<void> DeviceModel::replace(knowledge::Evidence evidence) {
   const Nanos cpu_before = os::thread_cpu_time();
   if (const auto saved = store_.save(evidence); !saved) {
     save_due_ = save_due_.value_or(os::now() + kLongestSaveDelay);
-    return fail(saved.error().status, "nothing was changed: {}", saved.error().message);
+    return saved;
   }
   store_.dismiss_damage();
   save_due_.reset();

@@ -29,6 +29,11 @@ Json neighbours(const ModelView& view, const Work& work) {
     if (const auto slowdown = view.slowdown(work, other)) slowdowns.emplace_back(*slowdown, &other);
   }
   std::ranges::stable_sort(slowdowns, std::greater{}, [](const auto& one) { return one.first; });
+  // Predicted pairs make way first.
+  for (std::size_t i = slowdowns.size(); i-- > 0 && slowdowns.size() > kMaxNeighboursListed;) {
+    if (work.samples_beside(*slowdowns[i].second) > 0) continue;
+    slowdowns.erase(slowdowns.begin() + static_cast<std::ptrdiff_t>(i));
+  }
   slowdowns.resize(std::min(slowdowns.size(), kMaxNeighboursListed));
   Json list = Json::array();
   for (const auto& [slowdown, other] : slowdowns) {
@@ -50,6 +55,7 @@ Json describe_work(const ModelView& view, const Work& work) {
           {"observations", work.record->samples},
           {"mixes", work.record->mixes.size()},
           {"group_ms", *work.alone_ms},
+          {"ran_alone", work.record->mixes.contains({{work.key, 1}})},
           {"full_slowdown", or_null(view.slowdown(work, work))},
           {"beside", neighbours(view, work)}};
 }
@@ -168,7 +174,8 @@ std::string list_learners(std::span<const ChosenModel> chosen, const LearningSet
         {"rows_replayed", progress.replayed},
         {"rows_learned", progress.learned},
         {"rows_skipped", progress.skipped},
-        {"rows_over_budget", progress.over_budget + model.dropped},
+        {"rows_over_budget", progress.over_budget},
+        {"rows_dropped", model.dropped},
         {"recent_error_percent", or_null(progress.recent_error_percent)},
         {"learning_s", to_seconds(model.time_learning())},
         {"storing_s", to_seconds(model.time_storing())},

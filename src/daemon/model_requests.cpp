@@ -53,6 +53,19 @@ Result<std::string> export_models(std::span<const ChosenModel> chosen) {
   return fail(COTENANT_NOT_FOUND, "nothing has been learned yet; run some jobs first");
 }
 
+// Each type of device has a file of its own, so a request can fail after it has changed some.
+Result<void> replace(const ChosenModel& one, Evidence evidence, std::vector<std::string>& changed) {
+  if (const auto replaced = one.view.model().replace(std::move(evidence)); !replaced) {
+    const std::string outcome = changed.empty()
+                                    ? "nothing was changed"
+                                    : fmt::format("{} changed, but {} did not", join(changed, ", "),
+                                                  join(one.devices, ", "));
+    return fail(replaced.error().status, "{}: {}", outcome, replaced.error().message);
+  }
+  changed.insert(changed.end(), one.devices.begin(), one.devices.end());
+  return {};
+}
+
 Result<std::string> import_models(std::span<const ChosenModel> chosen, std::string_view bytes) {
   const auto file = knowledge::decode(bytes);
   if (!file) {
@@ -69,6 +82,7 @@ Result<std::string> import_models(std::span<const ChosenModel> chosen, std::stri
     theirs.push_back(describe(part.type()));
   }
   std::vector<std::string> ours;
+  std::vector<std::string> changed;
   std::vector<ModelChange> changes;
   for (const ChosenModel& one : chosen) {
     DeviceModel& model = one.view.model();
@@ -77,7 +91,7 @@ Result<std::string> import_models(std::span<const ChosenModel> chosen, std::stri
     if (part == file->end()) continue;
     Evidence merged = model.evidence();
     const std::size_t added = merged.merge(*part);
-    if (added > 0) CT_TRY(model.replace(std::move(merged)));
+    if (added > 0) CT_TRY(replace(one, std::move(merged), changed));
     changes.push_back({one.devices, part->works().size(), added, model.evidence().rows()});
   }
   if (changes.empty()) {
@@ -92,6 +106,7 @@ Result<std::string> import_models(std::span<const ChosenModel> chosen, std::stri
 }
 
 Result<std::string> reset_models(std::span<const ChosenModel> chosen, std::string_view kernel) {
+  std::vector<std::string> changed;
   std::vector<ModelChange> changes;
   for (const ChosenModel& one : chosen) {
     DeviceModel& model = one.view.model();
@@ -104,7 +119,7 @@ Result<std::string> reset_models(std::span<const ChosenModel> chosen, std::strin
     }
     if (works == 0 && !kernel.empty()) continue;
     changes.push_back({one.devices, works, model.evidence().rows() - left.rows(), left.rows()});
-    CT_TRY(model.replace(std::move(left)));
+    CT_TRY(replace(one, std::move(left), changed));
   }
   if (changes.empty()) return fail(unknown_to_all(chosen, kernel));
   return list_reset(changes);

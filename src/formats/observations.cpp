@@ -19,8 +19,9 @@ std::uint32_t slots_of(const ObservationRow& row, std::uint32_t kernel) {
 }
 
 // Appends the works that have rows for one kernel. Those that do not state their share divide
-// what the others leave, and `bare` takes it if there are none.
-void append_works(std::span<const ObservationRow> run, KernelSlots count, WorkKey bare, Mix& mix) {
+// what the others leave, and `unnamed` takes it if there are none.
+void append_works(std::span<const ObservationRow> run, KernelSlots count, WorkKey unnamed,
+                  Mix& mix) {
   const auto first = static_cast<std::ptrdiff_t>(mix.size());
   const auto find = [&](WorkKey work) {
     return std::find_if(mix.begin() + first, mix.end(),
@@ -39,7 +40,12 @@ void append_works(std::span<const ObservationRow> run, KernelSlots count, WorkKe
     entry->slots = std::max(1U, left / unstated--);
     left -= std::min(left, entry->slots);
   }
-  if (left != 0 && find(bare) == mix.end()) mix.push_back({bare, left});
+  if (left == 0) return;
+  if (const auto same = find(unnamed); same != mix.end()) {
+    same->slots += left;
+  } else {
+    mix.push_back({unnamed, left});
+  }
 }
 
 }  // namespace
@@ -130,6 +136,7 @@ void ObservationReader::summarise() {
 
 // Rows that were appended since the check are not read.
 Result<void> ObservationReader::restart() {
+  usual_works_.clear();
   ahead_ = 0;
   runs_read_ = 0;
   rows_left_ = summary_.rows;
@@ -185,11 +192,18 @@ Result<std::span<ObservationRow>> ObservationReader::next_run() {
   return std::span(run_).first(size);
 }
 
-void ObservationReader::fill_mixes(std::span<ObservationRow> run) const {
+void ObservationReader::fill_mixes(std::span<ObservationRow> run) {
+  for (const ObservationRow& row : run) {
+    const WorkKey work = row.observation.work;
+    WorkKey& usual = usual_works_.try_emplace({row.device, row.kernel}, work).first->second;
+    if (usual != work) usual = rows_.bare_key(row.kernel);
+  }
   Mix& mix = run[0].observation.mix;
   mix.clear();
   for (const KernelSlots count : run[0].counts) {
-    append_works(run, count, rows_.bare_key(count.kernel), mix);
+    const auto usual = usual_works_.find({run[0].device, count.kernel});
+    append_works(run, count,
+                 usual == usual_works_.end() ? rows_.bare_key(count.kernel) : usual->second, mix);
   }
   for (ObservationRow& row : run.subspan(1)) row.observation.mix = mix;
 }

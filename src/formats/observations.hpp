@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -71,11 +72,15 @@ class ObservationReader {
   Result<void> restart();
   Result<std::span<ObservationRow>> next_run();
   Result<void> check_member(const ObservationRow& row, std::size_t index);
-  void fill_mixes(std::span<ObservationRow> run) const;
+  void fill_mixes(std::span<ObservationRow> run);
 
   ObservationRows rows_;
   ObservationSummary summary_;
   std::vector<bool> continued_;  // by run
+
+  // Who a neighbour without a row is taken for, by device and kernel: the one work of that kernel
+  // that has had rows so far, or the bare kernel once there are several.
+  std::map<std::pair<std::size_t, std::uint32_t>, WorkKey> usual_works_;
 
   std::vector<ObservationRow> run_;
   std::vector<WorkKey> run_works_;

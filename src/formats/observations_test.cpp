@@ -191,6 +191,15 @@ TEST(Observations, GivesNeighboursTheKeysOfTheirOwnRows) {
   EXPECT_THAT(refusal(header + "1,a,8,3,2,0,1\n"), HasSubstr("line 2: own_slots is 3"));
 }
 
+TEST(Observations, TakesANeighbourWithoutARowForItsKernelsOnlyWork) {
+  const File file = read(
+      "mix,kernel,group_size,n_a,n_b,group_ms\n"
+      "0,a,8,1,2,1\n1,a,8,1,2,1\n1,b,8,1,2,1\n2,a,8,1,2,1\n3,b,64,0,1,1\n4,a,8,1,2,1\n");
+  EXPECT_NE(file.row(1).mix, file.row(0).mix);
+  EXPECT_EQ(file.row(2).mix, file.row(1).mix);
+  EXPECT_EQ(file.row(4).mix, file.row(0).mix);
+}
+
 TEST(Observations, TellsAScatteredMixFromANumberUsedAgain) {
   const File file = read(kHeader + "1,a,1,1,,1\n2,a,2,2,,1\n1,b,1,1,,1\n2,b,2,1,,1\n1,a,1,1,,1\n");
   std::vector<bool> continues;

@@ -177,6 +177,49 @@ TEST_F(AutoModelTest, UsesContextThatMattersAndIgnoresTheRest) {
   EXPECT_LT(run(300).error, 0.04);
 }
 
+TEST_F(AutoModelTest, SurvivesGlitchesInTheContext) {
+  int row_number = 0;
+  world = [&](Observation& row) {
+    const double load = ++row_number < 60 ? 0 : rng.uniform();
+    row.context = {row_number % 700 == 1 ? 65535 : load};
+    row.group_ms *= 1 + load;
+  };
+  slots = 1;
+  run(1500);
+  EXPECT_LT(run(500).error, 0.03);
+}
+
+TEST_F(AutoModelTest, FollowsAStepWhenAMixHasManyRows) {
+  for (const std::uint64_t works : {1, 100}) {
+    model = make_auto_model({});
+    Mix mix;
+    for (std::uint64_t key = 1; key <= works; ++key) mix.push_back({WorkKey{key}, 1});
+    for (int i = 0; i < 40; ++i) {
+      const double ms = i < 20 ? 1 : 2;
+      std::vector<Observation> rows;
+      for (std::size_t row = 0; row < 100; ++row) {
+        rows.push_back({mix[row % works].work, mix, ms * jitter()});
+      }
+      if (i >= 32) {
+        ASSERT_NEAR(model->group_ms(rows[0]).value, ms, 0.1) << works << " works, mix " << i;
+      }
+      model->learn(rows);
+    }
+  }
+}
+
+TEST_F(AutoModelTest, TakesItsFastestMixForWorkThatNeverRanAlone) {
+  for (int i = 0; i < 1500; ++i) {
+    const Mix mix = random_mix();
+    if (mix.size() > 1) learn(mix[0].work, mix, true_ms(mix[0].work, mix) * jitter());
+  }
+  for (std::uint64_t key = 1; key <= kinds; ++key) {
+    const Mix alone{{WorkKey{key}, 1}};
+    EXPECT_NEAR(predict(WorkKey{key}, alone).group_ms / true_ms(WorkKey{key}, alone), 1, 0.1)
+        << key;
+  }
+}
+
 TEST_F(AutoModelTest, FollowsAThresholdInTheContext) {
   world = [this](Observation& row) {
     row.context = {60 + 30 * rng.uniform()};

@@ -10,9 +10,9 @@ constexpr double kMostSigmas = 3.5;
 constexpr float kStepHeight = 0.5F;
 constexpr float kStepWidth = 0.3F;
 
-// A reading moves the scale as if it were no further out than this, so one glitch cannot flatten
-// all the others. A lasting change gets through within a few readings.
-constexpr double kMostLearnedSigmas = 10;
+// A glitch must not flatten all other readings. The few most extreme count as the next one in, and
+// once there is a scale, none moves it as if it were further out than this.
+constexpr double kMostLearnedSigmas = 5;
 constexpr double kReadingsToJudge = 10;
 
 // False for NaN, and for what would overflow when squared.
@@ -43,7 +43,15 @@ void ContextScale::learn(std::span<const double> readings) {
   for (std::size_t i = 0; i < std::min(contexts_, readings.size()); ++i) {
     if (!is_reading(readings[i])) continue;
     Column& column = columns_[i];
-    double deviation = readings[i] - column.mean;
+    double low = readings[i];
+    double high = readings[i];
+    for (std::size_t rank = 0; rank <= kGlitches; ++rank) {
+      if (low < column.lowest[rank]) std::swap(low, column.lowest[rank]);
+      if (high > column.highest[rank]) std::swap(high, column.highest[rank]);
+    }
+    if (column.lowest.back() > column.highest.back()) continue;
+    double deviation =
+        std::clamp(readings[i], column.lowest.back(), column.highest.back()) - column.mean;
     if (column.per_sigma > 0 && column.count >= kReadingsToJudge) {
       const double most = kMostLearnedSigmas / column.per_sigma;
       deviation = std::clamp(deviation, -most, most);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 
 #include "learn/model.hpp"
@@ -29,7 +30,12 @@ class ContextScale {
   void learn(std::span<const double> readings);
 
  private:
+  static constexpr std::size_t kGlitches = 2;
+
   struct Column {
+    // The most extreme readings so far, the outermost first.
+    std::array<double, kGlitches + 1> lowest{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    std::array<double, kGlitches + 1> highest{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
     double count = 0;
     double mean = 0;
     double variance = 0;

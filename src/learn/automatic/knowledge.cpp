@@ -170,6 +170,12 @@ Forecast Knowledge::forecast(const Question& question, const ContextTerms& conte
       .timed = timed, .scene = scene_of(subject, question), .cell_key = cell_key_of(question)};
   const WorkState& work = works[subject];
   const WorkState& kin = works[network.kin_of(subject)];
+  result.cell = cell_indices.find(result.cell_key);
+  if (timed && result.scene.beside == 0 && !(result.cell && cells[*result.cell].evidence > 0)) {
+    // Until it runs alone, nothing settles how its time divides into base and slowdown.
+    base = work.fastest.value_or(base);
+    base_sigma = kUnseenAloneSigma;
+  }
   const float log_slowdown =
       std::clamp(network.log_slowdown(result.scene), kLeastLogSlowdown, kMostLogSlowdown);
   result.blended = result.general =
@@ -186,12 +192,8 @@ Forecast Knowledge::forecast(const Question& question, const ContextTerms& conte
   result.hints[kDeviceLast] = last;
   result.hints[kDeviceFast] = fast;
   result.hints[kDeviceSlow] = slow;
-  result.cell = cell_indices.find(result.cell_key);
   if (timed) {
     if (result.cell) consult_cell(result, base + log_slowdown);
-    if (!result.cell && result.scene.beside == 0) {
-      result.doubt += kUnseenAloneSigma * kUnseenAloneSigma;
-    }
     result.setting += work.level;
     if (sized && work.log_size) result.setting += work.size_slope * (log_size - *work.log_size);
     result.hints[kSameCell] = work.last_cell == result.cell_key ? work.same_cell : 0;

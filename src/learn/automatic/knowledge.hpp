@@ -61,6 +61,7 @@ struct WorkState {
   float appearances = 0;  // in the company of a cell's subject
 
   float level = 0;  // drift since its first timings; cells and network are kept free of it
+  std::optional<float> fastest;  // in company
   std::optional<float> log_size;
   float size_slope = 1;
   SmoothTerms departure_weights{};

@@ -6,6 +6,8 @@
 namespace ct::automatic {
 namespace {
 
+constexpr std::size_t kMostAtOnce = 8;
+
 constexpr float kHintSigma = 0.2F;
 // For a context reading's line, and less for its bend: what all works share, and a work's own part.
 constexpr float kContextSigma = 0.1F;
@@ -32,6 +34,18 @@ constexpr std::uint64_t kTimingsPerSizeFit = 16;
 
 constexpr float kPowerScale = 4;  // times the mean deviation of log power
 
+// Both the network and the cell must find a mix fast, since the least of many noisy values is
+// noise.
+void track_fastest(WorkState& work, const Forecast& forecast, float centre) {
+  constexpr float kCreep = 1e-5F;
+  const float log_ms = std::max(centre, forecast.general);
+  if (!work.fastest || (work.timings <= kYoungTimings && centre < *work.fastest)) {
+    work.fastest = centre;
+  } else {
+    *work.fastest += kCreep + std::min(log_ms - *work.fastest, 0.0F) / 2;
+  }
+}
+
 std::vector<float> context_sigmas(std::size_t terms, float sigma) {
   std::vector<float> sigmas;
   for (std::size_t i = 0; i < smooth_among(terms); ++i) {
@@ -53,7 +67,23 @@ Learner::Learner(Quantity quantity, std::size_t context_terms, std::uint64_t see
   filter_ = LinearFilter(sigmas);
 }
 
+// Corrections that all answer one stale error would overshoot, so the rows go a few at a time, and
+// never two of one work.
 void Learner::learn(std::span<const Lesson> together) {
+  while (!together.empty()) {
+    const auto repeats = [&](std::size_t row) {
+      return std::ranges::any_of(together.first(row), [&](const Lesson& earlier) {
+        return earlier.question.work == together[row].question.work;
+      });
+    };
+    std::size_t count = 1;
+    while (count < std::min(together.size(), kMostAtOnce) && !repeats(count)) ++count;
+    learn_at_once(together.first(count));
+    together = together.subspan(count);
+  }
+}
+
+void Learner::learn_at_once(std::span<const Lesson> together) {
   // All forecasts come first, as they do in use. Otherwise the hints would learn to lean on rows of
   // the same mix, which they never have.
   forecasts_.clear();
@@ -90,6 +120,7 @@ const Cell& Learner::remember(Place place, const Lesson& lesson, const Forecast&
   summary.seen = known_.now;
   if (cell.samples == 1) corroborate(cell.scene, summary);
   if (young) settle_base(place, forecast.cell_key);
+  if (cell.scene.beside > 0) track_fastest(work, forecast, summary.centre);
   if (work.log_size && (young || work.timings % kTimingsPerSizeFit == 0)) {
     if (const auto fit = known_.fit_size(known_.network.family[place], *work.log_size)) {
       work.size_slope = fit->slope;

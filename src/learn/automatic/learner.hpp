@@ -13,6 +13,9 @@ namespace ct::automatic {
 inline constexpr std::size_t kMaxPlaces = 2048;
 inline constexpr std::size_t kMaxCells = 16384;
 
+// Until a work has this many timings, its base comes straight from them.
+inline constexpr std::size_t kYoungTimings = 8;
+
 struct Lesson {
   Question question;
   ContextTerms context{};
@@ -34,8 +37,6 @@ class Learner {
   void learn(std::span<const Lesson> together);
 
  private:
-  static constexpr std::size_t kYoungTimings = 8;
-
   // What only learning needs to know of a work.
   struct Record {
     std::array<std::uint64_t, kYoungTimings> first_cells{};
@@ -44,6 +45,8 @@ class Learner {
     ChangeWatch watch;
     LinearFilter context_filter;
   };
+
+  void learn_at_once(std::span<const Lesson> together);
 
   // Works (roster.cpp)
   Place admit(WorkKey work);
