@@ -10,6 +10,17 @@
 
 namespace ct {
 
+// The works of one kernel at different group sizes differ only in the low bits of their keys, which
+// are 0 in their family's. So a model can place a neighbour of a size that it has never met.
+inline constexpr std::uint64_t kSizeBits = 0xffff;
+
+constexpr WorkKey family_of(WorkKey work) { return WorkKey{raw(work) & ~kSizeBits}; }
+
+// `size_class` is from 0 to kSizeBits - 1.
+constexpr WorkKey at_size(WorkKey family, std::uint64_t size_class) {
+  return WorkKey{raw(family) | (size_class + 1)};
+}
+
 struct MixEntry {
   WorkKey work{};
   std::uint32_t slots = 0;

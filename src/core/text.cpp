@@ -29,7 +29,10 @@ std::size_t printable_length(std::string_view text) {
   }
   constexpr std::uint32_t lowest[] = {0, 0, 0xa0, 0x800, 0x10000};
   const bool surrogate = point >= 0xd800 && point < 0xe000;
-  return point >= lowest[length] && point <= 0x10ffff && !surrogate ? length : 0;
+  // These reverse the text that follows, in other columns too.
+  const bool reorders =
+      (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+  return point >= lowest[length] && point <= 0x10ffff && !surrogate && !reorders ? length : 0;
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

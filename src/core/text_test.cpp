@@ -11,6 +11,7 @@ TEST(Text, PrintableKeepsUtf8AndNothingElse) {
   EXPECT_EQ(printable("größe 核"), "größe 核");
   EXPECT_EQ(printable("a\x1b[2Jb\n"), "a?[2Jb?");
   EXPECT_EQ(printable("\xff\xc0\x80\xed\xa0\x80\xc2\x9b"), "????????");
+  EXPECT_EQ(printable(std::string{'a', '\xe2', '\x80', '\xae'}), "a???");
   EXPECT_EQ(printable("aö", 2), "a");
 }
 

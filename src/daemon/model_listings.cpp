@@ -11,6 +11,7 @@ namespace {
 
 using Work = ModelView::Work;
 
+constexpr std::size_t kReadingsListed = 4;
 constexpr std::size_t kMaxNeighboursListed = 16;
 
 std::vector<const Work*> known_works(const ModelView& view, std::string_view kernel = {}) {
@@ -77,7 +78,10 @@ Result<Json> explain(const ChosenModel& chosen, const Work& work, std::string_vi
   std::ranges::sort(mix, {}, &MixEntry::work);
   Json measured = Json::array();
   if (const auto cell = work.record->mixes.find(mix); cell != work.record->mixes.end()) {
-    for (const knowledge::Reading& reading : cell->second) measured.push_back(reading.group_ms);
+    const std::span readings(cell->second);
+    for (const auto& reading : readings.last(std::min(readings.size(), kReadingsListed))) {
+      measured.push_back(reading.group_ms);
+    }
   }
   const knowledge::Learner& learner = view.model().learner();
   const Estimate estimate = learner.estimate(work.key, mix);

@@ -24,7 +24,7 @@ bool repeats(const CsvRow& row, const CsvHeader& header) {
 }
 
 // A remark or a row of totals, which is no data if no data follows it.
-bool is_footer(const CsvRow& row) {
+bool is_footer(const CsvRow& row, const CsvHeader& header) {
   std::size_t column = 0;
   while (row[column].empty()) ++column;
   // A lone number or date is more likely what is left of a truncated row.
@@ -33,6 +33,14 @@ bool is_footer(const CsvRow& row) {
   const std::string label = name_key(row[column]);
   if (label != "total" && label != "totals" && label != "grandtotal" && label != "sum")
     return false;
+  // A kernel or a tenant may have such a name. Then it has its own count, or a full row.
+  const auto counts_it = [&](const std::string& name) { return name_key(name) == "n" + label; };
+  const std::string heading = column < header.names.size() ? name_key(header.names[column]) : "";
+  const bool full = row.size() == header.names.size() && std::ranges::count(row.cells(), "") == 0;
+  if ((heading == "kernel" || heading == "tenant") &&
+      (full || std::ranges::any_of(header.names, counts_it))) {
+    return false;
+  }
   while (++column < row.size()) {
     if (!row[column].empty() && !read_number(row[column]).any()) return false;
   }
@@ -123,7 +131,7 @@ Result<bool> CsvReader::next_before_footer(CsvRow& row) {
       held_.clear();
       return false;
     }
-    in_doubt = is_footer(row) && held_.size() < kMaxFooterRows;
+    in_doubt = is_footer(row, header_) && held_.size() < kMaxFooterRows;
     if (!in_doubt && held_.empty()) return true;
     held_.push_back(row);
   }

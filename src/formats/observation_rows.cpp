@@ -29,16 +29,16 @@ WorkKey extended(WorkKey key, std::uint64_t part) {
   return WorkKey{scramble(raw(key) + 0x9e3779b97f4a7c15ULL) ^ part};
 }
 
-// The same on every platform, which std::hash is not.
+// A family's key. The same on every platform, which std::hash is not.
 WorkKey extended(WorkKey key, std::string_view text) {
   for (const unsigned char byte : text) key = extended(key, byte);
-  return extended(key, text.size());
+  return family_of(extended(extended(key, text.size()), 0));
 }
 
 WorkKey sized(WorkKey family, double group_size) {
   if (group_size == 0) return family;
   const auto size_class = std::llround(std::log2(group_size) * kSizeClassesPerDoubling);
-  return extended(extended(family, static_cast<std::uint64_t>(size_class)), "size");
+  return at_size(family, static_cast<std::uint64_t>(size_class + kSizeBits / 2));
 }
 
 }  // namespace

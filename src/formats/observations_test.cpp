@@ -200,6 +200,12 @@ TEST(Observations, TakesANeighbourWithoutARowForItsKernelsOnlyWork) {
   EXPECT_EQ(file.row(4).mix, file.row(0).mix);
 }
 
+TEST(Observations, TellsAKernelNamedSumFromARowOfTotals) {
+  const std::string start = "kernel,mix,n_a,n_sum,watts,group_ms\na,0,1,0,5,1\n";
+  EXPECT_EQ(read(start + "sum,1,0,1,,7\n").row(1).group_ms, 7);
+  EXPECT_EQ(read(start + "Total,,1,0,5,1\n").summary.rows, 1);
+}
+
 TEST(Observations, TellsAScatteredMixFromANumberUsedAgain) {
   const File file = read(kHeader + "1,a,1,1,,1\n2,a,2,2,,1\n1,b,1,1,,1\n2,b,2,1,,1\n1,a,1,1,,1\n");
   std::vector<bool> continues;

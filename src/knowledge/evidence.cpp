@@ -117,7 +117,7 @@ void Evidence::insert(WorkRecord& record, const Mix& mix, Reading reading) {
   const auto place = std::ranges::lower_bound(readings, reading.at_us, {}, &Reading::at_us);
   if (place != readings.end() && place->at_us == reading.at_us) return;
   readings.insert(place, std::move(reading));
-  if (readings.size() > kReadingsPerMix) {
+  if (readings.size() > kMaxReadingsPerMix) {
     readings.erase(readings.begin());
   } else {
     ++rows_;
@@ -163,6 +163,7 @@ void Evidence::trim_works() {
 void Evidence::trim_rows() {
   if (rows_ <= kMaxRows && mix_entries_ <= kMaxMixEntries) return;
   struct Candidate {
+    bool spare;
     std::size_t rank;
     std::uint64_t at_us;
     WorkKey work;
@@ -180,12 +181,14 @@ void Evidence::trim_rows() {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       std::size_t age = cells[i]->second.size();
       for (const Reading& reading : cells[i]->second) {
-        candidates.push_back({(i + 1) * age--, reading.at_us, work, i, cells[i]});
+        candidates.push_back(
+            {age > kCoreReadings, (i + 1) * age, reading.at_us, work, i, cells[i]});
+        --age;
       }
     }
   }
   std::ranges::sort(candidates, std::greater{}, [](const Candidate& row) {
-    return std::tuple(row.rank, ~row.at_us, row.work, row.mix_rank);
+    return std::tuple(row.spare, row.rank, ~row.at_us, row.work, row.mix_rank);
   });
   for (const Candidate& row : candidates) {
     if (rows_ <= kMaxRows && mix_entries_ <= kMaxMixEntries) break;

@@ -47,7 +47,9 @@ struct WorkRecord {
 
 class Evidence {
  public:
-  static constexpr std::size_t kReadingsPerMix = 4;
+  // While there is room, a mix keeps its history, so that a replay goes through the same changes.
+  static constexpr std::size_t kMaxReadingsPerMix = 512;
+  static constexpr std::size_t kCoreReadings = 4;  // of a mix; all others are dropped before these
   static constexpr std::size_t kMaxRows = 12'000;
   static constexpr std::size_t kMaxMixEntries = 400'000;  // over all rows; binds on wide devices
   static constexpr std::size_t kMaxWorks = 512;

@@ -32,15 +32,16 @@ void add(Evidence& evidence, WorkKey work, const Mix& mix, double group_ms = 1) 
 
 TEST(Evidence, KeepsTheLastOfEachMixAndCountsAll) {
   Evidence evidence = with_works(2);
-  for (int i = 1; i <= 10; ++i) add(evidence, kA, {{kA, 1}, {kB, 1}}, i);
-  add(evidence, kA, {{kA, 2}}, 11);
-  add(evidence, kA, {{kA, 1}}, 12);
+  for (int i = 1; i <= 600; ++i) add(evidence, kA, {{kA, 1}, {kB, 1}}, i);
+  add(evidence, kA, {{kA, 2}}, 601);
+  add(evidence, kA, {{kA, 1}}, 602);
   std::vector<double> times;
   for (const auto& row : evidence.in_time_order()) times.push_back(row.reading->group_ms);
-  EXPECT_THAT(times, ElementsAre(7, 8, 9, 10, 11, 12));
-  EXPECT_EQ(evidence.works().at(kA).samples, 12);
+  ASSERT_EQ(times.size(), Evidence::kMaxReadingsPerMix + 2);
+  for (std::size_t i = 0; i < times.size(); ++i) ASSERT_EQ(times[i], 603 - times.size() + i);
+  EXPECT_EQ(evidence.works().at(kA).samples, 602);
   EXPECT_THAT(evidence.works().at(kA).beside,
-              ElementsAre(testing::Pair(kA, 1), testing::Pair(kB, 10)));
+              ElementsAre(testing::Pair(kA, 1), testing::Pair(kB, 600)));
 }
 
 TEST(Evidence, RefusesWhatItsFileCouldNotHold) {
@@ -70,6 +71,14 @@ TEST(Evidence, AFloodOfMixesPushesOutNeitherRareWorkNorBaselines) {
   EXPECT_TRUE(flooded.contains({{kA, 1}}));
   EXPECT_TRUE(flooded.contains({{kA, 200}, {kB, 100}}));
   EXPECT_FALSE(flooded.contains({{kA, 1}, {kB, 1}}));
+}
+
+TEST(Evidence, LosesHistoriesBeforeItLosesMixes) {
+  Evidence evidence = with_works(2);
+  for (std::uint32_t i = 0; i < 2000; ++i) add(evidence, kA, {{kA, 1 + i % 50}, {kB, 1 + i / 50}});
+  for (std::uint32_t i = 0; i < 20'000; ++i) add(evidence, kA, {{kA, 1 + i % 50}});
+  EXPECT_LE(evidence.rows(), 13'000);
+  EXPECT_EQ(evidence.works().at(kA).mixes.size(), 2050);
 }
 
 TEST(Evidence, ForgetsTheWorkSeenLongestAgo) {

@@ -156,13 +156,30 @@ TEST(Learning, EveryLiveModelCanBeRebuiltFromAnothersEvidence) {
   for (const ModelKind& kind : model_kinds()) {
     if (!kind.online) continue;
     Learner other({kind.make}, rig.learner.evidence());
-    EXPECT_EQ(other.progress().replayed, 2 * Evidence::kReadingsPerMix);
+    EXPECT_EQ(other.progress().replayed, rig.learner.evidence().rows());
     const auto prediction = other.snapshot()->predict(kB, kTogether);
     ASSERT_TRUE(prediction) << kind.name;
     if (kind.name == "auto") {
       EXPECT_NEAR(prediction->group_ms, 7, 0.5);
     }
   }
+}
+
+TEST(Learning, AReplayGoesThroughTheSameChange) {
+  Rig rig;
+  const Mix alone{{kA, 1}};
+  const Mix pair{{kA, 2}};
+  const auto run = [&](const Mix& mix, double group_ms) {
+    for (int i = 0; i < 500; ++i) {
+      rig.observe(mix, [&](WorkKey) { return group_ms * (0.97 + 0.06 * rig.rng.uniform()); });
+    }
+  };
+  run(alone, 1);
+  run(pair, 1);
+  run(alone, 10);
+  ASSERT_NEAR(rig.predicted(kA, pair), 10, 2);
+  Learner restarted({model_kinds().front().make}, rig.learner.evidence());
+  EXPECT_NEAR(restarted.snapshot()->predict(kA, pair).value().group_ms, 10, 2);
 }
 
 TEST(Learning, ModelsAreToldTheFamilyTheSizeAndTheContext) {

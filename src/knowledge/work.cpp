@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -12,12 +13,13 @@ namespace ct::knowledge {
 namespace {
 
 constexpr double kSizeClassesPerDoubling = 4;
+constexpr std::uint64_t kSizeClasses = 255;
 
 std::uint64_t combine(std::uint64_t hash, std::uint64_t value) { return Rng(hash ^ value).next(); }
 
 std::uint64_t size_class(std::uint64_t bytes) {
-  return static_cast<std::uint64_t>(
-      std::lround(std::log2(static_cast<double>(bytes) + 1) * kSizeClassesPerDoubling));
+  const double place = std::log2(static_cast<double>(bytes) + 1) * kSizeClassesPerDoubling;
+  return std::min<std::uint64_t>(std::lround(place), kSizeClasses - 1);
 }
 
 }  // namespace
@@ -34,12 +36,11 @@ WorkKey family_key(std::string_view code_hash, std::string_view entry_point, Dev
   for (const std::string_view text : {code_hash, entry_point, name_of(variant)}) {
     key = combine(key, stable_hash(text));
   }
-  return WorkKey{key};
+  return family_of(WorkKey{key});
 }
 
 WorkKey work_key(WorkKey family, std::uint64_t slice_bytes, std::uint64_t constant_bytes) {
-  return WorkKey{
-      combine(combine(raw(family), size_class(slice_bytes)), size_class(constant_bytes))};
+  return at_size(family, size_class(slice_bytes) * kSizeClasses + size_class(constant_bytes));
 }
 
 std::vector<std::string> distinct_names(std::span<const LabelledWork> works) {

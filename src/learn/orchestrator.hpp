@@ -1,5 +1,5 @@
 // Decides when a device's models train, rest and are tested, all in step (Encinas 2025,
-// algorithm 3-1). docs/models.md lists the parameters.
+// algorithm 3-1). docs/thesis-models.md lists the parameters.
 #pragma once
 
 #include <cstdint>

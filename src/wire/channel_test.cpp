@@ -69,8 +69,9 @@ TEST_F(Channels, DeliverLastWordsAndThenReportTheEnd) {
 }
 
 TEST(Protocol, KeepsItsLayoutUntilItsVersionChanges) {
-  EXPECT_EQ(kProtocolVersion, 1U);
+  EXPECT_EQ(kProtocolVersion, 2U);
   EXPECT_EQ(sizeof(Hello), 16U);
+  EXPECT_EQ(sizeof(AskModel), 16U);
   EXPECT_EQ(sizeof(Request), 440U);
   EXPECT_EQ(sizeof(Outcome), 464U);
   EXPECT_EQ(sizeof(Call), 448U);

@@ -2,7 +2,7 @@ add_library(commands_own_kernels MODULE own_kernels.c)
 target_include_directories(commands_own_kernels PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 cotenant_test(commands_test
-  SOURCES call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp learn_test.cpp
+  SOURCES accuracy_test.cpp call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp learn_test.cpp
           lifecycle_test.cpp model_test.cpp
   LINKS test_support ct_knowledge ct_formats ct_samples
   LABELS commands)

@@ -65,6 +65,7 @@ TEST_F(Models, FollowWorkWhoseTimeDependsOnAValue) {
 
 TEST_F(Models, LearnNothingWhilePausedAndResumeInMidJob) {
   run_sleeper(500);
+  EXPECT_THAT(refusal({"model", "--device", "cpu", "pause"}), ::testing::HasSubstr("all devices"));
   EXPECT_EQ(json_of({"model", "pause", "--json"}).at(0)["paused"], true);
   const double before = samples();
   run_sleeper(500);

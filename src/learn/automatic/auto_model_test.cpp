@@ -232,9 +232,10 @@ TEST_F(AutoModelTest, FollowsAThresholdInTheContext) {
 
 TEST_F(AutoModelTest, TellsGroupSizesApartAndGuessesNewOnes) {
   const auto sized = [](Observation& row, double size) {
-    const WorkKey work{scramble(raw(row.work) * 1000 + std::lround(4 * std::log2(size)))};
+    row.family = family_of(WorkKey{scramble(raw(row.work))});
+    const WorkKey work = at_size(row.family, std::lround(4 * std::log2(size)));
     std::ranges::find(row.mix, row.work, &MixEntry::work)->work = work;
-    row.family = std::exchange(row.work, work);
+    row.work = work;
     row.group_size = size;
     row.group_ms *= 0.5 + size / 8;
   };
@@ -244,6 +245,30 @@ TEST_F(AutoModelTest, TellsGroupSizesApartAndGuessesNewOnes) {
   Observation unseen{kCalm, {{kCalm, 1}}, 0.4};
   sized(unseen, 32);
   EXPECT_NEAR(model->group_ms(unseen).value / unseen.group_ms, 1, 0.15);
+}
+
+TEST_F(AutoModelTest, CopesWithMoreSizesThanItCanKeep) {
+  Score time;
+  for (int i = 0; i < 5000; ++i) {
+    const Mix plain = random_mix();
+    Mix mix = plain;
+    std::vector<Observation> rows;
+    for (MixEntry& entry : mix) {
+      const std::uint64_t size_class = rng.below(2000);
+      const double size = std::exp2(static_cast<double>(size_class) / 200);
+      const WorkKey family = family_of(WorkKey{scramble(raw(entry.work))});
+      const double ms = true_ms(entry.work, plain) * size * jitter();
+      entry.work = at_size(family, size_class);
+      rows.push_back({entry.work, {}, ms, 5, family, size});
+    }
+    for (Observation& row : rows) {
+      row.mix = mix;
+      if (i >= 4500) time.add(model->group_ms(row), row.group_ms);
+    }
+    model->learn(rows);
+  }
+  EXPECT_LT(time.error, 0.06);
+  EXPECT_NEAR(time.coverage, 0.9, 0.07);
 }
 
 TEST_F(AutoModelTest, ShrugsOffWildTimings) {

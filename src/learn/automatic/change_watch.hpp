@@ -28,16 +28,17 @@ class ChangeWatch {
     if (!alone && miss.cell_key == last_cell_) return std::nullopt;
     last_cell_ = miss.cell_key;
     if (count_ > 0 && miss.residual * misses_[0].residual < 0) count_ = 0;
-    // A change also widens sigma, so the first miss sets the bar for the rest.
-    if (count_ == 0) bar_ = std::max(kSigmas * noise.sigma, kLeastChange);
+    // A change also makes the work look noisy, so the first miss sets the terms for the rest.
+    if (count_ == 0) {
+      bar_ = std::max(kSigmas * noise.sigma, kLeastChange);
+      chance_ = kCoreChance + (miss.residual > 0 ? noise.slow_accidents : noise.fast_accidents);
+    }
     if (std::abs(miss.residual) < std::max(bar_, noise.sigma)) {
       count_ = 0;
       return std::nullopt;
     }
     misses_[count_++] = miss;
-    const float chance =
-        kCoreChance + (miss.residual > 0 ? noise.slow_accidents : noise.fast_accidents);
-    if (count_ < misses_.size() && std::pow(chance, count_) > kFalseAlarms) return std::nullopt;
+    if (count_ < misses_.size() && std::pow(chance_, count_) > kFalseAlarms) return std::nullopt;
     proof_ = std::exchange(count_, 0);
     std::array<float, kMostMisses> sizes{};
     sizes.fill(HUGE_VALF);
@@ -62,6 +63,7 @@ class ChangeWatch {
   std::size_t count_ = 0;
   std::uint64_t last_cell_ = 0;
   float bar_ = 0;
+  float chance_ = 0;  // of one miss, if nothing has changed
 };
 
 }  // namespace ct::automatic

@@ -27,6 +27,7 @@ constexpr float kLeastLasting = 0.05F;
 constexpr float kDeviceSpreadRate = 0.03F;
 constexpr float kWorkSpreadRate = 0.04F;
 constexpr float kCellSpreadRate = 0.2F;
+constexpr float kNewSizeRate = 0.1F;
 
 constexpr float kDeviceAccidentRate = 0.005F;
 constexpr float kWorkAccidentRate = 0.01F;
@@ -61,6 +62,13 @@ void Learner::correct(const Lesson& lesson, const Forecast& forecast) {
   LinearFilter& filter = records_[kin].context_filter;
   if (filter.empty()) filter = LinearFilter(work_context_sigmas_);
   filter.update(forecast.departure, residual, variance, known_.works[kin].departure_weights);
+}
+
+void Learner::learn_new_size(const Lesson& lesson, const Forecast& forecast) {
+  const float residual = lesson.value - forecast.centre;
+  const float sigmas = residual / forecast.sigma;
+  const float push = (forecast.scatter().weight(residual) * sigmas * sigmas - 1) / 2;
+  scale(known_.new_size_doubt, kNewSizeRate * push, 1e-5F, 1);
 }
 
 // Each variance moves by its share of the whole, so new mixes teach doubt and old ones noise.

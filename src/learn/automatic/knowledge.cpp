@@ -16,7 +16,6 @@ constexpr float kMostLogValue = 30;
 constexpr float kMostSigma = 2;
 
 constexpr float kUntimedSigma = 1.5F;
-constexpr float kNewSizeSigma = 0.2F;
 constexpr float kUnseenAloneSigma = 0.2F;
 constexpr float kMisfitFloor = 0.3F;  // errors grow with the log slowdown, plus this
 constexpr float kStaleValidity = 0.05F;
@@ -56,6 +55,10 @@ Place Knowledge::place_of(WorkKey work) const {
   return static_cast<Place>(places.find(raw(work)).value_or(kStranger));
 }
 
+Place Knowledge::family_place(WorkKey family) const {
+  return family == WorkKey{} ? kStranger : place_of(family);
+}
+
 Scene Knowledge::scene_of(Place subject, const Question& question) const {
   Scene scene{.subject = subject};
   for (const MixEntry& entry : question.mix) {
@@ -65,7 +68,8 @@ Scene Knowledge::scene_of(Place subject, const Question& question) const {
     if (slots == 0) continue;
     if (own) scene.own += slots;
     scene.beside += slots;
-    include(scene, {own ? subject : place_of(entry.work), slots});
+    const Place place = own ? subject : place_of(entry.work);
+    include(scene, {place == kStranger ? family_place(family_of(entry.work)) : place, slots});
   }
   return scene;
 }
@@ -88,8 +92,7 @@ std::optional<SizeFit> Knowledge::fit_size(Place family, float log_size) const {
   double y = 0;
   double xx = 0;
   double xy = 0;
-  for (std::size_t place = 0; family != kStranger && place < works.size(); ++place) {
-    if (network.family[place] != family) continue;
+  for (Place place = works[family].first_kin; place != kStranger; place = works[place].next_kin) {
     const WorkState& work = works[place];
     if (!work.log_size) continue;
     const double distance = *work.log_size - log_size;
@@ -158,16 +161,20 @@ Forecast Knowledge::forecast(const Question& question, const ContextTerms& conte
   const float log_size = sized ? static_cast<float>(std::log(question.group_size)) : 0;
   float base = network.traits[subject].base;
   float base_sigma = 0;
+  bool new_size = false;
   if (!timed) {
-    const Place family = place_of(question.family);
+    const Place family = family_place(question.family);
     const auto fit = sized ? fit_size(family, log_size) : std::nullopt;
     base = fit ? fit->base : usual_base;
-    base_sigma = fit ? kNewSizeSigma : kUntimedSigma;
+    base_sigma = fit ? std::sqrt(new_size_doubt) : kUntimedSigma;
+    new_size = fit.has_value();
     if (fit || subject == kStranger) subject = family;
   }
 
-  Forecast result{
-      .timed = timed, .scene = scene_of(subject, question), .cell_key = cell_key_of(question)};
+  Forecast result{.timed = timed,
+                  .new_size = new_size,
+                  .scene = scene_of(subject, question),
+                  .cell_key = cell_key_of(question)};
   const WorkState& work = works[subject];
   const WorkState& kin = works[network.kin_of(subject)];
   result.cell = cell_indices.find(result.cell_key);

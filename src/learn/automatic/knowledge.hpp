@@ -54,6 +54,8 @@ inline constexpr std::size_t kNeighbourBins = 64;
 
 struct WorkState {
   WorkKey key{};
+  Place first_kin = kStranger;  // a list of the works whose family this is
+  Place next_kin = kStranger;
   Tick admitted = 0;
   Tick changed = 0;  // when its behaviour last did
   std::uint64_t timings = 0;
@@ -91,7 +93,8 @@ struct CellSummary {
 
 // All on the log scale.
 struct Forecast {
-  bool timed = false;  // the work itself has been measured
+  bool timed = false;     // the work itself has been measured
+  bool new_size = false;  // it has not, but other sizes of it have
   Scene scene;
   std::uint64_t cell_key = 0;
   std::optional<std::uint32_t> cell;
@@ -143,6 +146,7 @@ struct Knowledge {
   Doubts doubts{0.1F * 0.1F, 0.2F * 0.2F, 0.3F * 0.3F};
   float slow_accidents = 0.02F;
   float fast_accidents = 0.005F;
+  float new_size_doubt = 0.2F * 0.2F;
   float usual_base = 0;  // for work never measured
   Calibration calibration;
 
@@ -153,6 +157,7 @@ struct Knowledge {
   }
 
   Place place_of(WorkKey work) const;
+  Place family_place(WorkKey family) const;
   Scene scene_of(Place subject, const Question& question) const;
 
   // How much a cell last seen at `seen` still says: 0 if a place in it has gone to another work,

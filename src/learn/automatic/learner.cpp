@@ -29,7 +29,7 @@ constexpr std::size_t kVisitedExamples = 4;
 // The network still hears of what looks like an accident, in case more like it follow.
 constexpr float kLeastRehearsedTrust = 0.1F;
 
-// A fit looks through all works.
+// A fit looks through all sizes.
 constexpr std::uint64_t kTimingsPerSizeFit = 16;
 
 constexpr float kPowerScale = 4;  // times the mean deviation of log power
@@ -92,6 +92,7 @@ void Learner::learn_at_once(std::span<const Lesson> together) {
   }
   for (std::size_t i = 0; i < together.size(); ++i) {
     if (forecasts_[i].timed) correct(together[i], forecasts_[i]);
+    if (forecasts_[i].new_size) learn_new_size(together[i], forecasts_[i]);
   }
   // A mix's rails are much alike, and share one row's effort.
   const float effort = known_.network.quantity == Quantity::time

@@ -10,7 +10,7 @@
 namespace ct::automatic {
 
 // Beyond these, what has been out of use the longest is forgotten.
-inline constexpr std::size_t kMaxPlaces = 2048;
+inline constexpr std::size_t kMaxPlaces = 4096;
 inline constexpr std::size_t kMaxCells = 16384;
 
 // Until a work has this many timings, its base comes straight from them.
@@ -50,11 +50,13 @@ class Learner {
 
   // Works (roster.cpp)
   Place admit(WorkKey work);
+  void evict(Place place);
   Place enrol(const Question& question);
   void settle_base(Place place, std::uint64_t cell_key);
 
   // Corrections and spreads, from the error of a forecast (feedback.cpp)
   void correct(const Lesson& lesson, const Forecast& forecast);
+  void learn_new_size(const Lesson& lesson, const Forecast& forecast);
   void learn_spread(const Forecast& forecast, float residual);
   // `latest` is the lesson as its cell holds it.
   void follow_drift(const Lesson& lesson, const Forecast& forecast, float latest);

@@ -1,6 +1,7 @@
 // How works get a place, a family and a first base.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "learn/automatic/learner.hpp"
 
@@ -17,7 +18,7 @@ Place Learner::admit(WorkKey work) {
     } else {
       place = static_cast<Place>(std::min_element(last_used_.begin() + 1, last_used_.end()) -
                                  last_used_.begin());
-      known_.places.erase(raw(known_.works[place].key));
+      evict(place);
     }
     known_.places.insert(raw(work), place);
     known_.works[place] = {
@@ -31,18 +32,38 @@ Place Learner::admit(WorkKey work) {
   return place;
 }
 
+void Learner::evict(Place place) {
+  const WorkState& work = known_.works[place];
+  known_.places.erase(raw(work.key));
+  const Place family = known_.network.family[place];
+  if (family == kStranger) return;
+  Place* link = &known_.works[family].first_kin;
+  while (*link != place) link = &known_.works[*link].next_kin;
+  *link = work.next_kin;
+}
+
 void Learner::introduce(WorkKey work, WorkKey family) {
   if (family == WorkKey{} || family == work) return;
   const Place place = admit(work);
-  if (known_.network.family[place] == kStranger && known_.works[place].timings == 0) {
-    descent_.set_family(place, admit(family));
+  const auto has_family = [&](Place other) { return known_.network.family[other] != kStranger; };
+  // Families are one level deep.
+  if (has_family(place) || known_.works[place].first_kin != kStranger ||
+      known_.works[place].timings > 0 || has_family(known_.place_of(family))) {
+    return;
   }
+  const Place head = admit(family);
+  descent_.set_family(place, head);
+  known_.works[place].next_kin = std::exchange(known_.works[head].first_kin, place);
 }
 
 Place Learner::enrol(const Question& question) {
   // A mix wider than the roster must not push its own members out.
   for (const MixEntry& entry : question.mix.first(std::min(question.mix.size(), kMaxPlaces / 8))) {
-    if (entry.slots > 0) admit(entry.work);
+    if (entry.slots == 0) continue;
+    admit(entry.work);
+    if (const WorkKey family = family_of(entry.work); known_.family_place(family) != kStranger) {
+      introduce(entry.work, family);
+    }
   }
   const Place place = admit(question.work);
   WorkState& work = known_.works[place];
