@@ -34,7 +34,7 @@ TEST_F(Accuracy, OnAnH200) {
 }
 
 TEST_F(Accuracy, OnPairsOfTrainingJobsOnAV100) {
-  const std::string file = samples::data_folder() + "/interference/v100-pairs.csv";
+  const std::string file = samples::data_folder() / "interference/v100-pairs.csv";
   if (!std::filesystem::exists(file)) GTEST_SKIP() << file << " is missing; set COTENANT_DATA";
   expect_within(file, {{"group_ms", 16}});
 }

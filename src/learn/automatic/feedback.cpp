@@ -47,7 +47,6 @@ void approach(float& mean, float value, float rate) { mean += rate * (value + 1e
 void Learner::correct(const Lesson& lesson, const Forecast& forecast) {
   float residual = lesson.value - forecast.centre;
   known_.calibration.learn(forecast.spread(), lesson.value);
-  learn_spread(forecast, residual);
 
   const float weight = lesson.weight * std::max(forecast.scatter().trust(residual), kLeastTrust);
   const float variance =

@@ -185,6 +185,7 @@ Forecast Knowledge::forecast(const Question& question, const ContextTerms& conte
   }
   const float log_slowdown =
       std::clamp(network.log_slowdown(result.scene), kLeastLogSlowdown, kMostLogSlowdown);
+  result.base = base;
   result.blended = result.general =
       base + log_slowdown + network.context_effect(subject, context.data());
   const std::size_t smooth = smooth_among(network.context_terms);

@@ -99,6 +99,7 @@ struct Forecast {
   std::uint64_t cell_key = 0;
   std::optional<std::uint32_t> cell;
 
+  float base = 0;
   float general = 0;  // the network's answer
   float blended = 0;  // with the cell's
   float setting = 0;  // levels and size, which add to both

@@ -70,7 +70,7 @@ Learner::Learner(Quantity quantity, std::size_t context_terms, std::uint64_t see
 // Corrections that all answer one stale error would overshoot, so the rows go a few at a time, and
 // never two of one work.
 void Learner::learn(std::span<const Lesson> together) {
-  while (!together.empty()) {
+  for (bool first = true; !together.empty(); first = false) {
     const auto repeats = [&](std::size_t row) {
       return std::ranges::any_of(together.first(row), [&](const Lesson& earlier) {
         return earlier.question.work == together[row].question.work;
@@ -78,21 +78,24 @@ void Learner::learn(std::span<const Lesson> together) {
     };
     std::size_t count = 1;
     while (count < std::min(together.size(), kMostAtOnce) && !repeats(count)) ++count;
-    learn_at_once(together.first(count));
+    learn_at_once(together.first(count), first);
     together = together.subspan(count);
   }
 }
 
-void Learner::learn_at_once(std::span<const Lesson> together) {
-  // All forecasts come first, as they do in use. Otherwise the hints would learn to lean on rows of
-  // the same mix, which they never have.
+void Learner::learn_at_once(std::span<const Lesson> together, bool first) {
   forecasts_.clear();
   for (const Lesson& lesson : together) {
     forecasts_.push_back(known_.forecast(lesson.question, lesson.context));
   }
   for (std::size_t i = 0; i < together.size(); ++i) {
-    if (forecasts_[i].timed) correct(together[i], forecasts_[i]);
-    if (forecasts_[i].new_size) learn_new_size(together[i], forecasts_[i]);
+    const Forecast& forecast = forecasts_[i];
+    if (forecast.new_size) learn_new_size(together[i], forecast);
+    if (!forecast.timed) continue;
+    learn_spread(forecast, together[i].value - forecast.centre);
+    // Later forecasts have seen rows of their own mix, and corrections must not learn to lean on
+    // that.
+    if (first) correct(together[i], forecast);
   }
   // A mix's rails are much alike, and share one row's effort.
   const float effort = known_.network.quantity == Quantity::time
@@ -120,7 +123,7 @@ const Cell& Learner::remember(Place place, const Lesson& lesson, const Forecast&
   add_sample(index, lesson, forecast);
   summary.seen = known_.now;
   if (cell.samples == 1) corroborate(cell.scene, summary);
-  if (young) settle_base(place, forecast.cell_key);
+  if (young) settle_base(place, forecast);
   if (cell.scene.beside > 0) track_fastest(work, forecast, summary.centre);
   if (work.log_size && (young || work.timings % kTimingsPerSizeFit == 0)) {
     if (const auto fit = known_.fit_size(known_.network.family[place], *work.log_size)) {

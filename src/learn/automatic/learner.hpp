@@ -42,17 +42,18 @@ class Learner {
     std::array<std::uint64_t, kYoungTimings> first_cells{};
     // For each neighbour, how often a new mix with it has lately looked like an accident.
     std::array<float, kNeighbourBins> surprises{};
+    std::optional<float> kin_base;  // what its other sizes suggested
     ChangeWatch watch;
     LinearFilter context_filter;
   };
 
-  void learn_at_once(std::span<const Lesson> together);
+  void learn_at_once(std::span<const Lesson> together, bool first);
 
   // Works (roster.cpp)
   Place admit(WorkKey work);
   void evict(Place place);
   Place enrol(const Question& question);
-  void settle_base(Place place, std::uint64_t cell_key);
+  void settle_base(Place place, const Forecast& forecast);
 
   // Corrections and spreads, from the error of a forecast (feedback.cpp)
   void correct(const Lesson& lesson, const Forecast& forecast);

@@ -1,6 +1,7 @@
 // How works get a place, a family and a first base.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "learn/automatic/learner.hpp"
@@ -74,19 +75,21 @@ Place Learner::enrol(const Question& question) {
 }
 
 // Descent would take hundreds of steps to find a new work's base, or to leave a wild first run.
-void Learner::settle_base(Place place, std::uint64_t cell_key) {
+void Learner::settle_base(Place place, const Forecast& forecast) {
   // How much slower than in its other mixes a work can plausibly be, alone and in company.
   constexpr float kPlausibleAlone = 1;
   constexpr float kPlausible = 3;
 
   const std::uint64_t timings = known_.works[place].timings;
   auto& keys = records_[place].first_cells;
-  keys[timings - 1] = cell_key;
+  keys[timings - 1] = forecast.cell_key;
+  if (forecast.new_size) records_[place].kin_base = forecast.base;
   std::vector<std::pair<float, std::uint32_t>> bases;  // that each cell implies
   for (const std::uint64_t key : std::span(keys).first(timings)) {
     if (const auto index = known_.cell_indices.find(key)) {
-      bases.emplace_back(
-          known_.cells[*index].centre - known_.network.log_slowdown(cells_[*index].scene), *index);
+      const float effects = known_.network.log_slowdown(cells_[*index].scene) +
+                            known_.network.context_effect(place, known_.context_of(*index));
+      bases.emplace_back(known_.cells[*index].centre - effects, *index);
     }
   }
   std::ranges::sort(bases);
@@ -101,6 +104,15 @@ void Learner::settle_base(Place place, std::uint64_t cell_key) {
                implied - median > (alone ? kPlausibleAlone : kPlausible)) {
       known_.cells[index].evidence = known_.cells[index].trust = 0;
     }
+  }
+  if (const auto kin_base = records_[place].kin_base) {
+    const float own_doubt =
+        (forecast.noise + std::reduce(forecast.doubts.begin(), forecast.doubts.end())) /
+        static_cast<float>(timings);
+    const float gap = *kin_base - base;
+    // A gap beyond both doubts is a cliff between sizes, as where a cache ends.
+    const float kin_doubt = std::max(known_.new_size_doubt, gap * gap / 4 - own_doubt);
+    base += gap * own_doubt / (own_doubt + kin_doubt);
   }
   descent_.set_base(place, base);
 
