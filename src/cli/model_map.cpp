@@ -90,8 +90,8 @@ std::string short_factor(double slowdown) {
 std::string caption_of(const Pairs& pairs) {
   if (pairs.slots == 1) return pairs.devices + " has one slot, so nothing runs side by side.";
   std::string caption = fmt::format(
-      "{}: slowdown of each row's work, when the column's holds {}", pairs.devices,
-      pairs.slots == 2 ? "the other slot" : fmt::format("the other {} slots", pairs.slots - 1));
+      "{}: slowdown of each row's work, beside {}", pairs.devices,
+      pairs.slots == 2 ? "the column's" : "the most slots of the column's that it has met");
   if (pairs.columns.size() < pairs.names.size()) {
     caption += fmt::format(" (the worst {} of {})", pairs.columns.size(), pairs.names.size());
   }

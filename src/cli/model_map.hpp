@@ -7,11 +7,12 @@
 
 namespace ct::cli {
 
-// One slot of a row's work, when the column's work fills the other slots.
+// One slot of a row's work, beside some slots of the column's.
 struct Pairs {
   struct Cell {
     double slowdown = 0;             // 0 if unknown
     std::uint64_t observations = 0;  // with both in the mix; with none, it is only predicted
+    std::uint32_t slots_beside = 0;
   };
 
   std::string devices;

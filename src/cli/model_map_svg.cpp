@@ -116,7 +116,7 @@ class Panel {
   }
 
   std::string cell(std::size_t row, std::size_t column, std::size_t x, std::size_t y) const {
-    const auto [slowdown, observations] = pairs_.cells[row][column];
+    const auto [slowdown, observations, slots] = pairs_.cells[row][column];
     if (slowdown <= 0) return {};
     const std::size_t heat = heat_of(slowdown);
     const std::size_t middle = x + side_ / 2;
@@ -136,8 +136,9 @@ class Panel {
                            short_count(observations));
       }
     }
-    return fmt::format("<g><title>{} beside {}: {:.2f}×, {} samples</title>{}</g>\n", name(row),
-                       name(column), slowdown, observations, svg);
+    return fmt::format(
+        "<g><title>{} beside {}, on {} of the slots: {:.2f}×, {} samples</title>{}</g>\n",
+        name(row), name(column), slots, slowdown, observations, svg);
   }
 
   const Pairs& pairs_;

@@ -38,7 +38,8 @@ std::vector<Pairs> read_pairs(const Json& listing, const std::string& kernel) {
       const Json& observations = entry["observations"][i];
       auto& cells = pairs.cells.emplace_back();
       for (std::size_t j = 0; j < pairs.names.size(); ++j) {
-        cells.push_back({slowdowns[j].is_null() ? 0 : slowdowns[j].get<double>(), observations[j]});
+        cells.push_back({slowdowns[j].is_null() ? 0 : slowdowns[j].get<double>(), observations[j],
+                         entry["slots_beside"][i][j]});
       }
     }
     if (!pairs.rows.empty()) devices.push_back(std::move(pairs));
@@ -53,13 +54,16 @@ Json pairs_json(const std::vector<Pairs>& devices) {
     for (const std::size_t column : pairs.columns) entry["columns"].push_back(pairs.names[column]);
     for (const std::size_t row : pairs.rows) {
       Json slowdowns;
+      Json counts;
       Json observations;
       for (const std::size_t column : pairs.columns) {
         slowdowns.push_back(slowdown_json(pairs.cells[row][column]));
+        counts.push_back(pairs.cells[row][column].slots_beside);
         observations.push_back(pairs.cells[row][column].observations);
       }
       entry["rows"].push_back(pairs.names[row]);
       entry["slowdown"].push_back(std::move(slowdowns));
+      entry["slots_beside"].push_back(std::move(counts));
       entry["observations"].push_back(std::move(observations));
     }
     list.push_back(std::move(entry));
@@ -89,6 +93,7 @@ Json ranked_pairs(const std::vector<Pairs>& devices, std::size_t most, bool with
                       {"name", pairs.names[row]},
                       {"beside", pairs.names[column]},
                       {"slowdown", pairs.cells[row][column].slowdown},
+                      {"slots", pairs.cells[row][column].slots_beside},
                       {"observations", pairs.cells[row][column].observations}});
     }
   }
@@ -99,18 +104,20 @@ std::string works_table(const Json& works) {
   Table table(
       {"DEVICE", "KERNEL", ">GROUP", ">SAMPLES", ">ALONE", ">ON ALL SLOTS", "SLOWED MOST BY"});
   for (const Json& work : works) {
-    table.add({cell(work["device"]), cell(work["name"]),
-               format_bytes(work["group_bytes"].get<std::uint64_t>()), cell(work["observations"]),
-               cell(work["group_ms"], work["ran_alone"] == true ? "{:.4g} ms" : "~{:.4g} ms"),
-               cell(work["full_slowdown"], "{:.2f}x"), worst_neighbour(work["beside"])});
+    table.add(
+        {cell(work["device"]), cell(work["name"]),
+         format_bytes(work["group_bytes"].get<std::uint64_t>()), cell(work["observations"]),
+         cell(work["group_ms"], work["ran_alone"] == true ? "{:.4g} ms" : "~{:.4g} ms"),
+         cell(work["full_slowdown"], work["ran_on_all_slots"] == true ? "{:.2f}x" : "~{:.2f}x"),
+         worst_neighbour(work["beside"])});
   }
   return table.render();
 }
 
 std::string pairs_table(const Json& ranked) {
-  Table table({"DEVICE", "KERNEL", "BESIDE", ">SLOWDOWN", ">SAMPLES"});
+  Table table({"DEVICE", "KERNEL", "BESIDE", ">ON SLOTS", ">SLOWDOWN", ">SAMPLES"});
   for (const Json& pair : ranked) {
-    table.add({cell(pair["device"]), cell(pair["name"]), cell(pair["beside"]),
+    table.add({cell(pair["device"]), cell(pair["name"]), cell(pair["beside"]), cell(pair["slots"]),
                cell(pair["slowdown"], "{:.2f}x"),
                pair["observations"] == 0 ? "predicted" : cell(pair["observations"])});
   }

@@ -41,6 +41,7 @@ Json neighbours(const ModelView& view, const Work& work) {
     list.push_back({{"kernel", other->record->label.kernel},
                     {"name", other->name},
                     {"slowdown", slowdown},
+                    {"slots", view.slots_beside(work, *other)},
                     {"observations", work.samples_beside(*other)}});
   }
   return list;
@@ -57,7 +58,8 @@ Json describe_work(const ModelView& view, const Work& work) {
           {"mixes", work.record->mixes.size()},
           {"group_ms", *work.alone_ms},
           {"ran_alone", work.record->mixes.contains({{work.key, 1}})},
-          {"full_slowdown", or_null(view.slowdown(work, work))},
+          {"full_slowdown", or_null(view.slowdown(work, work, view.slots() - 1))},
+          {"ran_on_all_slots", work.record->mixes.contains({{work.key, view.slots()}})},
           {"beside", neighbours(view, work)}};
 }
 
@@ -138,20 +140,23 @@ std::string list_pairs(std::span<const ChosenModel> chosen) {
   for (const auto& [view, devices] : chosen) {
     const std::vector<const Work*> works = known_works(view);
     Json entry{{"devices", devices}, {"slots", view.slots()}};
-    for (const char* key : {"names", "kernels", "slowdown", "observations"}) {
+    for (const char* key : {"names", "kernels", "slowdown", "slots_beside", "observations"}) {
       entry[key] = Json::array();
     }
     for (const Work* work : works) {
       Json slowdowns = Json::array();
+      Json counts = Json::array();
       Json samples = Json::array();
       for (const Work* other : works) {
         const auto slowdown = view.slowdown(*work, *other);
         slowdowns.push_back(slowdown ? Json(std::round(*slowdown * 1e4) / 1e4) : Json());
+        counts.push_back(view.slots_beside(*work, *other));
         samples.push_back(work->samples_beside(*other));
       }
       entry["names"].push_back(work->name);
       entry["kernels"].push_back(work->record->label.kernel);
       entry["slowdown"].push_back(std::move(slowdowns));
+      entry["slots_beside"].push_back(std::move(counts));
       entry["observations"].push_back(std::move(samples));
     }
     list.push_back(std::move(entry));

@@ -32,17 +32,30 @@ ModelView::ModelView(DeviceModel& model, const Viewer& viewer)
     Work work{visible[i].work, std::move(names[i]), &records.at(visible[i].work)};
     const auto alone = predictor_->predict(work.key, std::array{MixEntry{work.key, 1}});
     if (alone && work.record->samples > 0) work.alone_ms = alone->group_ms;
+    for (const auto& [mix, readings] : work.record->mixes) {
+      for (const MixEntry& entry : mix) {
+        std::uint32_t& most = work.most_beside[entry.work];
+        most = std::max(most, entry.slots - (entry.work == work.key ? 1 : 0));
+      }
+    }
     works_.push_back(std::move(work));
   }
 }
 
-std::optional<double> ModelView::slowdown(const Work& work, const Work& other) const {
+std::uint32_t ModelView::slots_beside(const Work& work, const Work& other) const {
+  const auto most = work.most_beside.find(other.key);
+  return most == work.most_beside.end() || most->second == 0 ? slots() - 1 : most->second;
+}
+
+std::optional<double> ModelView::slowdown(const Work& work, const Work& other,
+                                          std::uint32_t count) const {
   if (slots() == 1 || !work.alone_ms) return std::nullopt;
-  std::array mix{MixEntry{work.key, 1}, MixEntry{other.key, slots() - 1}};
+  std::array mix{MixEntry{work.key, 1}, MixEntry{other.key, count}};
   if (other.key < work.key) std::swap(mix[0], mix[1]);
-  const auto crowded = work.key == other.key
-                           ? predictor_->predict(work.key, std::array{MixEntry{work.key, slots()}})
-                           : predictor_->predict(work.key, mix);
+  const auto crowded =
+      work.key == other.key
+          ? predictor_->predict(work.key, std::array{MixEntry{work.key, 1 + count}})
+          : predictor_->predict(work.key, mix);
   if (!crowded) return std::nullopt;
   return crowded->group_ms / *work.alone_ms;
 }

@@ -28,6 +28,7 @@ class ModelView {
     std::string name;
     const knowledge::WorkRecord* record = nullptr;
     std::optional<double> alone_ms;  // on one slot; empty if the model does not know the work
+    std::map<WorkKey, std::uint32_t> most_beside;  // slots, of each neighbour and its own replicas
 
     // By the name of its kernel, or by its own.
     bool answers_to(std::string_view wanted) const;
@@ -42,8 +43,15 @@ class ModelView {
   // By kernel and size.
   const std::vector<Work>& works() const { return works_; }
 
-  // Of one slot of `work`, when `other`, which may be itself, fills the rest.
-  std::optional<double> slowdown(const Work& work, const Work& other) const;
+  // The most slots that `other`, which may be itself, has held beside `work`: beyond that a model
+  // only extrapolates. All the rest if they have not met.
+  std::uint32_t slots_beside(const Work& work, const Work& other) const;
+
+  // Of one slot of `work`, beside `count` slots of `other`.
+  std::optional<double> slowdown(const Work& work, const Work& other, std::uint32_t count) const;
+  std::optional<double> slowdown(const Work& work, const Work& other) const {
+    return slowdown(work, other, slots_beside(work, other));
+  }
 
   // Such as "triad=2,chase". A name without a number has one slot.
   Result<Mix> parse_mix(std::string_view text) const;

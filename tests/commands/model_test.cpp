@@ -98,6 +98,18 @@ TEST_F(ModelCommand, ShowsWhoSlowsWhomAndWhatIsOnlyPredicted) {
   EXPECT_THAT(on_terminal({"NO_COLOR=1"}), AllOf(HasSubstr("victim"), Not(HasSubstr("\x1b"))));
 }
 
+TEST_F(ModelCommand, GivesASlowdownForNoMoreSlotsThanWereMeasured) {
+  kill_daemon();
+  start_daemon({"--cpu-slots", "8", "--no-gpu"});
+  import(example("hog", 8));
+  const Json worst = json_of({"model", "pairs", "--json"}).at(0);
+  EXPECT_EQ(worst["slots"], 1);
+  EXPECT_NEAR(worst["slowdown"], 3, 0.4);
+  EXPECT_EQ(json_of({"model", "pairs", "--predicted", "--json"}).back()["slots"], 7);
+  EXPECT_EQ(works().at(0)["ran_alone"], true);
+  EXPECT_EQ(works().at(0)["ran_on_all_slots"], false);
+}
+
 TEST_F(ModelCommand, NamesStayText) {
   import(example("=<b>&"));
   succeed({"model", "map", "-o", path("map.svg")});
