@@ -4,7 +4,7 @@
 #include <array>
 
 #include "cli/model_map.hpp"
-#include "core/text.hpp"
+#include "formats/markup.hpp"
 
 namespace ct::cli {
 namespace {
@@ -23,21 +23,6 @@ constexpr std::size_t kLetterWidth = 7;
 constexpr std::size_t kMaxNumberedColumns = 32;
 constexpr std::size_t kLargeCell = 46;
 constexpr std::size_t kSmallCell = 12;
-
-std::string escaped(std::string_view text) {
-  const std::string safe = printable(text, 1000);
-  std::string xml;
-  for (std::string_view rest = safe; !rest.empty(); rest.remove_prefix(1)) {
-    if (rest.starts_with("\uFFFE") || rest.starts_with("\uFFFF")) {
-      rest.remove_prefix(2);  // XML has no way to write these two
-    } else if (std::string_view("<>&'\"").find(rest[0]) != std::string_view::npos) {
-      xml += fmt::format("&#{};", int{rest[0]});
-    } else {
-      xml += rest[0];
-    }
-  }
-  return xml;
-}
 
 std::string short_count(std::uint64_t count) {
   if (count < 10'000) return std::to_string(count);
@@ -89,7 +74,7 @@ class Panel {
 
   std::string draw() const {
     std::string svg = fmt::format("<text class='title' x='{}' y='16'>{}</text>\n", kMargin,
-                                  escaped(caption_of(pairs_)));
+                                  formats::escape_markup(caption_of(pairs_)));
     if (pairs_.slots == 1) return svg;
     for (std::size_t i = 0; i < pairs_.columns.size(); ++i) {
       svg += fmt::format("<text transform='translate({} {}) rotate(-90)'>{}</text>\n",
@@ -107,7 +92,7 @@ class Panel {
   }
 
  private:
-  std::string name(std::size_t index) const { return escaped(pairs_.names[index]); }
+  std::string name(std::size_t index) const { return formats::escape_markup(pairs_.names[index]); }
 
   std::size_t room_for(const std::vector<std::size_t>& shown) const {
     std::size_t letters = 0;
@@ -130,7 +115,7 @@ class Panel {
     if (numbered_) {
       const char* shade = heat >= kFirstDarkLevel ? " light" : "";
       svg += fmt::format("<text class='mid{}' x='{}' y='{}'>{}</text>", shade, middle,
-                         y + (measured ? 22 : 27), escaped(short_factor(slowdown)));
+                         y + (measured ? 22 : 27), formats::escape_markup(short_factor(slowdown)));
       if (measured) {
         svg += fmt::format("<text class='mid n{}' x='{}' y='{}'>n={}</text>", shade, middle, y + 35,
                            short_count(observations));

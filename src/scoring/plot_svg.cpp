@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/text.hpp"
+#include "formats/markup.hpp"
 #include "scoring/error_axis.hpp"
 #include "scoring/plot.hpp"
 
@@ -32,22 +32,6 @@ struct Shade {
 };
 constexpr std::array kShades = {Shade{Phase::train, "#d5ecd4"}, Shade{Phase::test, "#fbe3a1"},
                                 Shade{Phase::idle, "#ffffff"}};
-
-std::string escaped(std::string_view text, std::size_t max_bytes) {
-  std::string safe = printable(text, max_bytes);
-  if (safe.size() < text.size()) safe += "…";
-  std::string xml;
-  for (std::string_view rest = safe; !rest.empty(); rest.remove_prefix(1)) {
-    if (rest.starts_with("\xef\xbf\xbe") || rest.starts_with("\xef\xbf\xbf")) {
-      rest.remove_prefix(2);  // XML has no way to write these two
-    } else if (std::string_view("<>&\"'").find(rest[0]) != std::string_view::npos) {
-      xml += fmt::format("&#{};", int{rest[0]});
-    } else {
-      xml += rest[0];
-    }
-  }
-  return xml;
-}
 
 double x_of(double share) { return kLeft + share * (kRight - kLeft); }
 double y_of(double height) { return kBottom - height * (kBottom - kTop); }
@@ -138,7 +122,7 @@ std::string legend(const Scores& scores) {
   for (std::size_t target = 0; target < scores.targets.size(); ++target) {
     svg += line(kLegendLeft, y, kLegendLeft + 18, y,
                 fmt::format("stroke='{}' stroke-width='3'", kTargetColours[target]));
-    name(escaped(scores.targets[target], kMaxLegendBytes));
+    name(formats::escape_markup(scores.targets[target], kMaxLegendBytes));
   }
   y += kLegendStep / 2;
   for (const Shade& shade : kShades) {
@@ -160,7 +144,7 @@ std::string plot_svg(const Scores& scores, std::string_view title) {
       "role='img' font-family='sans-serif' font-size='13' fill='#222'>\n<title>{2}</title>\n"
       "<rect width='{0}' height='{1}' fill='#fff'/>\n"
       "<text x='{3}' y='30' font-size='16'>{2}</text>\n",
-      kWidth, kHeight, escaped(title, kMaxTitleBytes), kLeft);
+      kWidth, kHeight, formats::escape_markup(title, kMaxTitleBytes), kLeft);
   for (const Shade& shade : kShades) {
     if (shade.phase != Phase::idle) svg += shading(scores.timeline.phases, shade);
   }
