@@ -96,7 +96,7 @@ void DeviceModel::save() {
 
 Result<void> DeviceModel::replace(knowledge::Evidence evidence) {
   const Nanos cpu_before = os::thread_cpu_time();
-  if (const auto saved = store_.save(evidence); !saved) {
+  if (auto saved = store_.save(evidence); !saved) {
     save_due_ = save_due_.value_or(os::now() + kLongestSaveDelay);
     return saved;
   }
