@@ -14,7 +14,7 @@
 #include "daemon/log.hpp"
 #include "device/cpu/cpu.hpp"
 #include "os/clock.hpp"
-#include "sched/policy.hpp"
+#include "sched/registry.hpp"
 #include "wire/endpoint.hpp"
 
 namespace ct::cli {

@@ -32,6 +32,7 @@ struct JobSpec {
   std::uint64_t groups = 1;        // a job of none is done at once
   std::uint32_t max_replicas = 0;  // 0: no cap
   std::int32_t priority = 0;       // higher first
+  std::optional<Nanos> deadline;   // from its submission; a wish, and no limit
 
   // One turn on one slot, during which the client feeds small calls to its worker directly. It has
   // no known size, teaches the model nothing, and ends when its lease is released.

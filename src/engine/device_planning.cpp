@@ -116,6 +116,7 @@ void DeviceScheduler::replan(Nanos now) {
   plan_.slots.clear();
   for (const JobView& job : view_.jobs) plan_.slots.push_back(job.slots);
   const Ignorant ignorant;
+  ++plans_;
   policy_->propose(view_, predictor_ ? *predictor_ : ignorant, rng_, plan_);
   make_legal(view_, plan_);
   if (plan_.review_at > now) review_at_ = std::min(review_at_, plan_.review_at);

@@ -32,7 +32,7 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
 
 void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
   policy_ = std::move(policy);
-  elastic_ = policy_->elastic();
+  elastic_ = policy_->outlook().elastic;
   plan_is_stale_ = true;
 }
 

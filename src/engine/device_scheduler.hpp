@@ -18,6 +18,7 @@ class DeviceScheduler {
   DeviceScheduler(DeviceIndex device, const EngineOptions& options, std::uint64_t& last_epoch);
 
   void set_policy(std::unique_ptr<Policy> policy);
+  void reconsider() { plan_is_stale_ = true; }
   void set_observing(Nanos now, bool observing);
 
   void handle(Nanos now, const event::Submitted& event);
@@ -30,6 +31,7 @@ class DeviceScheduler {
   void decide(Nanos now, std::vector<Action>& actions);
   Nanos next_deadline() const;  // kNever at rest
   std::uint32_t free_slots() const { return static_cast<std::uint32_t>(free_.size()); }
+  std::uint64_t plans() const { return plans_; }
 
  private:
   struct Slot {
@@ -88,6 +90,7 @@ class DeviceScheduler {
   bool jobs_owed_turn_ = false;
   Nanos jobs_turn_until_ = Nanos::min();
 
+  std::uint64_t plans_ = 0;
   bool plan_is_stale_ = false;
   bool slot_came_back_ = false;
   bool job_stopped_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/device_scheduler.hpp"
+#include "sched/registry.hpp"
 
 namespace ct {
 namespace {
@@ -23,14 +24,22 @@ Engine::Engine(const EngineOptions& options) {
 
 Engine::~Engine() = default;
 
-Result<void> Engine::set_policy(std::string_view name) {
-  CT_TRY(make_policy(name));
-  for (const auto& device : devices_) device->set_policy(*make_policy(name));
-  policy_ = *std::ranges::find(policy_names(), name);
+Result<void> Engine::set_policy(std::string_view spec, const PolicyFactory& make) {
+  std::vector<std::unique_ptr<Policy>> policies;
+  for (DeviceIndex device = 0; device < devices_.size(); ++device) {
+    CT_ASSIGN(policies.emplace_back(), make ? make(device) : make_policy(spec));
+  }
+  for (DeviceIndex device = 0; device < devices_.size(); ++device) {
+    outlook_ = policies[device]->outlook();
+    devices_[device]->set_policy(std::move(policies[device]));
+  }
+  policy_ = spec;
   return {};
 }
 
-std::string_view Engine::policy() const { return policy_; }
+void Engine::reconsider(DeviceIndex device) {
+  if (device < devices_.size()) devices_[device]->reconsider();
+}
 
 void Engine::set_observing(Nanos now, bool observing) {
   now_ = std::max(now_, now);
@@ -72,6 +81,12 @@ std::optional<Nanos> Engine::next_deadline() const {
 
 std::uint32_t Engine::free_slots(DeviceIndex device) const {
   return device < devices_.size() ? devices_[device]->free_slots() : 0;
+}
+
+std::uint64_t Engine::plans() const {
+  std::uint64_t plans = 0;
+  for (const auto& device : devices_) plans += device->plans();
+  return plans;
 }
 
 }  // namespace ct

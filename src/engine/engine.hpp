@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/result.hpp"
 #include "engine/events.hpp"
+#include "sched/policy.hpp"
 
 namespace ct {
 
@@ -29,9 +31,14 @@ class Engine {
   explicit Engine(const EngineOptions& options);
   ~Engine();
 
-  // Running jobs keep their slots until the new policy says otherwise.
-  Result<void> set_policy(std::string_view name);
-  std::string_view policy() const;
+  // Running jobs keep their slots until the new policy says otherwise. On error nothing changes.
+  // Without a factory, `spec` is that of a built-in policy.
+  Result<void> set_policy(std::string_view spec, const PolicyFactory& make = {});
+  std::string_view policy() const { return policy_; }
+  const Outlook& outlook() const { return outlook_; }
+
+  // Has the next `decide` ask the device's policy again, as when its answer has come from afar.
+  void reconsider(DeviceIndex device);
 
   // While it is off, no chunk is attributed to a mix, and there is no Observe. It starts on.
   void set_observing(Nanos now, bool observing);
@@ -48,9 +55,13 @@ class Engine {
 
   std::uint32_t free_slots(DeviceIndex device) const;
 
+  // How often a policy has been asked.
+  std::uint64_t plans() const;
+
  private:
   std::vector<std::unique_ptr<DeviceScheduler>> devices_;
-  std::string_view policy_;
+  std::string policy_;
+  Outlook outlook_;
   bool observing_ = true;
   Nanos now_{};  // the latest time given, so that time never runs backwards
   std::uint64_t last_epoch_ = 0;

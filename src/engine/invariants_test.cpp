@@ -5,6 +5,7 @@
 #include "engine/testing/referee.hpp"
 #include "learn/automatic/auto_model.hpp"
 #include "sched/policy.hpp"
+#include "sched/registry.hpp"
 
 namespace ct {
 namespace {

@@ -21,6 +21,7 @@ struct JobRow {
   std::uint32_t replicas = 0;  // 0: no cap
   std::int32_t priority = 0;
   std::optional<double> deadline_s;  // from arrival
+  std::optional<double> cancel_s;    // from arrival: its owner gives it up, unless it has ended
 
   bool operator==(const JobRow&) const = default;
 };

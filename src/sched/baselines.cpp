@@ -17,7 +17,7 @@ class InOrder final : public Policy {
 
   explicit InOrder(Rule rule) : rule_(rule) {}
 
-  bool elastic() const override { return false; }
+  Outlook outlook() const override { return {}; }
 
   void propose(const DeviceView& view, const Predictor& /*predictor*/, Rng& /*rng*/,
                Plan& plan) override {

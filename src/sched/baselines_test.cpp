@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "sched/registry.hpp"
+
 namespace ct {
 namespace {
 

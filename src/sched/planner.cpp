@@ -20,7 +20,9 @@ constexpr Nanos kSearchInterval = std::chrono::milliseconds(4);
 
 class Planner final : public Policy {
  public:
-  bool elastic() const override { return true; }
+  Outlook outlook() const override {
+    return {.elastic = true, .predicts = true, .works = kMaxKinds};
+  }
 
   void propose(const DeviceView& view, const Predictor& predictor, Rng& rng, Plan& plan) override {
     view_ = &view;

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <span>
-#include <string_view>
 #include <vector>
 
 #include "core/predictor.hpp"
@@ -25,6 +24,9 @@ struct JobView {
   std::uint64_t groups = 1;
   std::uint64_t groups_left = 1;  // not yet reported, so some may be under way
   std::int32_t priority = 0;
+  std::uint32_t replicas = 0;  // that it asked for; 0 if it did not
+  Nanos submitted{};
+  Nanos deadline = kNever;
 
   std::uint32_t slots = 0;      // that it keeps, or was promised by the last plan
   std::uint32_t min_slots = 0;  // that the plan must give it
@@ -41,6 +43,8 @@ struct JobView {
 struct Backlog {
   WorkKey work{};
   double groups = 0;
+  std::size_t jobs = 0;
+  std::uint32_t max_slots = 0;  // that its jobs can use together
 };
 
 // A bounded window on one device's queue.
@@ -51,19 +55,43 @@ struct DeviceView {
   std::uint32_t slots = 0;         // to plan with: all but those that are slow to come back
   std::uint32_t stream_slots = 0;  // the most that streams may have, if another is to start
 
-  // By priority, then arrival: every running job, and the head of the queue. An elastic policy also
-  // sees the first few jobs of each kind of work and of the clients that have waited longest. For
-  // any other, an overdue job stands first.
+  std::size_t waiting = 0;          // jobs that hold no slot, in the window or not
+  std::uint64_t model_version = 0;  // changes when the predictor does
+
+  // From a grant until the slot works, as measured so far: if the slot last ran the same work, and
+  // if it must load another.
+  double move_ms = 0;
+  double load_ms = 0;
+
+  // By priority, then arrival: every running job, and the waiting ones that the policy's Outlook
+  // asks for. For a policy that is not elastic, an overdue job stands first.
   std::vector<JobView> jobs;
 
   // For an elastic policy: all that is left of each kind of work, in the window or not. Empty while
   // jobs differ in priority, because the totals would then mix what may run with what may not.
   std::vector<Backlog> backlog;
+
+  // The free slots that still hold the work that they last ran. A grant prefers those.
+  Mix loaded;
 };
 
 struct Plan {
   std::vector<std::uint32_t> slots;  // for each job of the view
   Nanos review_at = kNever;          // when to ask again, even if nothing happens
+};
+
+// What a policy may do and must be shown. The engine keeps up only the indexes that it calls for.
+struct Outlook {
+  // It may change the slots of a running job. It also sees the first jobs of the clients that have
+  // waited longest, and the jobs whose deadlines are nearest.
+  bool elastic = false;
+  // It asks the model. A simulation of any other need not train one.
+  bool predicts = false;
+  // It sees the head of the queue: a waiting job for each slot that it could give, and these.
+  std::size_t lookahead = 0;
+  // Of this many kinds of work, the longest queued first, it sees the waiting jobs that have the
+  // fewest groups: enough to fill the free slots.
+  std::size_t works = 0;
 };
 
 // Serves one device. It may keep what it has worked out, but equal sequences of calls give equal
@@ -72,17 +100,15 @@ class Policy {
  public:
   virtual ~Policy() = default;
 
-  // Whether it may change the slots of a running job.
-  virtual bool elastic() const = 0;
+  // Always the same.
+  virtual Outlook outlook() const = 0;
 
   // `plan` arrives holding each job's present slots, so doing nothing keeps the current leases.
   virtual void propose(const DeviceView& view, const Predictor& predictor, Rng& rng,
                        Plan& plan) = 0;
 };
 
-// The default comes first.
-std::span<const std::string_view> policy_names();
-
-Result<std::unique_ptr<Policy>> make_policy(std::string_view name);
+// Makes the policy of one device.
+using PolicyFactory = std::function<Result<std::unique_ptr<Policy>>(DeviceIndex)>;
 
 }  // namespace ct

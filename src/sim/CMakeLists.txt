@@ -1,0 +1,1 @@
+cotenant_library(sim LINKS ct_engine ct_knowledge ct_registry ct_formats)

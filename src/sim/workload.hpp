@@ -1,0 +1,38 @@
+// Jobs, checked against the platform that they are to run on.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/ids.hpp"
+#include "core/result.hpp"
+#include "formats/jobs.hpp"
+#include "truth/platform.hpp"
+
+namespace ct::sim {
+
+struct Job {
+  Nanos arrival{};
+  std::uint64_t groups = 1;
+  std::uint32_t kernel = 0;    // indexes Platform::kernels
+  std::uint32_t tenant = 0;    // indexes Workload::tenants
+  std::uint32_t replicas = 0;  // 0: no cap
+  std::int32_t priority = 0;
+  std::uint32_t line = 0;         // in its file
+  std::optional<Nanos> deadline;  // from arrival, as is the next
+  std::optional<Nanos> cancel;
+};
+
+struct Workload {
+  std::vector<Job> jobs;  // by arrival
+  std::vector<std::string> tenants;
+};
+
+// Names the line of an unknown kernel, or of a job that the platform could never run.
+Result<Workload> make_workload(std::span<const formats::JobRow> rows,
+                               const truth::Platform& platform);
+
+}  // namespace ct::sim

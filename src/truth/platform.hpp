@@ -1,0 +1,54 @@
+// A simulated device: what really happens on it, which the scheduler is never shown.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ct::truth {
+
+struct Share {
+  std::uint32_t kernel = 0;  // indexes Platform::kernels
+  std::uint32_t slots = 0;
+
+  bool operator==(const Share&) const = default;
+};
+
+// A mix is its shares in order of kernel, none of 0 slots. Equal questions get equal answers, which
+// are finite and positive. Any thread may ask.
+class Behaviour {
+ public:
+  virtual ~Behaviour() = default;
+
+  // For each share, the time that one of its slots takes for one group.
+  virtual void group_ms(std::span<const Share> mix, std::span<double> times) const = 0;
+
+  // All rails together; of the idle device for an empty mix. Empty for every mix or for none.
+  virtual std::optional<double> watts(std::span<const Share> mix) const = 0;
+};
+
+// What the simulator charges besides the work itself.
+struct Overheads {
+  double chunk_ms = 0.4;   // a slot claims groups for about this long, and is revoked in between
+  double move_ms = 0;      // from any grant until the slot works
+  double load_ms = 0;      // and then to reconfigure it, unless it last ran the same kernel
+  bool one_loader = true;  // loads wait for one another, as at an FPGA's configuration port
+  double load_watts = 0;   // drawn by each load in progress
+  double decision_ms = 0;  // from a question to the policy until its answer takes effect
+  double noise = 0;        // relative standard deviation of a chunk's time and of a power reading
+};
+
+struct Platform {
+  std::string name;
+  std::string basis;  // for every output: "modelled", or "measured" and how gaps are filled
+  std::uint32_t slots = 0;
+  std::vector<std::string> kernels;
+  std::shared_ptr<const Behaviour> behaviour;
+  Overheads overheads;
+  std::vector<std::string> notes;  // for the user: what was assumed, skipped or ignored
+};
+
+}  // namespace ct::truth

@@ -1,0 +1,42 @@
+// Where platforms come from: observation files, YAML, and the presets.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/result.hpp"
+#include "formats/encoding.hpp"
+#include "truth/platform.hpp"
+
+namespace ct::truth {
+
+struct MeasuredOptions {
+  std::string name;
+  std::uint32_t slots = 0;  // 0: as many as the fullest mix holds
+  std::string device;       // needed if the file has several
+};
+
+// A mix behaves as the file says where it is there, and otherwise as a fit to the file does.
+Result<Platform> measured_platform(const formats::ByteSource& observations,
+                                   const MeasuredOptions& options);
+
+// Replaces a value of the YAML before it is read. The key is a path, as in "overheads.load_ms".
+struct Override {
+  std::string key;
+  std::string value;
+};
+
+// Gives the bytes of a file that the YAML names.
+using FileReader = std::function<Result<std::string>(const std::string& path)>;
+
+Result<Platform> parse_platform(std::string_view yaml, const FileReader& read,
+                                std::span<const Override> overrides = {});
+
+// "pynq-z1", "zcu102", "alveo-u250" and "h100".
+std::span<const std::string_view> preset_names();
+Result<std::string_view> preset_yaml(std::string_view name);
+Result<Platform> preset_platform(std::string_view name, std::span<const Override> overrides = {});
+
+}  // namespace ct::truth
