@@ -1,1 +1,2 @@
-cotenant_library(daemon LINKS ct_engine ct_knowledge ct_registry ct_wire ct_kernels ${COTENANT_NETTLE})
+cotenant_library(daemon LINKS ct_engine ct_external ct_knowledge ct_registry ct_wire ct_kernels
+                                ${COTENANT_NETTLE})

@@ -57,6 +57,7 @@ void become_child(const SpawnOptions& options, std::vector<std::pair<int, int>>&
   for (const auto& [number, fd] : fds) {
     if (::dup2(fd, number) < 0) return;
   }
+  if (!options.folder.empty() && ::chdir(options.folder.c_str()) != 0) return;
   if (options.own_session) ::setsid();
   if (const auto& user = options.credentials) {
     if (::setgroups(0, nullptr) != 0 || ::setgid(user->gid) != 0 || ::setuid(user->uid) != 0)

@@ -30,7 +30,8 @@ declare -A arrows=(
   [src/device/cpu]='src/os src/device kernels'
   [src/device/cuda]='src/os src/device kernels'
   [src/worker]='src/wire src/device'
-  [src/daemon]='src/engine src/knowledge src/learn/registry src/wire kernels'
+  [src/external]='src/sched src/os'
+  [src/daemon]='src/engine src/external src/knowledge src/learn/registry src/wire kernels'
   [src/client]='src/wire'
   [src/replay]='src/formats src/samples src/os'
 )

@@ -1,0 +1,1 @@
+cotenant_library(external LINKS ct_sched ct_os)
