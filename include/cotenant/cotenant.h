@@ -110,6 +110,8 @@ typedef struct cotenant_job_options {
   uint64_t groups;    /* 0: as many as the arguments hold */
   const char* device; /* a name or a kind; NULL: the best that can run the kernel */
   int32_t priority;   /* higher first */
+  /* When it should have ended, from submission; 0: no deadline. A late job still runs. */
+  int64_t deadline_ns;
 } cotenant_job_options;
 
 /* Times are nanoseconds of CLOCK_MONOTONIC; 0 where a time was not taken. */

@@ -123,6 +123,8 @@ struct JobOptions {
   std::uint32_t replicas = 0;  // the most slots it may hold; 0: any number
   std::int32_t priority = 0;   // higher first
   std::string device{};        // a name or a kind; empty: the best that can run the kernel
+  // When it should have ended, from submission; 0: no deadline. A late job still runs.
+  std::chrono::nanoseconds deadline{};
 };
 
 class Kernel {
@@ -143,8 +145,12 @@ class Kernel {
   }
 
   Future submit(std::span<const cotenant_arg> args) const {
-    const cotenant_job_options options{sizeof options, options_.replicas, options_.groups,
-                                       detail::or_null(options_.device), options_.priority};
+    const cotenant_job_options options{.size = sizeof options,
+                                       .replicas = options_.replicas,
+                                       .groups = options_.groups,
+                                       .device = detail::or_null(options_.device),
+                                       .priority = options_.priority,
+                                       .deadline_ns = options_.deadline.count()};
     cotenant_job* job = nullptr;
     detail::check(cotenant_submit(handle_, args.data(), args.size(), &options, &job));
     return {connection_, job};

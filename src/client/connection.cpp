@@ -43,6 +43,7 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
                                        const cotenant_job_options& options,
                                        wire::Request& request) const {
   CT_TRY(check_argument_count(kernel.signature, args.size()));
+  CT_TRY(wire::check_deadline(Nanos(options.deadline_ns)));
   CT_ASSIGN(wire::DeviceMask wanted, control->select(options.device));
   wire::Invocation& invocation = request.invocation;
   invocation.kernel = kernel.id;
@@ -79,6 +80,7 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
   request.kind = wire::RequestKind::submit;
   request.replicas = options.replicas;
   request.priority = options.priority;
+  request.deadline = Nanos(options.deadline_ns);
   request.devices = wanted & kernel.devices;
   if (request.devices != 0) return {};
   return fail(COTENANT_NOT_FOUND,

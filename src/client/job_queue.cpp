@@ -61,8 +61,10 @@ Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& r
   const std::uint64_t bytes = bytes_of(args);
   // The lane cannot share a call's groups out, or give its slot back between them.
   const bool lane_shaped = request.devices == control_.cpu_mask() && request.invocation.groups == 1;
+  // Only the daemon can put a job before others.
+  const bool ranked = request.priority != 0 || request.deadline != Nanos{};
   const auto fits_lane = [&] {
-    return use_lane_ && lane_shaped && request.priority == 0 && kernel.pace.is_quick(bytes);
+    return use_lane_ && lane_shaped && !ranked && kernel.pace.is_quick(bytes);
   };
   const auto lane_room = [&] { return Lane::kCapacity - (lane_written_ - lane_collected_); };
 

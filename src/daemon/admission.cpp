@@ -60,6 +60,9 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                        std::span<const std::size_t> jobs_by_device) {
   const auto known = session->kernels.find(request.invocation.kernel);
   if (known == session->kernels.end()) return fail(COTENANT_INVALID, "it is not this client's");
+  CT_TRY(wire::check_deadline(request.deadline));
+  std::optional<Nanos> deadline;
+  if (request.deadline != Nanos{}) deadline = request.deadline;
   const Kernel& kernel = *known->second;
   Job job{.session = session, .token = request.token, .kernel = known->second};
 
@@ -90,6 +93,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                 .kernel = kernel.name,
                 .device = device,
                 .priority = request.priority,
+                .deadline = deadline,
                 .groups = layout.groups};
   const GroupBytes bytes = bytes_per_group(kernel.signature, layout);
   const WorkKey family = knowledge::family_key(kernel.code_for(kind)->hash, kernel.name, kind);
@@ -99,6 +103,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                      .groups = layout.groups,
                      .max_replicas = request.replicas,
                      .priority = request.priority,
+                     .deadline = deadline,
                      // A process of its own would only take turns with the shared one on the card.
                      .alone = kind != DeviceKind::cpu && !shared};
   return Admitted{std::move(job), spec, family, bytes.slices + bytes.constants};

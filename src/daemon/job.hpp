@@ -20,6 +20,7 @@ struct JobRecord {
   DeviceIndex device = 0;
   JobState state = JobState::waiting;
   std::int32_t priority = 0;
+  std::optional<Nanos> deadline;  // from submission
   std::uint32_t replicas = 0;
   std::uint32_t peak_replicas = 0;
   std::uint64_t groups = 0;

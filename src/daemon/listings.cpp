@@ -70,6 +70,7 @@ Json job(const JobRecord& record, const Node& node, Nanos now) {
       {"slots", record.replicas},
       {"peak_slots", record.peak_replicas},
       {"priority", record.priority},
+      {"deadline_s", record.deadline ? Json(to_seconds(*record.deadline)) : Json()},
       {"groups", value_if(!stream, record.groups)},
       {"groups_done", value_if(!stream, record.groups_done)},
       {"wait_s", to_seconds((started ? record.started : until) - record.submitted)},

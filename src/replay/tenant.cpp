@@ -148,8 +148,10 @@ void Tenant::run(Nanos start) {
 
 void Tenant::submit(Entry& entry) {
   const Job& job = entry.job;
+  // To the client, a deadline of 0 would mean none.
+  const Nanos deadline = job.deadline ? std::max(*job.deadline, Nanos(1)) : Nanos{};
   const cotenant::JobOptions options{job.groups, job.replicas, job.priority,
-                                     materials_[job.material].device()};
+                                     materials_[job.material].device(), deadline};
   const auto& kernel = inputs_[job.material].kernel;
   CT_ASSERT(kernel);
   try {

@@ -2,6 +2,15 @@
 
 namespace ct::wire {
 
+Result<void> check_deadline(Nanos deadline) {
+  // Far enough from the limit of Nanos that adding the clock cannot overflow.
+  constexpr std::chrono::seconds kLongest(1'000'000'000);
+  if (deadline >= Nanos{} && deadline <= kLongest) return {};
+  return fail(COTENANT_INVALID,
+              "its deadline is {} ns; give the time from submission, at most {} s, or 0 for none",
+              deadline.count(), kLongest.count());
+}
+
 Result<void> check_invocation(const Invocation& invocation, const Signature& signature,
                               std::span<const std::uint64_t> arena_bytes, Layout& layout) {
   const auto args = invocation.args();

@@ -62,6 +62,9 @@ constexpr cotenant_status failure_status(std::uint32_t number) {
                                              : COTENANT_SYSTEM;
 }
 
+// `deadline` counts from submission, and is 0 if there is none.
+Result<void> check_deadline(Nanos deadline);
+
 // Checks an invocation against its kernel, and that each argument lies within its arena.
 // `arena_bytes` has each argument's arena's size.
 Result<void> check_invocation(const Invocation& invocation, const Signature& signature,

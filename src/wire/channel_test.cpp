@@ -69,13 +69,13 @@ TEST_F(Channels, DeliverLastWordsAndThenReportTheEnd) {
 }
 
 TEST(Protocol, KeepsItsLayoutUntilItsVersionChanges) {
-  EXPECT_EQ(kProtocolVersion, 2U);
+  EXPECT_EQ(kProtocolVersion, 3U);
   EXPECT_EQ(sizeof(Hello), 16U);
   EXPECT_EQ(sizeof(AskModel), 16U);
-  EXPECT_EQ(sizeof(Request), 440U);
+  EXPECT_EQ(sizeof(Request), 448U);
   EXPECT_EQ(sizeof(Outcome), 464U);
   EXPECT_EQ(sizeof(Call), 448U);
-  EXPECT_EQ(sizeof(ClientArea), 1033856U);
+  EXPECT_EQ(sizeof(ClientArea), 1034880U);
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ struct Request {
   std::int32_t priority;
   DeviceMask devices;  // where it may run
   Nanos submitted;
+  Nanos deadline;  // from submission; 0: none
   Invocation invocation;
 };
 

@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 2;
+inline constexpr std::uint32_t kProtocolVersion = 3;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -35,7 +35,7 @@ struct AddArena : Type<14> {         // with its descriptor
   std::uint64_t resident_on = kNoDevice;
 };
 struct Query : Type<15> {};      // text: the topic; Done's text: JSON
-struct SetPolicy : Type<16> {};  // text: its name
+struct SetPolicy : Type<16> {};  // text: its spec, a zero byte and the caller's folder
 
 // Done's text is JSON, except where it is said to be a model file.
 enum class ModelVerb : std::uint64_t {
