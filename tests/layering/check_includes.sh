@@ -25,6 +25,7 @@ declare -A arrows=(
   [src/truth]='src/formats'
   [src/sim]='src/engine src/knowledge src/learn/registry src/truth'
   [src/bound]='src/sim'
+  [src/experiment]='src/bound'
   [src/wire]='src/os'
   [src/device]='src/core'
   [src/device/cpu]='src/os src/device kernels'

@@ -1,0 +1,1 @@
+cotenant_library(experiment LINKS ct_sim Threads::Threads)
