@@ -7,7 +7,6 @@
 #include "cli/commands.hpp"
 #include "cli/replay_report.hpp"
 #include "core/text.hpp"
-#include "formats/csv.hpp"
 #include "formats/jobs.hpp"
 #include "os/clock.hpp"
 #include "os/file.hpp"
@@ -25,7 +24,7 @@ struct ReplayOptions {
   replay::PlanOptions plan;
   formats::TraceOptions trace;
   std::string kernels;
-  std::uint64_t limit = formats::kMaxCsvRows;
+  std::uint64_t limit = formats::kMaxJobs;
   std::uint32_t memory_mib = 0;
   bool json = false;
 };
@@ -68,7 +67,7 @@ Result<std::vector<formats::JobRow>> read_rows(const ReplayOptions& options) {
   }
   CT_ASSIGN(
       const std::string bytes,
-      os::read_file(options.path == "-" ? "/dev/stdin" : options.path, formats::kMaxCsvBytes));
+      os::read_file(options.path == "-" ? "/dev/stdin" : options.path, formats::kMaxJobsBytes));
   auto file = formats::parse_jobs(bytes, trace);
   if (!file) return fail(in_file(options, file.error()));
   const formats::TraceOptions usual;
@@ -166,6 +165,7 @@ void declare_replay(Command root) {
       .option("--kernels", options->kernels, "Trace: the kernels to draw from, as a,b,c")
       .option("--tenants", options->trace.tenants, "Trace: how many tenants share the requests")
       .option("--tokens-per-group", options->trace.tokens_per_group, "Trace: the size of a group")
+      .flag("--strict", options->trace.strict, "Trace: refuse a row without its time or size")
       .option("--processes", options->plan.max_processes,
               "The most client processes; further tenants share them")
       .option("--memory", options->memory_mib,

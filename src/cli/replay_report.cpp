@@ -21,7 +21,8 @@ std::string to_text(const ReplayReport& report) {
                   summary.groups, report.device, report.policy, tally.verified);
   if (tally.unverified != 0)
     text += fmt::format(", {} unverified (no reference)", tally.unverified);
-  text += fmt::format(", {} wrong, {} failed\n", tally.wrong, tally.failed);
+  text += fmt::format(", {} wrong, {} failed", tally.wrong, tally.failed);
+  text += tally.cancelled == 0 ? "\n" : fmt::format(", {} cancelled\n", tally.cancelled);
   if (const auto& timing = summary.timing) {
     text += fmt::format(
         "makespan   {}\nwait       mean {}, max {}\nresponse   mean {}\nlateness   mean {}, max {} "
@@ -48,11 +49,14 @@ std::string to_json(const ReplayReport& report) {
       {"unverified", summary.tally.unverified},
       {"wrong", summary.tally.wrong},
       {"failed", summary.tally.failed},
+      {"jobs_done", summary.tally.done()},
+      {"jobs_cancelled", summary.tally.cancelled},
       {"groups", summary.groups},
       {"makespan_s", timed(&Timing::makespan_s)},
       {"mean_wait_s", timed(&Timing::mean_wait_s)},
       {"max_wait_s", timed(&Timing::max_wait_s)},
       {"mean_response_s", timed(&Timing::mean_response_s)},
+      {"max_response_s", timed(&Timing::max_response_s)},
       {"mean_late_s", timed(&Timing::mean_late_s)},
       {"max_late_s", timed(&Timing::max_late_s)},
       {"deadlines_missed", summary.deadlines_missed ? Json(*summary.deadlines_missed) : Json()},

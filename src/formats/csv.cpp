@@ -44,11 +44,16 @@ std::string_view CsvTable::cell(std::size_t row, std::size_t column) const {
       .substr(cell_starts_[index], cell_starts_[index + 1] - cell_starts_[index]);
 }
 
-Result<std::vector<std::string_view>> CsvTable::texts(std::string_view name) const {
+Result<std::vector<std::string_view>> CsvTable::cells(std::string_view name) const {
   CT_ASSIGN(const std::size_t column, header_.require(name));
   std::vector<std::string_view> values(rows());
+  for (std::size_t row = 0; row < rows(); ++row) values[row] = cell(row, column);
+  return values;
+}
+
+Result<std::vector<std::string_view>> CsvTable::texts(std::string_view name) const {
+  CT_ASSIGN(std::vector<std::string_view> values, cells(name));
   for (std::size_t row = 0; row < rows(); ++row) {
-    values[row] = cell(row, column);
     if (values[row].empty()) {
       return fail(COTENANT_INVALID, "line {}: {} is empty; fill it in", line(row), name);
     }

@@ -39,7 +39,10 @@ class CsvTable {
   // What was passed over that a user may have meant as data.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // A column in which no cell may be empty. The views last until the table moves or ends.
+  // The views last until the table moves or ends.
+  Result<std::vector<std::string_view>> cells(std::string_view name) const;
+
+  // The same, where no cell may be empty.
   Result<std::vector<std::string_view>> texts(std::string_view name) const;
 
   Result<Numbers> numbers(std::string_view name, const NumberRule& rule) const;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,12 @@
 #include "core/result.hpp"
 
 namespace ct::formats {
+
+inline constexpr std::size_t kMaxJobs = 5'000'000;
+inline constexpr std::size_t kMaxJobsBytes = std::size_t{512} << 20U;
+inline constexpr std::size_t kMaxJobNameBytes = 64;
+inline constexpr double kMaxJobSeconds = 1e10;  // takes Unix times
+inline constexpr std::int32_t kMaxPriority = 1'000'000'000;
 
 struct JobRow {
   std::size_t line = 0;
@@ -31,6 +38,7 @@ struct TraceOptions {
   std::vector<std::string> kernels;      // not empty; one is drawn for each request
   std::uint32_t tenants = 4;             // not 0; requests are dealt out to them in turn
   std::uint64_t tokens_per_group = 128;  // not 0
+  bool strict = false;  // a row without its time or size is an error, and not skipped
 };
 
 struct JobsFile {
@@ -41,5 +49,14 @@ struct JobsFile {
 
 // Tells the two kinds apart by their header.
 Result<JobsFile> parse_jobs(std::string_view bytes, const TraceOptions& trace);
+
+// What parse_jobs reads back equal, but for the lines. It has the optional columns that are used.
+std::string write_jobs(std::span<const JobRow> jobs);
+
+// Whether a tenant or a kernel may be called so.
+bool is_job_name(std::string_view text);
+
+// Then by line.
+void sort_by_arrival(std::vector<JobRow>& jobs);
 
 }  // namespace ct::formats

@@ -56,6 +56,52 @@ TEST(Jobs, MentionsAMisspeltColumnAndATotal) {
   EXPECT_THAT(file->notes, ElementsAre(HasSubstr("line 3"), HasSubstr("did you mean deadline_s")));
 }
 
+TEST(Jobs, ReadsWhenAJobIsCancelled) {
+  const std::string header = "arrival_s,tenant,kernel,groups,Cancel (s)\n";
+  const std::vector<JobRow> jobs = parse(header + "0,a,aes,1,0\n1,a,aes,1,\n").value().jobs;
+  EXPECT_EQ(jobs[0].cancel_s, 0);
+  EXPECT_EQ(jobs[1].cancel_s, std::nullopt);
+  EXPECT_THAT(refusal(header + "0,a,aes,1,-2\n"),
+              AllOf(HasSubstr("line 2"), HasSubstr("negative")));
+}
+
+TEST(Jobs, ReadBackAsTheyWereWritten) {
+  const std::string names[] = {"a", "1,5", "=1+1", "'x", "say \"hi\"", "Total", "# b", "é;|", "-3"};
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    Rng rng(seed);
+    const auto seconds = [&] {
+      const double values[] = {static_cast<double>(rng.below(9999)) / 1000, rng.uniform() * 1e10,
+                               static_cast<double>(rng.below(1'000'000'000)) / 1e6, 1e-300, 0};
+      return values[rng.below(std::size(values))];
+    };
+    std::vector<JobRow> jobs(1 + rng.below(4));
+    for (JobRow& job : jobs) {
+      job = {0, seconds(), names[rng.below(9)], names[rng.below(9)], 1 + rng.below(1ULL << 40U)};
+      if (rng.below(3) == 0) job.replicas = 1024;
+      if (rng.below(3) == 0) job.priority = -7;
+      if (rng.below(3) == 0) job.deadline_s = seconds();
+      if (rng.below(3) == 0) job.cancel_s = seconds();
+    }
+    sort_by_arrival(jobs);
+    for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].line = i + 2;
+    const auto file = parse(write_jobs(jobs));
+    ASSERT_TRUE(file) << file.error().message;
+    ASSERT_EQ(file->jobs, jobs) << write_jobs(jobs);
+  }
+}
+
+TEST(Trace, SkipsRowsWithoutATimeOrASizeUnlessStrict) {
+  const std::string text = std::string(kTraceHeader) +
+                           ",1,1\n2024-01-01 0:00,1,1\n2024-01-01 0:01,-5,1\n2024-01-01 0:02,1\n";
+  const JobsFile file = parse(text).value();
+  EXPECT_EQ(file.jobs.size(), 1);
+  EXPECT_THAT(file.notes, ElementsAre(AllOf(HasSubstr("1 row "), HasSubstr("line 2")),
+                                      AllOf(HasSubstr("2 rows"), HasSubstr("lines 4, 5"))));
+  EXPECT_THAT(parse_jobs(text, {.kernels = {"aes"}, .strict = true}).error().message,
+              HasSubstr("line 2: TIMESTAMP is missing"));
+  EXPECT_THAT(refusal(std::string(kTraceHeader) + ",1,1\n"), HasSubstr("no row makes a job"));
+}
+
 TEST(Trace, BecomesJobs) {
   const auto file = parse(std::string(kTraceHeader) +
                           "2023-11-16 18:17:05.25,128,1\n"

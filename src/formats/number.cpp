@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
 #include <string>
 
 namespace ct::formats {
 namespace {
 
 constexpr std::size_t kMaxNumberLength = 100;
+constexpr std::size_t kMaxExactDigits = 15;  // of a whole number in a double
 
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -54,16 +56,39 @@ std::optional<double> read_with(std::string_view text, std::string_view mark,
 
 // Nearly every cell is such as "12" or "0.181", and read_with takes ten times as long.
 std::optional<NumberReadings> read_plain(std::string_view text) {
+  if (text.empty() || text.size() > kMaxExactDigits) return std::nullopt;
+  std::uint64_t digits = 0;
+  std::size_t point = text.size();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] >= '0' && text[at] <= '9') {
+      digits = digits * 10 + (text[at] - '0');
+    } else if (text[at] == '.' && at < point && text.size() > 1) {
+      point = at;
+    } else {
+      return std::nullopt;
+    }
+  }
+  const auto whole = static_cast<double>(digits);
+  if (point == text.size()) return NumberReadings{whole, whole};
+  // Both are exact, so the quotient is rounded as from_chars would round it.
+  double divisor = 1;
+  for (std::size_t at = point + 1; at < text.size(); ++at) divisor *= 10;
+  const bool may_be_thousands = point >= 1 && point <= 3 && divisor == 1000 && text[0] != '0';
+  return NumberReadings{whole / divisor, may_be_thousands ? std::optional(whole) : std::nullopt};
+}
+
+// The same for a number of many digits, such as a program prints.
+std::optional<NumberReadings> read_long(std::string_view text) {
   const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || c == '.'; };
-  if (!std::all_of(text.begin(), text.end(), is_plain)) return std::nullopt;
-  const std::size_t point = text.find('.');
-  if (point <= 3 && text.size() == point + 4 && text[0] != '0') return std::nullopt;  // "1.234"
+  if (text.size() <= kMaxExactDigits || !std::all_of(text.begin(), text.end(), is_plain)) {
+    return std::nullopt;
+  }
   double value = 0;
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;
-  return NumberReadings{value,
-                        point == std::string_view::npos ? std::optional(value) : std::nullopt};
+  const bool has_point = text.find('.') != std::string_view::npos;
+  return NumberReadings{value, has_point ? std::nullopt : std::optional(value)};
 }
 
 }  // namespace
@@ -71,6 +96,7 @@ std::optional<NumberReadings> read_plain(std::string_view text) {
 NumberReadings read_number(std::string_view text) {
   if (text.size() > kMaxNumberLength) return {};
   if (const auto plain = read_plain(text)) return *plain;
+  if (const auto plain = read_long(text)) return *plain;
   take(text, "'");  // marks a number as text in a spreadsheet
   return {read_with(text, ".", ","), read_with(text, ",", ".")};
 }

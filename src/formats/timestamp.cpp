@@ -13,15 +13,9 @@
 namespace ct::formats {
 namespace {
 
-// Whole seconds apart from their fraction, since a double cannot hold both to 100 ns.
-struct Instant {
-  std::int64_t seconds = 0;
-  double fraction = 0;
-
-  bool operator<(const Instant& other) const {
-    return std::pair(seconds, fraction) < std::pair(other.seconds, other.fraction);
-  }
-};
+constexpr std::string_view kFix =
+    "write it as 2024-02-01 18:17:03.979 (in a spreadsheet, give the column the format yyyy-mm-dd "
+    "hh:mm:ss.000)";
 
 enum class Order : std::uint8_t { month_first, day_first };
 
@@ -144,18 +138,6 @@ std::optional<Instant> from_unix_time(std::string_view text) {
   return Instant{static_cast<std::int64_t>(seconds), seconds - std::floor(seconds)};
 }
 
-// Stops before the first text that it cannot read.
-std::vector<Instant> read_instants(std::span<const std::string_view> texts, Order order) {
-  std::vector<Instant> instants;
-  for (const std::string_view text : texts) {
-    auto instant = TimestampParser(to_lower(text), order).parse();
-    if (!instant) instant = from_unix_time(text);
-    if (!instant) break;
-    instants.push_back(*instant);
-  }
-  return instants;
-}
-
 std::vector<double> since_earliest(const std::vector<Instant>& instants) {
   std::vector<double> elapsed;
   elapsed.reserve(instants.size());
@@ -177,24 +159,46 @@ std::string_view diagnose(std::string_view text) {
 
 }  // namespace
 
-Result<std::vector<double>> read_elapsed_seconds(const CsvTable& table, std::string_view column) {
-  CT_ASSIGN(const std::vector<std::string_view> texts, table.texts(column));
-  const std::vector<double> month_first = since_earliest(read_instants(texts, Order::month_first));
-  const std::vector<double> day_first = since_earliest(read_instants(texts, Order::day_first));
-  constexpr std::string_view fix =
-      "write it as 2024-02-01 18:17:03.979 (in a spreadsheet, give the "
-      "column the format yyyy-mm-dd hh:mm:ss.000)";
-  if (const std::size_t row = std::max(month_first.size(), day_first.size()); row < texts.size()) {
-    return fail(COTENANT_INVALID, "line {}: {} is '{}', which is {}; {}", table.line(row), column,
-                printable(texts[row], 60), diagnose(texts[row]), fix);
+TimeReadings read_timestamp(std::string_view text) {
+  const std::string lower_case = to_lower(text);
+  const TimeReadings readings{TimestampParser(lower_case, Order::month_first).parse(),
+                              TimestampParser(lower_case, Order::day_first).parse()};
+  if (readings.any()) return readings;
+  const auto unix_time = from_unix_time(text);
+  return {unix_time, unix_time};
+}
+
+Error not_a_timestamp(const CsvCell& cell) {
+  return {COTENANT_INVALID,
+          fmt::format("line {}: {} is '{}', which is {}; {}", cell.line, printable(cell.name),
+                      printable(cell.text, 60), diagnose(cell.text), kFix)};
+}
+
+Result<void> Timestamps::add(const CsvCell& cell, const TimeReadings& readings) {
+  if (!readings.any()) return fail(not_a_timestamp(cell));
+  const std::size_t count = std::max(month_first_.size(), day_first_.size());
+  const bool month_first = readings.month_first && month_first_.size() == count;
+  const bool day_first = readings.day_first && day_first_.size() == count;
+  if (month_first) month_first_.push_back(*readings.month_first);
+  if (day_first) day_first_.push_back(*readings.day_first);
+  const auto refusal = [&](std::string_view reason) {
+    return Error{COTENANT_INVALID,
+                 fmt::format("line {}: {} is '{}', where {}; {}", cell.line, printable(cell.name),
+                             printable(cell.text, 60), reason, kFix)};
+  };
+  if (!month_first && !day_first) {
+    return fail(refusal("day and month stand in another order than above"));
   }
-  if (month_first.size() < texts.size()) return day_first;
-  if (day_first.size() < texts.size() || day_first == month_first) return month_first;
-  const auto differing = std::mismatch(day_first.begin(), day_first.end(), month_first.begin());
-  const auto row = static_cast<std::size_t>(differing.first - day_first.begin());
-  return fail(COTENANT_INVALID,
-              "line {}: {} is '{}', where the day or the month could be first; {}", table.line(row),
-              column, printable(texts[row], 60), fix);
+  const auto span_s = [](const auto& all) { return all.back().seconds - all.front().seconds; };
+  if (month_first && day_first && !doubt_ && span_s(month_first_) != span_s(day_first_)) {
+    doubt_ = refusal("the day or the month could be first");
+  }
+  return {};
+}
+
+Result<std::vector<double>> Timestamps::elapsed_seconds() const {
+  if (doubt_ && month_first_.size() == day_first_.size()) return fail(*doubt_);
+  return since_earliest(month_first_.size() < day_first_.size() ? day_first_ : month_first_);
 }
 
 }  // namespace ct::formats

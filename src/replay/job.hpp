@@ -16,17 +16,24 @@ struct Job {
   std::uint32_t replicas = 0;
   std::int32_t priority = 0;
   Nanos arrival{};                // from the start of the round
-  std::optional<Nanos> deadline;  // from arrival
+  std::optional<Nanos> deadline;  // from arrival, as is the next
+  std::optional<Nanos> cancel;
 };
 
 enum class Verdict : std::uint8_t {
   failed,      // it did not run to its end
+  cancelled,   // nor did this one, as its file asked
   unverified,  // it did, and nothing was compared
   wrong,
   verified,
 };
 
-// Times are from the start of the round, and mean nothing if the job failed.
+constexpr bool is_done(Verdict verdict) {
+  return verdict != Verdict::failed && verdict != Verdict::cancelled;
+}
+
+// Times are from the start of the round. A failed job has none, and a cancelled one only
+// `finished`, which is when its client gave it up.
 struct Outcome {
   Verdict verdict = Verdict::failed;
   Nanos submitted{};

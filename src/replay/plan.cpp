@@ -60,6 +60,7 @@ Result<Plan> make_plan(std::span<const formats::JobRow> rows, const Catalog& cat
                          .priority = row.priority,
                          .arrival = to_nanos((row.arrival_s - rows[0].arrival_s) / options.speed)});
     if (row.deadline_s) plan.jobs.back().deadline = to_nanos(*row.deadline_s);
+    if (row.cancel_s) plan.jobs.back().cancel = to_nanos(*row.cancel_s);
   }
   plan.tenants = processes.size();
   plan.cast.max_jobs = plan.jobs.size();

@@ -16,7 +16,7 @@ namespace ct::replay {
 struct PlanOptions {
   std::string device;  // a name or a kind; empty: the best for each kernel
   std::string machsuite_folder;
-  double speed = 1;  // divides arrivals, but not deadlines: the work itself gets no faster
+  double speed = 1;  // divides arrivals, but no time from arrival: the work gets no faster
   std::uint32_t max_processes = 16;
 };
 

@@ -19,6 +19,9 @@ void Tally::add(Verdict verdict) {
     case Verdict::failed:
       ++failed;
       break;
+    case Verdict::cancelled:
+      ++cancelled;
+      break;
   }
 }
 
@@ -28,7 +31,7 @@ Summary summarise(std::span<const Job> jobs, std::span<const Outcome> outcomes) 
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const Job& job = jobs[i];
     const Outcome& outcome = outcomes[i];
-    const bool ran = outcome.verdict != Verdict::failed;
+    const bool ran = is_done(outcome.verdict);
     summary.tally.add(outcome.verdict);
     summary.groups += job.groups;
     if (job.deadline) {
@@ -42,10 +45,12 @@ Summary summarise(std::span<const Job> jobs, std::span<const Outcome> outcomes) 
     timing.mean_wait_s += wait_s;
     timing.max_wait_s = std::max(timing.max_wait_s, wait_s);
     timing.mean_response_s += to_seconds(outcome.finished - job.arrival);
+    timing.max_response_s =
+        std::max(timing.max_response_s, to_seconds(outcome.finished - job.arrival));
     timing.mean_late_s += late_s;
     timing.max_late_s = std::max(timing.max_late_s, late_s);
   }
-  if (const auto ran = static_cast<double>(jobs.size() - summary.tally.failed); ran != 0) {
+  if (const auto ran = static_cast<double>(summary.tally.done()); ran != 0) {
     timing.mean_wait_s /= ran;
     timing.mean_response_s /= ran;
     timing.mean_late_s /= ran;

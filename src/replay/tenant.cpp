@@ -129,7 +129,9 @@ std::vector<cotenant_arg> Tenant::arguments(const Entry& entry) const {
 void Tenant::run(Nanos start) {
   start_ = start;
   last_sweep_ = start;
+  to_cancel_.clear();
   for (std::size_t next = 0; next < entries_.size() || !running_.empty();) {
+    const Nanos next_cancel = cancel_those_due();
     const Nanos due = next < entries_.size() ? start + entries_[next].job.arrival : Nanos::max();
     if (next < prepared_ && due <= os::now()) {
       submit(entries_[next++]);
@@ -141,7 +143,7 @@ void Tenant::run(Nanos start) {
       running_.front()->future.wait_for(1ms);  // the next job has no room until one ends
       collect_ended(true);
     } else {
-      idle(due);
+      idle(std::min(due, next_cancel));
     }
   }
 }
@@ -157,11 +159,24 @@ void Tenant::submit(Entry& entry) {
   try {
     entry.future = kernel->with(options).submit(arguments(entry));
     running_.push_back(&entry);
+    if (job.cancel) to_cancel_.emplace(start_ + job.arrival + *job.cancel, &entry);
   } catch (const cotenant::Error& error) {
     record_failure(entry, error);
     unchecked_.push_back(&entry);
     ++*reports_.ended;
   }
+}
+
+// Returns when the next one is.
+Nanos Tenant::cancel_those_due() {
+  for (auto next = to_cancel_.begin(); next != to_cancel_.end(); next = to_cancel_.erase(next)) {
+    const auto [due, entry] = *next;
+    if (due > os::now()) return due;
+    if (!entry->future.valid()) continue;
+    entry->given_up = os::now() - start_;
+    entry->future.cancel();
+  }
+  return Nanos::max();
 }
 
 void Tenant::idle(Nanos until) {
@@ -204,6 +219,10 @@ void Tenant::collect(Entry& entry) {
 
 void Tenant::record_failure(const Entry& entry, const cotenant::Error& error) {
   if (error.status() == COTENANT_NO_DAEMON) throw error;
+  if (error.status() == COTENANT_CANCELLED && entry.given_up) {
+    reports_.outcomes[entry.index] = {.verdict = Verdict::cancelled, .finished = *entry.given_up};
+    return;
+  }
   reports_.outcomes[entry.index] = {Verdict::failed};
   report(entry, error.what());
 }
@@ -213,7 +232,7 @@ void Tenant::check_oldest() {
   unchecked_.pop_front();
   const Material& material = materials_[entry.job.material];
   Verdict& verdict = reports_.outcomes[entry.index].verdict;
-  if (verdict != Verdict::failed && material.has_reference()) {
+  if (is_done(verdict) && material.has_reference()) {
     const std::vector<cotenant_arg> args = arguments(entry);
     std::optional<std::string> mismatch;
     for (std::size_t i = 0; i < args.size() && !mismatch; ++i) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -58,12 +59,14 @@ class Tenant {
     std::uint64_t output_bytes = 0;
     std::optional<Memory> outputs;  // all written arguments, end to end
     cotenant::Future future;
+    std::optional<Nanos> given_up;  // when it was cancelled
   };
 
   void prepare_inputs();
   bool prepare_next();
   std::vector<cotenant_arg> arguments(const Entry& entry) const;
   void submit(Entry& entry);
+  Nanos cancel_those_due();
   void collect_ended(bool all);
   void collect(Entry& entry);
   void record_failure(const Entry& entry, const cotenant::Error& error);
@@ -80,6 +83,7 @@ class Tenant {
   std::size_t prepared_ = 0;    // entries before this one have had their outputs poisoned
   std::deque<Entry*> running_;
   std::deque<Entry*> unchecked_;
+  std::multimap<Nanos, Entry*> to_cancel_;  // submitted jobs, by when
   std::uint64_t allowance_bytes_ = 0;
   std::uint64_t held_bytes_ = 0;
   Nanos start_{};

@@ -83,6 +83,18 @@ TEST_F(Replay, ReadsASpreadsheetsFileAndCountsDeadlines) {
   EXPECT_EQ(report["processes"], 1);
 }
 
+TEST_F(Replay, CancelsAJobWhenItsFileSaysSo) {
+  // The first would take hours. The second ends long before it would be given up.
+  const std::string file = write("jobs.csv",
+                                 "arrival_s,tenant,kernel,groups,cancel_s\n"
+                                 "0,a,empty,1e12,0.02\n0,a,aes,1,3600\n0,b,nw,1,\n");
+  const Json report = json_of({"replay", file, "--json"});
+  EXPECT_EQ(report["jobs_cancelled"], 1);
+  EXPECT_EQ(report["jobs_done"], 2);
+  EXPECT_EQ(report["verified"], 2);
+  EXPECT_EQ(report["failed"], 0);
+}
+
 TEST_F(Replay, CatchesAWrongOutput) {
   const std::string file = jobs("0,a,fma,5\n0,a,merge,5\n");
   EXPECT_EQ(json_of({"replay", file, "--machsuite", merge_files(2047), "--json"})["verified"], 2);
