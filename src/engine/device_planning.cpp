@@ -60,6 +60,9 @@ JobView DeviceScheduler::describe(Nanos now, const Job& job) {
                .groups = job.spec.groups,
                .groups_left = job.groups_left,
                .priority = job.spec.priority,
+               .replicas = job.spec.max_replicas,
+               .submitted = job.submitted,
+               .deadline = job.deadline,
                .stream = job.spec.stream,
                .alone = job.spec.alone,
                .overdue = &job == overdue_,
@@ -85,7 +88,11 @@ void DeviceScheduler::build_view(Nanos now) {
   view_.stream_slots = jobs_turn ? view_.slots / 2 : view_.slots;
   if (now < jobs_turn_until_) review_at_ = std::min(review_at_, jobs_turn_until_);
 
-  queue_.window(elastic_ ? view_.slots : free_.size(), elastic_, overdue_, window_);
+  view_.waiting = queue_.waiting();
+  view_.move_ms = to_millis(move_delay_.usual());
+  view_.load_ms = to_millis(std::max(load_delay_.usual(), move_delay_.usual()));
+
+  queue_.window(now, elastic_ ? view_.slots : free_.size(), overdue_, window_);
   if (overdue_ && !elastic_) {
     const auto overdue = std::ranges::find(window_, overdue_);
     std::rotate(window_.begin(), overdue, overdue + 1);
@@ -99,8 +106,19 @@ void DeviceScheduler::build_view(Nanos now) {
   if (overdue_ && elastic_ && committed < view_.slots) {
     std::ranges::find(view_.jobs, true, &JobView::overdue)->min_slots = 1;
   }
-  view_.backlog.clear();
-  if (elastic_) queue_.backlog(view_.backlog);
+  queue_.backlog(view_.backlog);
+  if (predicts_) list_loaded();
+}
+
+void DeviceScheduler::list_loaded() {
+  Mix& loaded = view_.loaded;
+  loaded.clear();
+  for (const SlotIndex index : free_) {
+    if (!loaded_[index]) continue;
+    auto entry = std::ranges::find(loaded, *loaded_[index], &MixEntry::work);
+    if (entry == loaded.end()) entry = loaded.insert(entry, {*loaded_[index], 0});
+    ++entry->slots;
+  }
 }
 
 void DeviceScheduler::replan(Nanos now) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -12,6 +13,9 @@ namespace {
 
 // A revoked lease returns within a few chunks, unless it is in a long group.
 constexpr Nanos kLateAfter = std::chrono::milliseconds(5);
+
+// How many promised jobs a grant spares the loaded slots of.
+constexpr std::ptrdiff_t kRivals = 16;
 
 }  // namespace
 
@@ -22,9 +26,11 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
       stream_turn_(options.stream_turn),
       last_epoch_(last_epoch),
       rng_(scramble(options.seed) + device),
+      queue_(options.device_slots[device]),
       observer_(std::in_place, device, options.device_slots[device]),
       slots_(options.device_slots[device]),
-      free_(slots_.size()) {
+      free_(slots_.size()),
+      loaded_(slots_.size()) {
   std::iota(free_.begin(), free_.end(), SlotIndex{0});
   view_.seed = rng_.next();
   view_.device_slots = options.device_slots[device];
@@ -32,7 +38,10 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
 
 void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
   policy_ = std::move(policy);
-  elastic_ = policy_->outlook().elastic;
+  const Outlook outlook = policy_->outlook();
+  elastic_ = outlook.elastic;
+  predicts_ = outlook.predicts;
+  queue_.set_outlook(outlook);
   plan_is_stale_ = true;
 }
 
@@ -52,6 +61,7 @@ void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
   } else if (slots_.empty()) {
     outbox_.emplace_back(action::Finish{spec.id, JobState::failed});
   } else if (queue_.add(now, spec)) {
+    if (!spec.stream) ++view_.arrivals;
     plan_is_stale_ = true;
   }
 }
@@ -78,8 +88,11 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
 }
 
 void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
-  const Slot* slot = slot_of(event.lease);
+  Slot* slot = slot_of(event.lease);
   if (!slot || slot->job->spec.stream) return;
+  if (!std::exchange(slot->started, true) && predicts_) {
+    (slot->loads ? load_delay_ : move_delay_).record(event.begin - slot->granted);
+  }
   queue_.count_done(*slot->job, event.groups);
   if (observer_) observer_->chunk_done(event.lease.slot, event.groups, event.begin, event.end);
 }
@@ -117,7 +130,8 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::ModelUpdated& event) {
   if (model_version_ && event.version <= *model_version_) return;
   model_version_ = event.version;
   predictor_ = event.predictor;
-  plan_is_stale_ |= elastic_;
+  ++view_.model_version;
+  plan_is_stale_ |= predicts_;
 }
 
 void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
@@ -161,14 +175,41 @@ Lease DeviceScheduler::lease_on(SlotIndex index) const {
   return {slots_[index].job->spec.id, device_, index, slots_[index].epoch};
 }
 
+// One that holds the job's work already, else one that holds no other promised job's.
+SlotIndex DeviceScheduler::take_free_slot(const Job& job) {
+  const auto drawback = [&](SlotIndex index) {
+    const std::optional<WorkKey>& work = loaded_[index];
+    if (index == job.spec.avoid_slot) return 4;
+    if (work == job.spec.work) return 0;
+    if (!work) return 1;
+    const auto wants_it = [&](const Job* other) {
+      return other->spec.work == *work && other->kept() < other->target;
+    };
+    return std::ranges::any_of(promised_ | std::views::take(kRivals), wants_it) ? 3 : 2;
+  };
+  auto best = std::prev(free_.end());
+  if (free_.size() > 1) {
+    int least = drawback(*best);
+    for (auto other = best; least > 0 && other != free_.begin();) {
+      if (const int rank = drawback(*--other); rank < least) {
+        least = rank;
+        best = other;
+      }
+    }
+  }
+  const SlotIndex index = *best;
+  free_.erase(best);
+  return index;
+}
+
 void DeviceScheduler::grant(Nanos now, Job& job) {
-  auto chosen = std::prev(free_.end());
-  if (*chosen == job.spec.avoid_slot && chosen != free_.begin()) --chosen;
-  const SlotIndex index = *chosen;
-  free_.erase(chosen);
-  slots_[index] = {.job = &job, .epoch = Epoch{++last_epoch_}, .since = now};
+  const SlotIndex index = take_free_slot(job);
+  const bool loads = std::exchange(loaded_[index], job.spec.work) != job.spec.work;
+  slots_[index] = {.job = &job, .epoch = Epoch{++last_epoch_}, .granted = now, .loads = loads};
   queue_.add_lease(now, job);
-  if (observer_) observer_->lease_began(now, index, job.spec.work);
+  if (observer_) {
+    observer_->lease_began(now, index, job.spec.work, loads ? load_delay_.usual() : Nanos{});
+  }
   outbox_.emplace_back(action::Grant{lease_on(index)});
 
   newest_started_ = std::max(newest_started_, job.spec.id);
@@ -190,7 +231,7 @@ void DeviceScheduler::grant(Nanos now, Job& job) {
 void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
   Slot& slot = slots_[index];
   slot.revoked = true;
-  slot.since = now;
+  slot.revoked_at = now;
   ++slot.job->revoked;
   ++revoked_;
   late_at_ = std::min(late_at_, now + kLateAfter);
@@ -265,11 +306,11 @@ void DeviceScheduler::expire_streams(Nanos now) {
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
     const Slot& slot = slots_[index];
     if (!slot.job || !slot.job->spec.stream || slot.revoked) continue;
-    if (now >= slot.since + stream_turn_) {
+    if (now >= slot.granted + stream_turn_) {
       queue_.set_target(*slot.job, 0);
       revoke(now, index);
     } else {
-      expiry_at_ = std::min(expiry_at_, slot.since + stream_turn_);
+      expiry_at_ = std::min(expiry_at_, slot.granted + stream_turn_);
     }
   }
 }
@@ -278,13 +319,13 @@ void DeviceScheduler::mark_late_leases(Nanos now) {
   late_at_ = kNever;
   for (Slot& slot : slots_) {
     if (!slot.revoked || slot.late) continue;
-    if (now >= slot.since + kLateAfter) {
+    if (now >= slot.revoked_at + kLateAfter) {
       slot.late = true;
       ++slot.job->late;
       ++late_;
       plan_is_stale_ = true;
     } else {
-      late_at_ = std::min(late_at_, slot.since + kLateAfter);
+      late_at_ = std::min(late_at_, slot.revoked_at + kLateAfter);
     }
   }
 }

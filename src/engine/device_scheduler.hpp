@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/delay_gauge.hpp"
 #include "engine/engine.hpp"
 #include "engine/job_queue.hpp"
 #include "engine/observer.hpp"
@@ -37,7 +38,10 @@ class DeviceScheduler {
   struct Slot {
     Job* job = nullptr;
     Epoch epoch{};
-    Nanos since{};  // its grant or, once revoked, that
+    Nanos granted{};
+    Nanos revoked_at{};
+    bool loads = false;    // the slot last ran other work
+    bool started = false;  // a chunk has been reported
     bool revoked = false;
     bool late = false;  // revoked so long ago that plans no longer count on it
   };
@@ -45,6 +49,7 @@ class DeviceScheduler {
   // Leases: device_scheduler.cpp.
   Slot* slot_of(const Lease& lease);
   Lease lease_on(SlotIndex index) const;
+  SlotIndex take_free_slot(const Job& job);
   void grant(Nanos now, Job& job);
   void revoke(Nanos now, SlotIndex index);
   void finish(Nanos now, Job& job);
@@ -61,6 +66,7 @@ class DeviceScheduler {
   void find_overdue(Nanos now);
   JobView describe(Nanos now, const Job& job);
   void build_view(Nanos now);
+  void list_loaded();
   void replan(Nanos now);
 
   DeviceIndex device_;
@@ -71,14 +77,18 @@ class DeviceScheduler {
 
   std::unique_ptr<Policy> policy_;
   bool elastic_ = false;
+  bool predicts_ = false;
   std::shared_ptr<const Predictor> predictor_;  // null until the first model arrives
   std::optional<std::uint64_t> model_version_;
 
   JobQueue queue_;
   std::optional<Observer> observer_;
   std::vector<Slot> slots_;
-  std::vector<SlotIndex> free_;  // ascending
-  std::uint32_t revoked_ = 0;    // leases, as are the next three
+  std::vector<SlotIndex> free_;                 // ascending
+  std::vector<std::optional<WorkKey>> loaded_;  // what each slot runs, or last ran
+  DelayGauge move_delay_;
+  DelayGauge load_delay_;
+  std::uint32_t revoked_ = 0;  // leases, as are the next three
   std::uint32_t late_ = 0;
   std::uint32_t alone_ = 0;
   std::uint32_t streaming_ = 0;

@@ -6,8 +6,6 @@
 namespace ct {
 namespace {
 
-constexpr std::size_t kWindowWorks = 16;
-constexpr std::size_t kJobsPerWork = 3;
 constexpr std::size_t kWindowClients = 16;
 constexpr std::size_t kJobsPerClient = 2;
 
@@ -17,13 +15,27 @@ Job* oldest_waiting(const ClientJobs& client) {
   return job;
 }
 
-}  // namespace
-
-bool QueueOrder::operator()(const Job* left, const Job* right) const {
+bool stands_before(const Job* left, const Job* right) {
   if (left->spec.priority != right->spec.priority) {
     return left->spec.priority > right->spec.priority;
   }
   return left->spec.id < right->spec.id;
+}
+
+}  // namespace
+
+void JobQueue::set_outlook(const Outlook& outlook) {
+  outlook_ = outlook;
+  if (!outlook.elastic && outlook.works == 0) {
+    works_.reset();
+  } else if (!works_) {
+    works_.emplace(slots_);
+    for (const auto& [priority, equals] : priorities_) {
+      for (Job* job = equals.front(); job; job = Equals::next(*job)) {
+        if (!job->spec.stream) works_->add(*job);
+      }
+    }
+  }
 }
 
 Job* JobQueue::add(Nanos now, const JobSpec& spec) {
@@ -34,19 +46,15 @@ Job* JobQueue::add(Nanos now, const JobSpec& spec) {
   if (spec.stream) {
     job.spec.work = kStreamWork;
     job.spec.groups = 1;
-    ++streams_;
+    streams_.emplace(spec.id, &job);
   }
   job.groups_left = job.spec.groups;
-  job.place = order_.insert(order_.end(), &job);
-
-  WorkJobs& work = works_[job.spec.work];
-  if (work.jobs.empty()) {
-    work.key = job.spec.work;
-    works_by_age_.push_back(work);
+  job.submitted = now;
+  if (spec.deadline && *spec.deadline < kNever - std::max(now, Nanos{})) {
+    job.deadline = now + std::max(*spec.deadline, Nanos{});
   }
-  job.work = &work;
-  job.place_in_work = work.jobs.insert(work.jobs.end(), &job);
-  work.groups += static_cast<double>(job.groups_left);
+  priorities_[spec.priority].push_back(job);
+  if (works_ && !spec.stream) works_->add(job);
 
   job.client = &clients_[spec.client];
   job.client->jobs.push_back(job);
@@ -57,14 +65,13 @@ Job* JobQueue::add(Nanos now, const JobSpec& spec) {
 void JobQueue::remove(Nanos now, Job& job) {
   stop_waiting(now, job);
   active_.remove(job);
-  order_.erase(job.place);
-  if (job.spec.stream) --streams_;
-
-  count_done(job, job.groups_left);
-  job.work->jobs.erase(job.place_in_work);
-  if (job.work->jobs.empty()) {
-    works_by_age_.remove(*job.work);
-    works_.erase(job.spec.work);
+  const auto equals = priorities_.find(job.spec.priority);
+  equals->second.remove(job);
+  if (!equals->second.front()) priorities_.erase(equals);
+  if (job.spec.stream) {
+    streams_.erase(job.spec.id);
+  } else if (works_) {
+    works_->remove(job);
   }
 
   job.client->jobs.remove(job);
@@ -84,7 +91,7 @@ Job* JobQueue::find(JobId id) {
 void JobQueue::count_done(Job& job, std::uint64_t groups) {
   groups = std::min(groups, job.groups_left);
   job.groups_left -= groups;
-  job.work->groups -= static_cast<double>(groups);
+  if (works_) WorkIndex::count_done(job, groups);
 }
 
 void JobQueue::add_lease(Nanos now, Job& job) {
@@ -104,6 +111,7 @@ void JobQueue::drop_lease(Nanos now, Job& job) {
   if (--job.held == 0) {
     --job.client->running;
     start_waiting(now, job);
+    if (works_ && !job.spec.stream) works_->refile(job);
   }
   update_active(job);
 }
@@ -152,52 +160,53 @@ void JobQueue::restart_wait(Nanos now, ClientJobs& client) {
   waiting_clients_.push_back(client);
 }
 
-void JobQueue::window(std::size_t head, bool wide, Job* extra, std::vector<Job*>& jobs) {
+void JobQueue::window(Nanos now, std::size_t slots, Job* extra, std::vector<Job*>& jobs) {
   ++windows_;
   jobs.clear();
   const auto include = [&](Job* job) {
     if (std::exchange(job->last_window, windows_) != windows_) jobs.push_back(job);
   };
-  const auto include_first = [&](const OrderedJobs& ordered, std::size_t count) {
-    for (auto job = ordered.begin(); job != ordered.end() && count > 0; ++job) {
-      include(*job);
-      if (!Active::contains(**job)) --count;
-    }
-  };
 
-  include_first(order_, head);
+  std::size_t head = slots + outlook_.lookahead;
+  for (auto equals = priorities_.begin(); equals != priorities_.end() && head > 0; ++equals) {
+    for (Job* job = equals->second.front(); job && head > 0; job = Equals::next(*job)) {
+      include(job);
+      if (!job->is_active()) --head;
+    }
+  }
+  if (works_) works_->forget_missed_deadlines(now);
   if (jobs.size() == jobs_.size()) return;
   const auto in_order = static_cast<std::ptrdiff_t>(jobs.size());
 
   for (Job* job = active_.front(); job; job = Active::next(*job)) include(job);
   if (extra) include(extra);
-  if (wide) {
-    if (streams_ > 0) include_first(works_.at(kStreamWork).jobs, head);
-    const WorkJobs* work = works_by_age_.front();
-    for (std::size_t n = 0; work && n < kWindowWorks; ++n, work = Works::next(*work)) {
-      include_first(work->jobs, kJobsPerWork);
+  choose_beyond_head(slots);
+  for (Job* job : chosen_) include(job);
+  std::sort(jobs.begin() + in_order, jobs.end(), stands_before);
+}
+
+void JobQueue::choose_beyond_head(std::size_t slots) {
+  chosen_.clear();
+  if (outlook_.elastic) {
+    for (auto stream = streams_.begin(); stream != streams_.end() && chosen_.size() < slots;
+         ++stream) {
+      if (!stream->second->is_active()) chosen_.push_back(stream->second);
     }
     const ClientJobs* client = idle_clients_.front();
     for (std::size_t n = 0; client && n < kWindowClients; ++n) {
       Job* job = client->jobs.front();
       for (std::size_t i = 0; job && i < kJobsPerClient; ++i, job = job->in_client.next) {
-        include(job);
+        chosen_.push_back(job);
       }
       client = IdleClients::next(*client);
     }
   }
-  std::sort(jobs.begin() + in_order, jobs.end(), QueueOrder());
+  if (works_) works_->choose(outlook_, slots, chosen_);
 }
 
 void JobQueue::backlog(std::vector<Backlog>& totals) const {
   totals.clear();
-  if (order_.empty() || (*order_.begin())->spec.priority != (*order_.rbegin())->spec.priority) {
-    return;
-  }
-  for (const WorkJobs* work = works_by_age_.front(); work && totals.size() < kWindowWorks;
-       work = Works::next(*work)) {
-    totals.push_back({work->key, work->groups});
-  }
+  if (outlook_.elastic) works_->backlog(outlook_.works, totals);
 }
 
 }  // namespace ct

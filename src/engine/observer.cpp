@@ -29,12 +29,27 @@ Observer::Observer(DeviceIndex device, std::uint32_t slots)
   history_.front().began = Nanos::min();
 }
 
-void Observer::lease_began(Nanos now, SlotIndex slot, WorkKey work) {
-  slots_[slot] = {.work = work};
-  change_mix(now, work, true);
+void Observer::lease_began(Nanos now, SlotIndex slot, WorkKey work, Nanos load) {
+  admit_loaded(now, slot);
+  slots_[slot] = {.work = work, .ready = now + load};
+  if (load > kSettling) {
+    loading_.push_back(slot);
+  } else {
+    change_mix(now, work, true);
+  }
+}
+
+void Observer::admit_loaded(Nanos now, SlotIndex reporting) {
+  std::erase_if(loading_, [&](SlotIndex slot) {
+    const Slot& state = slots_[slot];
+    if (slot != reporting && state.ready > now) return false;
+    change_mix(std::min(state.ready, now), state.work, true);
+    return true;
+  });
 }
 
 void Observer::chunk_done(SlotIndex slot, std::uint64_t groups, Nanos begin, Nanos end) {
+  if (!loading_.empty()) admit_loaded(end, slot);
   Slot& state = slots_[slot];
   if (state.work == kStreamWork || groups == 0 || end <= begin) return;
   const Chunk chunk{groups, begin, end};
@@ -48,6 +63,7 @@ void Observer::chunk_done(SlotIndex slot, std::uint64_t groups, Nanos begin, Nan
 }
 
 void Observer::lease_ended(Nanos now, SlotIndex slot) {
+  admit_loaded(now, slot);
   const Slot& state = slots_[slot];
   if (state.cold_chunk) tally(state.work, *state.cold_chunk);
   change_mix(now, state.work, false);

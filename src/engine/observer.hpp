@@ -14,7 +14,8 @@ class Observer {
  public:
   Observer(DeviceIndex device, std::uint32_t slots);
 
-  void lease_began(Nanos now, SlotIndex slot, WorkKey work);
+  // The work joins the mix after `load`, or when it first reports.
+  void lease_began(Nanos now, SlotIndex slot, WorkKey work, Nanos load = {});
   void chunk_done(SlotIndex slot, std::uint64_t groups, Nanos begin, Nanos end);
   void lease_ended(Nanos now, SlotIndex slot);
 
@@ -31,6 +32,7 @@ class Observer {
 
   struct Slot {
     WorkKey work{};
+    Nanos ready{};
     bool warm = false;
     std::optional<Chunk> cold_chunk;  // used only if no other follows
   };
@@ -63,13 +65,15 @@ class Observer {
 
   const Period& period(std::uint64_t index) const { return history_[index % history_.size()]; }
   Familiar& familiar(WorkKey work);
+  void admit_loaded(Nanos now, SlotIndex reporting);
   void change_mix(Nanos now, WorkKey work, bool grows);
   Attribution attribute(const Chunk& chunk) const;
   void tally(WorkKey work, const Chunk& chunk);
 
   DeviceIndex device_;
   std::vector<Slot> slots_;
-  std::vector<Period> history_;  // a ring
+  std::vector<SlotIndex> loading_;  // by grant
+  std::vector<Period> history_;     // a ring
   std::uint64_t newest_ = 0;
   std::vector<Tally> tallies_;
   Nanos next_flush_ = Nanos::min();

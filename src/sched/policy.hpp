@@ -40,11 +40,13 @@ struct JobView {
   Nanos client_idle_since = kNever;  // kNever while its client holds a slot
 };
 
+// All that is left of one kind of work at one priority, in the window or not.
 struct Backlog {
   WorkKey work{};
+  std::int32_t priority = 0;
   double groups = 0;
+  double groups_due = 0;  // in jobs whose deadline has not passed
   std::size_t jobs = 0;
-  std::uint32_t max_slots = 0;  // that its jobs can use together
 };
 
 // A bounded window on one device's queue.
@@ -55,6 +57,7 @@ struct DeviceView {
   std::uint32_t slots = 0;         // to plan with: all but those that are slow to come back
   std::uint32_t stream_slots = 0;  // the most that streams may have, if another is to start
 
+  std::uint64_t arrivals = 0;       // jobs submitted so far
   std::size_t waiting = 0;          // jobs that hold no slot, in the window or not
   std::uint64_t model_version = 0;  // changes when the predictor does
 
@@ -67,8 +70,7 @@ struct DeviceView {
   // asks for. For a policy that is not elastic, an overdue job stands first.
   std::vector<JobView> jobs;
 
-  // For an elastic policy: all that is left of each kind of work, in the window or not. Empty while
-  // jobs differ in priority, because the totals would then mix what may run with what may not.
+  // For an elastic policy, of the kinds of work that its Outlook asks for.
   std::vector<Backlog> backlog;
 
   // The free slots that still hold the work that they last ran. A grant prefers those.
@@ -89,8 +91,9 @@ struct Outlook {
   bool predicts = false;
   // It sees the head of the queue: a waiting job for each slot that it could give, and these.
   std::size_t lookahead = 0;
-  // Of this many kinds of work, the longest queued first, it sees the waiting jobs that have the
-  // fewest groups: enough to fill the free slots.
+  // Of this many kinds of work, by priority and then the longest queued, it sees the waiting jobs
+  // that have the fewest groups: enough to fill the slots that it could give, up to 16. If it is
+  // elastic, it also sees those that their cap on replicas makes longest.
   std::size_t works = 0;
 };
 

@@ -60,7 +60,7 @@ struct Figures {
   std::optional<double> max_response_s;
   std::optional<std::uint64_t> deadlines_missed;  // empty if no job has one
   std::optional<double> energy_j;    // from 0 to the makespan; empty if power is unknown
-  std::optional<double> peak_watts;  // the highest mean over 2 s, or over the run if it is shorter
+  std::optional<double> peak_watts;  // the highest mean over 2 s, or over a shorter run
   double utilisation = 0;            // the share of slot time spent working
   std::uint64_t plans = 0;
   std::uint64_t grants = 0;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.hpp"
+#include "core/predictor.hpp"
 #include "core/result.hpp"
 #include "formats/jobs.hpp"
 #include "truth/platform.hpp"
@@ -30,6 +30,14 @@ struct Workload {
   std::vector<Job> jobs;  // by arrival
   std::vector<std::string> tenants;
 };
+
+// How the engine knows them. A job's id is its index plus 1, and its client its tenant's index.
+constexpr WorkKey work_of(std::uint32_t kernel) {
+  return at_size(WorkKey{(std::uint64_t{kernel} + 1) * (kSizeBits + 1)}, 0);
+}
+constexpr std::uint32_t kernel_of(WorkKey work) {
+  return static_cast<std::uint32_t>(raw(work) / (kSizeBits + 1) - 1);
+}
 
 // Names the line of an unknown kernel, or of a job that the platform could never run.
 Result<Workload> make_workload(std::span<const formats::JobRow> rows,

@@ -24,6 +24,7 @@ declare -A arrows=(
   [src/engine/testing]='src/engine src/learn/automatic'
   [src/truth]='src/formats'
   [src/sim]='src/engine src/knowledge src/learn/registry src/truth'
+  [src/sim/testing]='src/sim'
   [src/bound]='src/sim'
   [src/experiment]='src/bound'
   [src/wire]='src/os'

@@ -31,4 +31,15 @@ Result<ModelKind> find_model_kind(std::string_view name) {
               join(names, ", "));
 }
 
+Result<ModelKind> find_online_model_kind(std::string_view name) {
+  std::vector<std::string> names;
+  for (const ModelKind& kind : model_kinds()) {
+    if (!kind.online) continue;
+    if (kind.name == to_lower(name)) return kind;
+    names.emplace_back(kind.name);
+  }
+  return fail(COTENANT_INVALID, "'{}' is no model that can learn while jobs run; choose from {}",
+              printable(name), join(names, ", "));
+}
+
 }  // namespace ct

@@ -20,5 +20,6 @@ struct ModelKind {
 std::span<const ModelKind> model_kinds();
 
 Result<ModelKind> find_model_kind(std::string_view name);
+Result<ModelKind> find_online_model_kind(std::string_view name);
 
 }  // namespace ct

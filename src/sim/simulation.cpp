@@ -1,0 +1,233 @@
+#include "sim/simulation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <queue>
+
+#include "engine/engine.hpp"
+#include "learn/registry/registry.hpp"
+#include "sim/device.hpp"
+#include "sim/trainer.hpp"
+
+namespace ct::sim {
+namespace {
+
+// Two thirds of what the clock holds.
+constexpr Nanos kEndOfTime = std::chrono::hours(24 * 365 * 200);
+
+// A policy that leaves the device empty for this many plans in a row will never end.
+constexpr std::uint64_t kMostIdlePlans = 1'000'000;
+
+void summarise(const Workload& workload, Run& run) {
+  Figures& figures = run.figures;
+  double waits_s = 0;
+  double responses_s = 0;
+  for (std::size_t i = 0; i < run.jobs.size(); ++i) {
+    const Job& job = workload.jobs[i];
+    const JobOutcome& outcome = run.jobs[i];
+    const bool done = outcome.state == JobState::done;
+    const Nanos response = outcome.finished - job.arrival;
+    figures.makespan_s = std::max(figures.makespan_s, to_seconds(outcome.finished));
+    ++(done ? figures.jobs_done : figures.jobs_cancelled);
+    if (job.deadline) {
+      const bool met = done && response <= *job.deadline;
+      figures.deadlines_missed = figures.deadlines_missed.value_or(0) + (met ? 0 : 1);
+    }
+    if (!done) continue;
+    const double wait_s = to_seconds(outcome.started.value_or(job.arrival) - job.arrival);
+    waits_s += wait_s;
+    responses_s += to_seconds(response);
+    figures.max_wait_s = std::max(figures.max_wait_s.value_or(0), wait_s);
+    figures.max_response_s = std::max(figures.max_response_s.value_or(0), to_seconds(response));
+  }
+  if (figures.jobs_done == 0) return;
+  figures.mean_wait_s = waits_s / static_cast<double>(figures.jobs_done);
+  figures.mean_response_s = responses_s / static_cast<double>(figures.jobs_done);
+}
+
+// Stands where the daemon's dispatcher does: between the engine, the slots and the trainer.
+class Driver {
+ public:
+  Driver(const truth::Platform& platform, const Workload& workload, const Settings& settings,
+         Engine& engine, Trainer* trainer, Run& run)
+      : jobs_(workload.jobs),
+        settings_(settings),
+        decision_time_(std::llround(platform.overheads.decision_ms * 1e6)),
+        engine_(engine),
+        trainer_(trainer),
+        run_(run),
+        device_(platform, workload, settings, trainer != nullptr, run) {}
+
+  Result<void> run() {
+    while (ended_ < jobs_.size()) {
+      now_ = std::max(now_, next_event());
+      if (now_ > kEndOfTime) {
+        return fail(COTENANT_LIMIT, "{} of the jobs have not ended after 200 simulated years",
+                    jobs_.size() - ended_);
+      }
+      device_.advance(now_, reports_);
+      for (const Event& report : reports_) tell(report);
+      reports_.clear();
+      submit_and_cancel();
+      if (now_ >= busy_until_) CT_TRY(consult_engine());
+      device_.settle();
+    }
+    device_.close_books();
+    run_.figures.plans = engine_.plans();
+    return {};
+  }
+
+ private:
+  using Cancellation = std::pair<Nanos, JobId>;
+
+  Nanos next_event() const {
+    Nanos next = device_.next_event();
+    if (submitted_ < jobs_.size()) next = std::min(next, jobs_[submitted_].arrival);
+    if (!cancellations_.empty()) next = std::min(next, cancellations_.top().first);
+    Nanos wanted = has_news_ || !orders_.empty() ? now_ : engine_deadline_;
+    if (trainer_) wanted = std::min(wanted, trainer_->next_event());
+    return std::min(next, std::max(wanted, busy_until_));
+  }
+
+  void tell(const Event& event) {
+    engine_.handle(now_, event);
+    has_news_ = true;
+  }
+
+  void submit_and_cancel() {
+    for (; submitted_ < jobs_.size() && jobs_[submitted_].arrival <= now_; ++submitted_) {
+      const Job& job = jobs_[submitted_];
+      const JobId id{submitted_ + 1};
+      tell(event::Submitted{{.id = id,
+                             .client = ClientId{job.tenant},
+                             .work = work_of(job.kernel),
+                             .groups = job.groups,
+                             .max_replicas = job.replicas,
+                             .priority = job.priority,
+                             .deadline = job.deadline}});
+      if (job.cancel) cancellations_.emplace(job.arrival + *job.cancel, id);
+    }
+    for (; !cancellations_.empty() && cancellations_.top().first <= now_; cancellations_.pop()) {
+      const JobId id = cancellations_.top().second;
+      JobOutcome& outcome = run_.jobs[raw(id) - 1];
+      if (outcome.groups_done == jobs_[raw(id) - 1].groups) continue;
+      outcome.finished = now_;  // or later, if it holds a slot
+      tell(event::Stopped{id});
+    }
+  }
+
+  Result<void> consult_engine() {
+    carry_out_orders();
+    if (trainer_ && now_ >= trainer_->next_event()) train();
+    if (!has_news_ && now_ < engine_deadline_) return {};
+    has_news_ = false;
+
+    const std::uint64_t plans = engine_.plans();
+    const Nanos started = settings_.stopwatch ? settings_.stopwatch() : Nanos{};
+    engine_.decide(now_, actions_);
+    const bool planned = engine_.plans() != plans;
+    if (planned && settings_.stopwatch) {
+      run_.plan_us.push_back(static_cast<float>(to_millis(settings_.stopwatch() - started) * 1e3));
+    }
+    engine_deadline_ = engine_.next_deadline().value_or(kNever);
+    sort_actions();
+    if (!planned) {
+      carry_out_orders();
+      return {};
+    }
+    busy_until_ = now_ + decision_time_;
+    if (busy_until_ == now_) carry_out_orders();
+    if (settings_.on_plan) CT_TRY(settings_.on_plan(ended_));
+    return check_progress();
+  }
+
+  void sort_actions() {
+    bool observed = false;
+    for (Action& action : actions_) {
+      if (const auto* finish = std::get_if<action::Finish>(&action)) {
+        run_.jobs[raw(finish->job) - 1].state = finish->state;
+        ++ended_;
+        idle_plans_ = 0;
+      } else if (auto* observe = std::get_if<action::Observe>(&action)) {
+        trainer_->observe(now_, std::move(observe->observation));
+        observed = true;
+      } else if (const auto* grant = std::get_if<action::Grant>(&action)) {
+        orders_.push_back({grant->lease, true});
+        idle_plans_ = 0;
+      } else {
+        orders_.push_back({std::get<action::Revoke>(action).lease, false});
+      }
+    }
+    actions_.clear();
+    if (observed) train();
+  }
+
+  void carry_out_orders() {
+    for (const Order& order : orders_) {
+      if (order.grants) {
+        device_.grant(order.lease);
+      } else {
+        device_.revoke(order.lease);
+      }
+    }
+    orders_.clear();
+  }
+
+  void train() {
+    if (const auto update = trainer_->step(now_)) tell(*update);
+  }
+
+  Result<void> check_progress() {
+    if (device_.next_event() != kNever || ++idle_plans_ < kMostIdlePlans) return {};
+    return fail(COTENANT_LIMIT, "the policy has left every slot idle for {} plans in a row",
+                kMostIdlePlans);
+  }
+
+  struct Order {
+    Lease lease;
+    bool grants = false;
+  };
+
+  const std::vector<Job>& jobs_;
+  const Settings& settings_;
+  Nanos decision_time_;
+  Engine& engine_;
+  Trainer* trainer_;  // null if the policy asks no model
+  Run& run_;
+  Device device_;
+
+  Nanos now_{};
+  Nanos busy_until_{};  // with a decision, which is in `orders_`
+  Nanos engine_deadline_ = kNever;
+  bool has_news_ = false;
+  std::size_t submitted_ = 0;
+  std::size_t ended_ = 0;
+  std::uint64_t idle_plans_ = 0;
+  std::priority_queue<Cancellation, std::vector<Cancellation>, std::greater<>> cancellations_;
+  std::vector<Event> reports_;
+  std::vector<Action> actions_;
+  std::vector<Order> orders_;
+};
+
+}  // namespace
+
+Result<Run> simulate(const truth::Platform& platform, const Workload& workload,
+                     const Settings& settings) {
+  CT_ASSIGN(const ModelKind model, find_online_model_kind(settings.model));
+  Engine engine(
+      {.device_slots = {platform.slots}, .seed = settings.seed, .wait_bound = settings.wait_bound});
+  CT_TRY(engine.set_policy(settings.policy, settings.make_policy));
+  std::optional<Trainer> trainer;
+  if (engine.outlook().predicts || engine.outlook().elastic) {
+    trainer.emplace(platform,
+                    knowledge::LearnerSettings{.make_model = model.make, .seed = settings.seed});
+  }
+  engine.set_observing({}, trainer.has_value());
+
+  Run run;
+  CT_TRY(Driver(platform, workload, settings, engine, trainer ? &*trainer : nullptr, run).run());
+  summarise(workload, run);
+  return run;
+}
+
+}  // namespace ct::sim
