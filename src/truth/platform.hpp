@@ -17,6 +17,15 @@ struct Share {
   bool operator==(const Share&) const = default;
 };
 
+// What holds for every mix, so that a search need not try them all.
+struct Structure {
+  // Each mix of more slots than this is some smaller mixes taking turns. 0 if there is no such size.
+  std::uint32_t saturated_at = 0;
+
+  // One more busy slot never shortens a time or lowers the power.
+  bool monotone = false;
+};
+
 // A mix is its shares in order of kernel, none of 0 slots. Equal questions get equal answers, which
 // are finite and positive. Any thread may ask.
 class Behaviour {
@@ -28,6 +37,8 @@ class Behaviour {
 
   // All rails together; of the idle device for an empty mix. Empty for every mix or for none.
   virtual std::optional<double> watts(std::span<const Share> mix) const = 0;
+
+  virtual Structure structure() const { return {}; }
 };
 
 // What the simulator charges besides the work itself.

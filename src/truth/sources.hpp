@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ struct MeasuredOptions {
   std::string name;
   std::uint32_t slots = 0;  // 0: as many as the fullest mix holds
   std::string device;       // needed if the file has several
+  std::optional<double> idle_watts;  // which no row can state; extrapolated if empty
 };
 
 // A mix behaves as the file says where it is there, and otherwise as a fit to the file does.
@@ -27,6 +29,9 @@ struct Override {
   std::string key;
   std::string value;
 };
+
+// For a platform that has no YAML. Takes the keys "overheads.*", with the checks of the YAML.
+Result<void> apply_override(Overheads& overheads, const Override& change);
 
 // Gives the bytes of a file that the YAML names.
 using FileReader = std::function<Result<std::string>(const std::string& path)>;
