@@ -45,11 +45,15 @@ class InOrder final : public Policy {
 
 }  // namespace
 
+std::uint32_t drawn_replicas(const DeviceView& view, const JobView& job) {
+  // Seeded by the job, or one that is blocked would draw again until it fitted.
+  Rng draw(view.seed ^ scramble(raw(job.id)));
+  return 1 + static_cast<std::uint32_t>(draw.below(view.device_slots));
+}
+
 std::unique_ptr<Policy> make_fcfs_random() {
   return std::make_unique<InOrder>([](const DeviceView& view, const JobView& job) {
-    // Seeded by the job, or one that is blocked would draw again until it fitted.
-    Rng draw(view.seed ^ scramble(raw(job.id)));
-    return Demand{.slots = 1 + static_cast<std::uint32_t>(draw.below(view.device_slots))};
+    return Demand{.slots = drawn_replicas(view, job)};
   });
 }
 

@@ -5,9 +5,12 @@
 #include <string>
 
 #include "core/text.hpp"
+#include "sched/backfill.hpp"
 #include "sched/baselines.hpp"
+#include "sched/crow.hpp"
 #include "sched/planner.hpp"
 #include "sched/settings.hpp"
+#include "sched/sjf.hpp"
 
 namespace ct {
 namespace {
@@ -29,6 +32,9 @@ constexpr std::array kPolicies{
     Registration{"fcfs-random", without_settings<make_fcfs_random>},
     Registration{"serial", without_settings<make_serial>},
     Registration{"one-slot", without_settings<make_one_slot>},
+    Registration{"backfill", make_backfill},
+    Registration{"sjf", without_settings<make_sjf>},
+    Registration{"crow", make_crow},
 };
 
 constexpr auto kNames = [] {
