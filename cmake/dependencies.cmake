@@ -17,6 +17,40 @@ cotenant_require_header(nlohmann/json.hpp nlohmann-json3-dev)
 cotenant_require_header(hwloc.h libhwloc-dev)
 cotenant_require_header(nettle/sha2.h nettle-dev)
 cotenant_require_header(libsvm/svm.h libsvm-dev)
+cotenant_require_header(yaml-cpp/yaml.h libyaml-cpp-dev)
+cotenant_require_header(coin/Clp_C_Interface.h coinor-libclp-dev)
+
+find_path(COTENANT_EIGEN Eigen/Core PATH_SUFFIXES eigen3)
+if(NOT COTENANT_EIGEN)
+  message(FATAL_ERROR "Eigen is missing. Run ./scripts/setup, or install libeigen3-dev.")
+endif()
+
+# The archives of these names if the compiler finds them all, and otherwise the `fallback`.
+function(cotenant_prefer_archives variable fallback)
+  set(archives)
+  foreach(name ${ARGN})
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name}
+                    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(IS_ABSOLUTE "${path}")
+      list(APPEND archives ${path})
+    elseif(name STREQUAL libquadmath.a)
+      # Only some processors have it, or need it.
+    elseif(COTENANT_STATIC)
+      message(FATAL_ERROR "${name} is missing. Run ./scripts/setup.")
+    else()
+      message(STATUS "${name} is missing, so the program will start more slowly")
+      set(archives ${fallback})
+      break()
+    endif()
+  endforeach()
+  set(${variable} ${archives} PARENT_SCOPE)
+endfunction()
+
+# Only the simulator uses these, but every worker would load them: CLP's shared libraries double the
+# time that a process takes to start. The reference LAPACK is named, as OpenBLAS starts threads.
+cotenant_prefer_archives(COTENANT_CLP "Clp;CoinUtils" libClp.a libCoinUtils.a lapack/liblapack.a
+                         blas/libblas.a libgfortran.a libquadmath.a libbz2.a libz.a)
+cotenant_prefer_archives(COTENANT_YAML yaml-cpp libyaml-cpp.a)
 
 if(COTENANT_STATIC)
   # Debian ships no archive of libudev, which hwloc's needs.

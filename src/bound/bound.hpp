@@ -8,7 +8,7 @@
 
 namespace ct::bound {
 
-// For a scheduler that knows the truth and the future, splits groups freely and pays no overhead.
+// For a scheduler that knows the truth and the future, and meets no overhead and no noise.
 struct Bounds {
   double makespan_s = 0;
   std::optional<double> energy_j;  // empty if power is unknown
@@ -16,7 +16,8 @@ struct Bounds {
   bool proven = true;
 };
 
-// Under `power_cap_w`, the mean power over the whole run stays within it.
+// Under `power_cap_w`, the mean power over the whole run stays within it. Any thread may ask, and
+// a second workload of the same kernels on the same platform is far quicker than the first.
 Result<Bounds> lower_bounds(const truth::Platform& platform, const sim::Workload& workload,
                             std::optional<double> power_cap_w = {});
 

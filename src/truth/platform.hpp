@@ -17,13 +17,10 @@ struct Share {
   bool operator==(const Share&) const = default;
 };
 
-// What holds for every mix, so that a search need not try them all.
-struct Structure {
-  // Each mix of more slots than this is some smaller mixes taking turns. 0 if there is no such size.
-  std::uint32_t saturated_at = 0;
-
-  // One more busy slot never shortens a time or lowers the power.
-  bool monotone = false;
+// What one group of a kernel earns.
+struct Price {
+  std::uint32_t kernel = 0;
+  double per_group = 0;
 };
 
 // A mix is its shares in order of kernel, none of 0 slots. Equal questions get equal answers, which
@@ -38,7 +35,19 @@ class Behaviour {
   // All rails together; of the idle device for an empty mix. Empty for every mix or for none.
   virtual std::optional<double> watts(std::span<const Share> mix) const = 0;
 
-  virtual Structure structure() const { return {}; }
+  // The rest spares a search from trying every mix.
+
+  // Each mix of more slots than this is some smaller mixes taking turns. 0 if there is no such
+  // size.
+  virtual std::uint32_t saturated_at() const { return 0; }
+
+  // At least the most that any mix of these kernels earns in a millisecond, less `per_watt` for
+  // each watt that it draws. Whoever answers also promises that no time falls as slots are added,
+  // and that no mix draws less than the idle device.
+  virtual std::optional<double> most_profit(std::span<const Price> /*prices*/, double /*per_watt*/,
+                                            std::uint32_t /*slots*/) const {
+    return {};
+  }
 };
 
 // What the simulator charges besides the work itself.

@@ -15,8 +15,8 @@ namespace ct::truth {
 
 struct MeasuredOptions {
   std::string name;
-  std::uint32_t slots = 0;  // 0: as many as the fullest mix holds
-  std::string device;       // needed if the file has several
+  std::uint32_t slots = 0;           // 0: as many as the fullest mix holds
+  std::string device;                // needed if the file has several
   std::optional<double> idle_watts;  // which no row can state; extrapolated if empty
 };
 
