@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS cotenant)
 install(TARGETS libcotenant EXPORT cotenant)
 install(DIRECTORY include/cotenant TYPE INCLUDE)
+install(PROGRAMS examples/policies/shortest_first.py DESTINATION ${CMAKE_INSTALL_DATADIR}/cotenant/policies)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/cotenant)
 install(EXPORT cotenant NAMESPACE cotenant:: FILE cotenant-config.cmake DESTINATION ${package_folder})
