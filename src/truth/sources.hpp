@@ -1,6 +1,7 @@
 // Where platforms come from: observation files, YAML, and the presets.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <span>
@@ -33,13 +34,16 @@ struct Override {
 // For a platform that has no YAML. Takes the keys "overheads.*", with the checks of the YAML.
 Result<void> apply_override(Overheads& overheads, const Override& change);
 
+inline constexpr std::size_t kMaxYamlBytes = std::size_t{256} << 10U;
+
 // Gives the bytes of a file that the YAML names.
 using FileReader = std::function<Result<std::string>(const std::string& path)>;
 
 Result<Platform> parse_platform(std::string_view yaml, const FileReader& read,
                                 std::span<const Override> overrides = {});
 
-// "pynq-z1", "zcu102", "alveo-u250" and "h100".
+// "pynq-z1", "zcu102", "alveo-u250" and "h100". The other two functions also take any letter
+// case, and aliases such as "u250".
 std::span<const std::string_view> preset_names();
 Result<std::string_view> preset_yaml(std::string_view name);
 Result<Platform> preset_platform(std::string_view name, std::span<const Override> overrides = {});
