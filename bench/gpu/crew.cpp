@@ -21,9 +21,10 @@ std::string sibling_program(const std::string& name) {
 }
 
 Result<std::unique_ptr<Crew>> Crew::start(const std::string& program,
-                                          const std::vector<std::string>& environment) {
+                                          const std::vector<std::string>& environment,
+                                          const std::vector<std::string>& arguments) {
   auto crew = std::make_unique<Crew>();
-  for (const char* kernel : kKernels) {
+  for (const std::string& argument : arguments) {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       return os::system_error("create a socket pair");
@@ -32,11 +33,11 @@ Result<std::unique_ptr<Crew>> Crew::start(const std::string& program,
     const os::Fd theirs(ends[1]);
     // In a session of its own, an interrupt reaches it only as the end of its input.
     CT_ASSIGN(const pid_t pid,
-              os::spawn({.argv = {sibling_program(program), kernel},
+              os::spawn({.argv = {sibling_program(program), argument},
                          .fds = {{STDIN_FILENO, theirs.get()}, {STDOUT_FILENO, theirs.get()}},
                          .environment = environment,
                          .own_session = true}));
-    crew->members_.push_back({pid, std::move(ours)});
+    crew->members_.push_back({pid, std::move(ours), argument});
   }
   return crew;
 }
@@ -51,22 +52,31 @@ Result<std::string> Crew::read_line(std::size_t tenant) const {
   for (char letter = 0; ::read(members_[tenant].socket.get(), &letter, 1) == 1; line += letter) {
     if (letter == '\n') return line;
   }
-  return fail(COTENANT_SYSTEM, "the tenant that runs {} ended early", kKernels.at(tenant));
+  return fail(COTENANT_SYSTEM, "the tenant that runs {} ended early", members_[tenant].argument);
 }
 
 Result<void> Crew::write_line(std::size_t tenant, const std::string& line) const {
   const std::string text = line + '\n';
   if (::send(members_[tenant].socket.get(), text.data(), text.size(), MSG_NOSIGNAL) >= 0) return {};
-  return os::system_error(fmt::format("reach the tenant that runs {}", kKernels.at(tenant)));
+  return os::system_error(fmt::format("reach the tenant that runs {}", members_[tenant].argument));
 }
 
 Result<std::vector<Progress>> Crew::run(std::span<const Assignment> assignments) const {
+  CT_TRY(prepare(assignments));
+  return run_from(os::now() + kNotice, assignments);
+}
+
+Result<void> Crew::prepare(std::span<const Assignment> assignments) const {
   for (const auto& [tenant, order] : assignments) {
     CT_TRY(write_line(tenant, fmt::format("{} {} {} {}", order.groups, order.window_ns,
                                           order.streams, order.batch)));
   }
   for (const Assignment& assignment : assignments) CT_TRY(read_line(assignment.tenant));
-  const Nanos start = os::now() + kNotice;
+  return {};
+}
+
+Result<std::vector<Progress>> Crew::run_from(Nanos start,
+                                             std::span<const Assignment> assignments) const {
   for (const Assignment& assignment : assignments) {
     CT_TRY(write_line(assignment.tenant, std::to_string(start.count())));
   }

@@ -1,4 +1,4 @@
-// Eight tenant processes, each with another kernel.
+// Tenant processes that follow protocol.hpp.
 #pragma once
 
 #include <sys/types.h>
@@ -33,8 +33,11 @@ struct Progress {
 
 class Crew {
  public:
+  // One tenant for each of `arguments`.
   static Result<std::unique_ptr<Crew>> start(const std::string& program,
-                                             const std::vector<std::string>& environment);
+                                             const std::vector<std::string>& environment,
+                                             const std::vector<std::string>& arguments = {
+                                                 kKernels.begin(), kKernels.end()});
 
   // Lets the tenants exit by themselves: killing an MPS client can hang its neighbours.
   ~Crew();
@@ -42,10 +45,16 @@ class Crew {
   // Starts them all at one instant, once each is ready, and waits for them all.
   Result<std::vector<Progress>> run(std::span<const Assignment> assignments) const;
 
+  // The two halves of `run`. `start` must leave every tenant time to hear of it.
+  Result<void> prepare(std::span<const Assignment> assignments) const;
+  Result<std::vector<Progress>> run_from(Nanos start,
+                                         std::span<const Assignment> assignments) const;
+
  private:
   struct Member {
     pid_t pid;
     os::Fd socket;  // its standard input and output
+    std::string argument;
   };
 
   Result<std::string> read_line(std::size_t tenant) const;

@@ -87,3 +87,15 @@ __global__ void gemm(float* out, const float* a, const float* b, int side) {
 __global__ void scale(float* out, const float* values, size_t n) {
   FOR_EACH(i, n) { out[i] = 2 * values[i]; }
 }
+
+__global__ void histogram(unsigned* bins, unsigned mask, size_t n) {
+  FOR_EACH(i, n) { atomicAdd(bins + (hash(i) & mask), 1U); }
+}
+
+__global__ void options(float* prices, const float* spots, size_t n) {
+  FOR_EACH(i, n) {
+    const float spot = spots[i];
+    const float d = (logf(spot) + 0.05F) / 0.2F;
+    prices[i] = spot * normcdff(d) - expf(-0.03F) * normcdff(d - 0.2F);
+  }
+}

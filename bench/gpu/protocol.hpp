@@ -18,7 +18,7 @@ namespace ct::bench {
 
 using Clock = std::chrono::steady_clock;
 
-// The most streams that a peer is asked to use.
+// The most streams that bench_gpu_sharing asks a peer to use.
 inline constexpr std::uint32_t kMaxStreams = 4;
 
 struct Order {

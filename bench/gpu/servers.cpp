@@ -60,13 +60,13 @@ Result<void> MpsServer::check_clients(std::size_t expected) const {
   return fail(COTENANT_SYSTEM, "MPS serves fewer than {} clients: '{}'", expected, clients);
 }
 
-Result<std::unique_ptr<Daemon>> Daemon::start(const std::string& policy, std::uint64_t gpu_slots) {
+Result<std::unique_ptr<Daemon>> Daemon::start(const std::vector<std::string>& arguments) {
   CT_ASSIGN(auto folder, os::TempFolder::create());
   auto daemon = std::make_unique<Daemon>(std::move(folder));
   const std::string program = sibling_program("cotenant");
-  CT_ASSIGN(daemon->pid_, os::spawn({.argv = {program, "serve", "--policy", policy, "--gpu-slots",
-                                              std::to_string(gpu_slots), "--state",
-                                              daemon->folder_.path() + "/state"},
+  std::vector<std::string> argv{program, "serve", "--state", daemon->folder_.path() + "/state"};
+  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  CT_ASSIGN(daemon->pid_, os::spawn({.argv = argv,
                                      .fds = {{STDOUT_FILENO, STDERR_FILENO}},
                                      .environment = daemon->environment(),
                                      .signal_on_parent_death = SIGTERM}));

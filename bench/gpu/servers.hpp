@@ -34,17 +34,16 @@ class MpsServer {
 
 class Daemon {
  public:
-  // Returns once it accepts clients.
-  static Result<std::unique_ptr<Daemon>> start(const std::string& policy, std::uint64_t gpu_slots);
+  // With `arguments` for `cotenant serve`, and nothing learned. Returns once it accepts clients.
+  static Result<std::unique_ptr<Daemon>> start(const std::vector<std::string>& arguments);
 
   explicit Daemon(os::TempFolder folder) : folder_(std::move(folder)) {}
   ~Daemon();
 
   std::vector<std::string> environment() const;
-
- private:
   std::string socket() const { return folder_.path() + "/socket"; }
 
+ private:
   os::TempFolder folder_;
   pid_t pid_ = 0;
 };

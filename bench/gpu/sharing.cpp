@@ -119,7 +119,8 @@ class Benchmark {
   }
 
   Result<void> try_cotenant(const std::string& policy, std::uint64_t slots) {
-    CT_ASSIGN(const auto daemon, Daemon::start(policy, slots));
+    CT_ASSIGN(const auto daemon,
+              Daemon::start({"--policy", policy, "--gpu-slots", std::to_string(slots)}));
     CT_ASSIGN(const auto crew, Crew::start("bench_gpu_tenant", daemon->environment()));
     // Has every slot allocate its scratch, as the peers allocate before they are timed.
     for (std::size_t tenant = 0; tenant < kKernels.size(); ++tenant) {
