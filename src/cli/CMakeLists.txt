@@ -2,5 +2,7 @@ cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_repla
                              ct_registry ct_scoring)
 cotenant_embed(ct_cli kernel_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.c)
 
+target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external)
+
 add_executable(cotenant main.cpp)
 target_link_libraries(cotenant PRIVATE ct_cli)

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "cli/commands.hpp"
+#include "cli/replay_record.hpp"
 #include "cli/replay_report.hpp"
+#include "cli/workload_options.hpp"
 #include "core/text.hpp"
 #include "formats/jobs.hpp"
 #include "os/clock.hpp"
@@ -24,6 +26,7 @@ struct ReplayOptions {
   replay::PlanOptions plan;
   formats::TraceOptions trace;
   std::string kernels;
+  std::vector<std::string> record;  // a list, so that an empty name is not taken for none
   std::uint64_t limit = formats::kMaxJobs;
   std::uint32_t memory_mib = 0;
   bool json = false;
@@ -44,21 +47,6 @@ Result<void> check_options(const ReplayOptions& options) {
   return {};
 }
 
-std::vector<std::string> split_names(std::string_view list) {
-  std::vector<std::string> names;
-  while (!list.empty()) {
-    const std::string_view item = list.substr(0, list.find(','));
-    if (!trim(item).empty()) names.emplace_back(trim(item));
-    list.remove_prefix(std::min(item.size() + 1, list.size()));
-  }
-  return names;
-}
-
-Error in_file(const ReplayOptions& options, Error error) {
-  error.message = options.path + ": " + error.message;
-  return error;
-}
-
 Result<std::vector<formats::JobRow>> read_rows(const ReplayOptions& options) {
   formats::TraceOptions trace = options.trace;
   trace.kernels = split_names(options.kernels);
@@ -68,8 +56,8 @@ Result<std::vector<formats::JobRow>> read_rows(const ReplayOptions& options) {
   CT_ASSIGN(
       const std::string bytes,
       os::read_file(options.path == "-" ? "/dev/stdin" : options.path, formats::kMaxJobsBytes));
-  auto file = formats::parse_jobs(bytes, trace);
-  if (!file) return fail(in_file(options, file.error()));
+  auto file = in_file(options.path, formats::parse_jobs(bytes, trace));
+  if (!file) return fail(file.error());
   const formats::TraceOptions usual;
   if (!file->is_trace && (!options.kernels.empty() || trace.tenants != usual.tenants ||
                           trace.tokens_per_group != usual.tokens_per_group)) {
@@ -123,10 +111,14 @@ Result<int> run_replay(const ReplayOptions& options) {
   for (const std::string& name : split_names(options.kernels))
     CT_TRY(replay::find_kernel(catalog, name));
   auto plan = replay::make_plan(rows, catalog, options.plan);
-  if (!plan) return fail(in_file(options, plan.error()));
+  if (!plan) return fail(error_in_file(options.path, plan.error()));
   plan->cast.output_budget_bytes = options.memory_mib == 0
                                        ? replay::available_memory_bytes() / 4
                                        : std::uint64_t{options.memory_mib} << 20U;
+  std::optional<Recorder> recorder;
+  if (!options.record.empty()) {
+    CT_ASSIGN(recorder, Recorder::start(options.record.back(), rows, *plan, catalog));
+  }
   announce(*plan);
 
   CT_ASSIGN(const auto crew, replay::Crew::start(std::move(plan->cast)));
@@ -146,6 +138,7 @@ Result<int> run_replay(const ReplayOptions& options) {
                             .speed = options.plan.speed,
                             .prepared_ahead = round.prepared_ahead};
   fmt::print("{}", options.json ? to_json(report) : to_text(report));
+  if (recorder) CT_TRY(recorder->save(plan->jobs, round.outcomes));
   return report.summary.tally.all_well() ? 0 : 1;
 }
 
@@ -170,8 +163,11 @@ void declare_replay(Command root) {
               "The most client processes; further tenants share them")
       .option("--memory", options->memory_mib,
               "MiB for outputs awaiting their check; by default a quarter of what is free")
+      .option("--record", options->record, "Save the run in this new folder, for `workload check`")
       .flag("--json", options->json, "Print the figures as JSON")
-      .examples("cotenant replay jobs.csv\ncotenant replay trace.csv --speed 100 --tenants 8")
+      .examples(
+          "cotenant replay jobs.csv\ncotenant replay trace.csv --speed 100 --tenants 8\n"
+          "cotenant replay jobs.csv --record run1")
       .run([options] { return run_replay(*options); });
 }
 

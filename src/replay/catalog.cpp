@@ -42,7 +42,9 @@ Result<Catalog> fetch_catalog(const std::string& socket) {
       catalog.kernels.push_back(
           {kernel.at("name"), kernel.at("signature"), kernel.at("variants"), kernel.at("builtin")});
     }
-    catalog.policy = Json::parse(client.query("daemon")).at("policy");
+    const Json daemon = Json::parse(client.query("daemon"));
+    catalog.policy = daemon.at("policy");
+    if (daemon.contains("seed")) catalog.seed = daemon.at("seed").get<std::uint64_t>();
     return catalog;
   });
 }

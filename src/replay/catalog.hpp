@@ -30,6 +30,7 @@ struct Catalog {
   std::vector<DeviceEntry> devices;  // best first
   std::vector<KernelEntry> kernels;
   std::string policy;
+  std::optional<std::uint64_t> seed;
 };
 
 struct Neighbour {

@@ -32,14 +32,15 @@ constexpr bool is_done(Verdict verdict) {
   return verdict != Verdict::failed && verdict != Verdict::cancelled;
 }
 
-// Times are from the start of the round. A failed job has none, and a cancelled one only
-// `finished`, which is when its client gave it up.
+// Times are from the start of the round. A failed job has none, and a cancelled one no start:
+// it counts as finished when its client gave it up.
 struct Outcome {
   Verdict verdict = Verdict::failed;
   Nanos submitted{};
   Nanos started{};
   Nanos finished{};
-  Nanos busy{};  // summed over its slots
+  Nanos busy{};          // summed over its slots
+  std::uint64_t id = 0;  // the daemon's; 0 if the job was not done
 };
 
 }  // namespace ct::replay

@@ -38,10 +38,11 @@ Summary summarise(std::span<const Job> jobs, std::span<const Outcome> outcomes) 
       const bool met = ran && outcome.finished - job.arrival <= *job.deadline;
       summary.deadlines_missed = summary.deadlines_missed.value_or(0) + (met ? 0 : 1);
     }
+    if (outcome.verdict == Verdict::failed) continue;
+    timing.makespan_s = std::max(timing.makespan_s, to_seconds(outcome.finished));
     if (!ran) continue;
     const double wait_s = to_seconds(outcome.started - job.arrival);
     const double late_s = to_seconds(outcome.submitted - job.arrival);
-    timing.makespan_s = std::max(timing.makespan_s, to_seconds(outcome.finished));
     timing.mean_wait_s += wait_s;
     timing.max_wait_s = std::max(timing.max_wait_s, wait_s);
     timing.mean_response_s += to_seconds(outcome.finished - job.arrival);

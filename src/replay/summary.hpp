@@ -22,8 +22,8 @@ struct Tally {
   bool all_well() const { return wrong == 0 && failed == 0; }
 };
 
-// Over the jobs that ran to their end. Waits and responses count from when a job was due, so that
-// a backlog in a client cannot hide.
+// Over the jobs that were done; the makespan also covers cancelled ones. Waits and responses count
+// from when a job was due, so that a backlog in a client cannot hide.
 struct Timing {
   double makespan_s = 0;
   double mean_wait_s = 0;

@@ -156,6 +156,7 @@ void Tenant::submit(Entry& entry) {
                                      materials_[job.material].device(), deadline};
   const auto& kernel = inputs_[job.material].kernel;
   CT_ASSERT(kernel);
+  if (job.cancel) entry.submitted = os::now() - start_;
   try {
     entry.future = kernel->with(options).submit(arguments(entry));
     running_.push_back(&entry);
@@ -206,9 +207,12 @@ void Tenant::collect_ended(bool all) {
 void Tenant::collect(Entry& entry) {
   try {
     const cotenant_job_info info = entry.future.get();
-    reports_.outcomes[entry.index] = {Verdict::unverified, Nanos(info.submitted_ns) - start_,
+    reports_.outcomes[entry.index] = {Verdict::unverified,
+                                      Nanos(info.submitted_ns) - start_,
                                       Nanos(info.started_ns) - start_,
-                                      Nanos(info.finished_ns) - start_, Nanos(info.busy_ns)};
+                                      Nanos(info.finished_ns) - start_,
+                                      Nanos(info.busy_ns),
+                                      info.id};
   } catch (const cotenant::Error& error) {
     record_failure(entry, error);
   }
@@ -220,7 +224,8 @@ void Tenant::collect(Entry& entry) {
 void Tenant::record_failure(const Entry& entry, const cotenant::Error& error) {
   if (error.status() == COTENANT_NO_DAEMON) throw error;
   if (error.status() == COTENANT_CANCELLED && entry.given_up) {
-    reports_.outcomes[entry.index] = {.verdict = Verdict::cancelled, .finished = *entry.given_up};
+    reports_.outcomes[entry.index] = {
+        .verdict = Verdict::cancelled, .submitted = entry.submitted, .finished = *entry.given_up};
     return;
   }
   reports_.outcomes[entry.index] = {Verdict::failed};

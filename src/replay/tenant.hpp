@@ -59,6 +59,7 @@ class Tenant {
     std::uint64_t output_bytes = 0;
     std::optional<Memory> outputs;  // all written arguments, end to end
     cotenant::Future future;
+    Nanos submitted{};
     std::optional<Nanos> given_up;  // when it was cancelled
   };
 

@@ -36,6 +36,8 @@ declare -A arrows=(
   [src/daemon]='src/engine src/external src/knowledge src/learn/registry src/wire kernels'
   [src/client]='src/wire'
   [src/replay]='src/formats src/samples src/os'
+  [src/workloads]='src/sim'
+  [src/thesis]='src/workloads src/experiment'
 )
 arrows[src/cli]=${!arrows[*]}
 

@@ -1,0 +1,1 @@
+cotenant_library(workloads LINKS ct_sim ct_formats)
