@@ -16,7 +16,8 @@ foreach(folder
     src/core src/learn src/learn/automatic src/learn/online src/learn/offline src/learn/registry
     src/knowledge src/sched src/engine src/os src/wire src/formats src/sim src/scoring src/samples kernels
     src/truth src/bound src/workloads src/thesis
-    src/device/cpu src/device/cuda src/worker src/external src/daemon src/client src/replay src/experiment src/cli
+    src/device/cpu src/device/cuda src/worker src/external src/daemon src/client src/replay
+    src/svg src/experiment src/report src/cli
     examples bench/dispatch bench/gpu tests)
   add_subdirectory(${folder})
 endforeach()

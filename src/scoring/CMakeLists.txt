@@ -1,1 +1,1 @@
-cotenant_library(scoring LINKS ct_learn ct_formats)
+cotenant_library(scoring LINKS ct_learn ct_formats ct_svg)

@@ -7,9 +7,13 @@
 #include "formats/markup.hpp"
 #include "scoring/error_axis.hpp"
 #include "scoring/plot.hpp"
+#include "svg/shapes.hpp"
 
 namespace ct::scoring {
 namespace {
+
+using svg::label;
+using svg::line;
 
 constexpr double kWidth = 980;
 constexpr double kHeight = 440;
@@ -36,14 +40,6 @@ constexpr std::array kShades = {Shade{Phase::train, "#d5ecd4"}, Shade{Phase::tes
 double x_of(double share) { return kLeft + share * (kRight - kLeft); }
 double y_of(double height) { return kBottom - height * (kBottom - kTop); }
 
-std::string label(double x, double y, std::string_view anchor, std::string_view xml) {
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'>{}</text>\n", x, y, anchor, xml);
-}
-
-std::string line(double x1, double y1, double x2, double y2, std::string_view style) {
-  return fmt::format("<path d='M{:.1f} {:.1f}L{:.1f} {:.1f}' {}/>\n", x1, y1, x2, y2, style);
-}
-
 // Where phases are narrower than a stretch, each is as strong as its share of the rows.
 std::string shading(const std::vector<PhaseRows>& phases, const Shade& shade) {
   const auto strength = [&](std::size_t i) {
@@ -63,15 +59,6 @@ std::string shading(const std::vector<PhaseRows>& phases, const Shade& shade) {
   return svg;
 }
 
-// 1, 2 or 5 times a power of ten, for at most eight steps.
-std::uint64_t row_step(std::uint64_t rows) {
-  for (std::uint64_t power = 1;; power *= 10) {
-    for (const std::uint64_t factor : {1, 2, 5}) {
-      if (rows <= 8 * factor * power) return factor * power;
-    }
-  }
-}
-
 std::string axes(const ErrorAxis& axis, std::uint64_t rows) {
   std::string svg;
   for (const double tick : axis.ticks()) {
@@ -79,7 +66,8 @@ std::string axes(const ErrorAxis& axis, std::uint64_t rows) {
     svg += line(kLeft, y, kRight, y, "stroke='#000' opacity='0.12'");
     svg += label(kLeft - 8, y + 4, "end", fmt::format("{}%", tick));
   }
-  for (std::uint64_t row = 0; row <= rows; row += row_step(rows)) {
+  const auto step = static_cast<std::uint64_t>(svg::round_step(std::max<double>(rows, 8), 8));
+  for (std::uint64_t row = 0; row <= rows; row += step) {
     const double x = x_of(static_cast<double>(row) / rows);
     svg += line(x, kBottom, x, kBottom + 5, "stroke='#555'");
     svg += label(x, kBottom + 20, "middle", std::to_string(row));
@@ -87,8 +75,7 @@ std::string axes(const ErrorAxis& axis, std::uint64_t rows) {
   svg += fmt::format("<path d='M{0} {1}H{2}V{3}H{0}Z' fill='none' stroke='#555'/>\n", kLeft, kTop,
                      kRight, kBottom);
   svg += label(x_of(0.5), kBottom + 44, "middle", "Rows");
-  return svg + fmt::format("<g transform='rotate(-90)'>{}</g>\n",
-                           label(-y_of(0.5), 18, "middle", "MAPE, logarithmic"));
+  return svg + svg::upright_label(18, y_of(0.5), "MAPE, logarithmic");
 }
 
 // The line breaks where nothing was measured.

@@ -1,0 +1,1 @@
+cotenant_library(report LINKS ct_experiment ct_svg)

@@ -1,0 +1,1 @@
+cotenant_library(svg LINKS ct_formats)
