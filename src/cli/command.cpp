@@ -74,6 +74,7 @@ Command Command::add(const std::string& name, const std::string& summary) {
   app_->require_subcommand(0, 1);
   CLI::App* command = app_->add_subcommand(name, summary);
   command->footer("");
+  command->option_defaults()->group("Options");
   return {*command, *chosen_};
 }
 
@@ -103,6 +104,11 @@ CT_OPTIONS_OF(std::uint64_t);
 
 Command& Command::flag(const std::string& name, bool& value, const std::string& help) {
   app_->add_flag(name, value, help);
+  return *this;
+}
+
+Command& Command::group(const std::string& heading) {
+  app_->option_defaults()->group(heading);
   return *this;
 }
 

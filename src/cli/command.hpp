@@ -35,6 +35,9 @@ class Command {
   Command& required(const std::string& name, T& value, const std::string& help);
 
   Command& flag(const std::string& name, bool& value, const std::string& help);
+
+  // Heads the options that follow in --help.
+  Command& group(const std::string& heading);
   Command& examples(const std::string& lines);
 
   void run(Action action);

@@ -14,6 +14,7 @@ void declare_call(Command root);      // call
 void declare_workload(Command root);  // workload ...
 void declare_thesis(Command root);    // thesis
 void declare_replay(Command root);    // replay
+void declare_sim(Command root);       // sim
 void declare_learn(Command root);     // learn
 void declare_bench(Command root);     // bench ...
 void declare_demo(Command root);      // demo

@@ -9,7 +9,7 @@ void declare(ct::cli::Command root) {
   using namespace ct::cli;
   for (const auto add : {declare_demo, declare_serve, declare_doctor, declare_listings,
                          declare_model, declare_kernel, declare_call, declare_replay, declare_learn,
-                         declare_workload, declare_thesis, declare_bench}) {
+                         declare_workload, declare_sim, declare_thesis, declare_bench}) {
     add(root);
   }
 }

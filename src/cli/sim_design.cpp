@@ -1,0 +1,151 @@
+#include "cli/sim_design.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <set>
+
+#include "external/policies.hpp"
+#include "formats/csv_text.hpp"
+#include "sched/registry.hpp"
+#include "sched/settings.hpp"
+
+namespace ct::cli {
+namespace {
+
+using experiment::Axis;
+using experiment::policy_name;
+
+void add_once(std::vector<std::string>& policies, std::string_view spec) {
+  std::string plain = external::is_exec(spec) ? std::string(spec) : to_lower(spec);
+  if (std::ranges::count(policies, plain) == 0) policies.push_back(std::move(plain));
+}
+
+// A program's arguments may hold commas, so an exec: spec takes the rest of the list.
+Result<void> add_list(std::vector<std::string>& policies, std::string_view list) {
+  do {
+    list = trim(list);
+    const std::string_view spec =
+        external::is_exec(list) ? std::exchange(list, {}) : trim(take_until(list, ','));
+    if (spec.empty()) {
+      return fail(COTENANT_INVALID, "--policy has an empty name; write it as planner,serial");
+    }
+    if (to_lower(spec) == "all") {
+      for (const std::string_view name : policy_names()) add_once(policies, name);
+    } else {
+      add_once(policies, spec);
+    }
+  } while (!list.empty());
+  return {};
+}
+
+Result<std::vector<Axis>> read_axes(const SimOptions& options) {
+  std::vector<Axis> axes;
+  for (const std::string& text : options.sweeps) {
+    auto axis = experiment::parse_axis(text);
+    if (!axis) {
+      return fail(axis.error().status, "--sweep {}: {}", printable(text), axis.error().message);
+    }
+    if (formats::name_key(axis->key) == "powercap") axis->key = "planner.power_cap";
+    if (formats::name_key(axis->key) == "objective") axis->key = "planner.objective";
+    axes.push_back(std::move(*axis));
+  }
+  return axes;
+}
+
+Result<std::vector<std::string>> read_policies(const SimOptions& options,
+                                               const std::vector<Axis>& axes) {
+  std::vector<std::string> policies;
+  for (const std::string& list : options.policies) CT_TRY(add_list(policies, list));
+  if (!policies.empty()) return policies;
+  for (const Axis& axis : axes) {
+    if (!axis.policy().empty()) add_once(policies, axis.policy());
+  }
+  if (policies.empty()) add_once(policies, policy_names().front());
+  return policies;
+}
+
+// One that is not among the policies joins them.
+std::size_t find_reference(std::vector<std::string>& policies, std::string_view wanted) {
+  const std::string name = wanted.empty() ? "fcfs-random" : to_lower(wanted);
+  auto found = std::ranges::find(policies, name, to_lower);
+  if (found == policies.end()) found = std::ranges::find(policies, name, policy_name);
+  if (found != policies.end()) return static_cast<std::size_t>(found - policies.begin());
+  if (wanted.empty()) return 0;
+  add_once(policies, wanted);
+  return policies.size() - 1;
+}
+
+// Much of what crow gains over the thesis's baseline, these two gain without any search.
+void add_crows_baselines(std::vector<std::string>& policies) {
+  if (std::ranges::count(policies, "crow", policy_name) == 0) return;
+  add_once(policies, "serial");
+  add_once(policies, "one-slot");
+}
+
+Result<void> add_shorthand(std::vector<std::string>& policies, const PlannerShorthand& shorthand) {
+  const bool has_planner = std::ranges::any_of(policies, is_planner);
+  for (std::string& spec : policies) {
+    if (has_planner && !is_planner(spec)) continue;
+    CT_ASSIGN(spec, with_shorthand(spec, shorthand));
+  }
+  return {};
+}
+
+bool minimises_energy(const std::string& spec) {
+  constexpr std::array<std::string_view, 2> kObjectives{"", "energy"};
+  auto settings = PolicySettings::parse(spec);
+  return is_planner(spec) && settings && settings->choice("objective", kObjectives) == 1U;
+}
+
+}  // namespace
+
+Result<experiment::Design> read_design(const SimOptions& options) {
+  if (options.seeds == 0) return fail(COTENANT_INVALID, "--seeds must be at least 1");
+  if (options.seeds - 1 > std::numeric_limits<std::uint64_t>::max() - options.seed) {
+    return fail(COTENANT_INVALID, "the last seed would pass 2^64; choose a lower --seed");
+  }
+  experiment::Design design{.first_seed = options.seed, .seeds = options.seeds};
+  CT_ASSIGN(design.axes, read_axes(options));
+  CT_ASSIGN(design.policies, read_policies(options, design.axes));
+  design.reference = find_reference(design.policies, trim(options.reference));
+  if (design.policies.size() > 1 || !design.axes.empty() || design.seeds > 1) {
+    add_crows_baselines(design.policies);
+  }
+  CT_TRY(add_shorthand(design.policies, options.planner));
+  CT_ASSIGN(design, experiment::expand(std::move(design)));
+  std::set<std::string_view> checked;
+  for (const experiment::Variant& variant : design.variants) {
+    if (checked.insert(variant.spec).second) CT_TRY(external::policy_source(variant.spec));
+  }
+  return design;
+}
+
+std::optional<double> power_cap_of(const std::string& spec) {
+  auto settings = PolicySettings::parse(spec);
+  if (!is_planner(spec) || !settings) return std::nullopt;
+  return settings->number("power_cap", 0, std::numeric_limits<double>::max())
+      .value_or(std::nullopt);
+}
+
+Result<void> check_power(const experiment::Study& study) {
+  for (const experiment::Variant& variant : study.design.variants) {
+    const truth::Platform& platform = *study.scenario_of(variant).platform;
+    const std::optional<double> cap = power_cap_of(variant.spec);
+    const std::optional<double> idle = platform.behaviour->watts({});
+    if (!idle && (cap || minimises_energy(variant.spec))) {
+      return fail(COTENANT_INVALID,
+                  "{} needs to know power, and {} has no power figures; drop that, or use a "
+                  "platform that has them, such as observations with a watts column",
+                  cap ? "a power cap" : "the energy objective", printable(platform.name));
+    }
+    if (cap && *cap <= *idle) {
+      return fail(COTENANT_INVALID,
+                  "a power cap of {} W cannot be met, as {} draws {:.4g} W when idle; raise it",
+                  *cap, printable(platform.name), *idle);
+    }
+  }
+  return {};
+}
+
+}  // namespace ct::cli

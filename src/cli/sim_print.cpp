@@ -1,0 +1,174 @@
+#include "cli/sim_print.hpp"
+
+#include <cmath>
+
+#include "cli/query.hpp"
+#include "cli/table.hpp"
+#include "core/text.hpp"
+#include "report/tables.hpp"
+#include "truth/sources.hpp"
+
+namespace ct::cli {
+namespace {
+
+using experiment::Metric;
+using experiment::Study;
+using experiment::Variant;
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json swept_value(const std::string& text) {
+  if (text.empty()) return {};
+  if (const auto whole = parse_unsigned(text)) return *whole;
+  if (const auto number = experiment::parse_number(text)) return *number;
+  return text;
+}
+
+Json point_json(const experiment::Design& design, const Variant& variant) {
+  Json point = Json::object();
+  for (std::size_t i = 0; i < design.axes.size(); ++i) {
+    point[design.axes[i].key] = swept_value(variant.point[i]);
+  }
+  return point;
+}
+
+Json estimate_json(const std::optional<experiment::Estimate>& estimate) {
+  if (!estimate) return {};
+  const auto [mean, margin] = *estimate;
+  return {{"mean", mean},
+          {"low", margin ? Json(mean - *margin) : Json()},
+          {"high", margin ? Json(mean + *margin) : Json()}};
+}
+
+void add_conditions(const experiment::Scenario& scenario, Json& json) {
+  const truth::Overheads& overheads = scenario.platform->overheads;
+  json["slots"] = scenario.platform->slots;
+  json["speed"] = scenario.speed;
+  json["model"] = scenario.model;
+  json["wait_bound_s"] = std::chrono::duration<double>(scenario.wait_bound).count();
+  json["overheads"] = {{"chunk_ms", overheads.chunk_ms},
+                       {"move_ms", overheads.move_ms},
+                       {"load_ms", overheads.load_ms},
+                       {"one_loader", overheads.one_loader},
+                       {"load_watts", overheads.load_watts},
+                       {"decision_ms", overheads.decision_ms},
+                       {"noise", overheads.noise}};
+}
+
+void add_run(const Study& study, std::size_t run, Json& json) {
+  const experiment::Outcome& outcome = study.outcomes[run];
+  json["policy"] = study.design.variant_of(run).spec;
+  json["seed"] = study.design.seed_of(run);
+  for (const Metric& metric : experiment::metrics(study.timed)) {
+    const auto value = metric.of(outcome);
+    json[std::string(metric.name)] =
+        value && metric.whole ? Json(std::llround(*value)) : or_null(value);
+  }
+  json["bound_proven"] = or_null(study.bound_proven(run / study.design.seeds));
+}
+
+Json results_json(const Study& study) {
+  const auto makespan_front = study.front(experiment::metric("makespan_s"));
+  const auto response_front = study.front(experiment::metric("mean_response_s"));
+  Json results = Json::array();
+  for (std::size_t i = 0; i < study.design.variants.size(); ++i) {
+    const Variant& variant = study.design.variants[i];
+    Json result{{"policy", variant.spec}, {"point", point_json(study.design, variant)}};
+    add_conditions(study.scenario_of(variant), result);
+    Json ratios;
+    for (const Metric& metric : experiment::metrics(study.timed)) {
+      result[std::string(metric.name)] = estimate_json(study.mean(i, metric));
+      if (metric.paired) ratios[std::string(metric.name)] = estimate_json(study.ratio(i, metric));
+    }
+    result["bound_proven"] = or_null(study.bound_proven(i));
+    result["over_reference"] = std::move(ratios);
+    result["pareto_makespan_energy"] = or_null(makespan_front[i]);
+    result["pareto_response_energy"] = or_null(response_front[i]);
+    results.push_back(std::move(result));
+  }
+  return results;
+}
+
+// A sweep of one value has the shape of any other sweep.
+bool is_single_run(const Study& study) {
+  return study.design.runs() == 1 && study.design.axes.empty();
+}
+
+Json to_json(const Study& study) {
+  const experiment::Design& design = study.design;
+  const experiment::Scenario& first = study.scenarios.front();
+  Json json{
+      {"simulated", true}, {"platform", first.platform->name}, {"basis", first.platform->basis}};
+  if (is_single_run(study)) {
+    add_run(study, 0, json);
+    add_conditions(first, json);
+    return json;
+  }
+  json["seed"] = design.first_seed;
+  json["seeds"] = design.seeds;
+  json["reference"] = design.variants[design.variants[0].reference].spec;
+  json["results"] = results_json(study);
+  Json& runs = json["runs"];
+  for (std::size_t run = 0; run < design.runs(); ++run) {
+    runs.push_back({{"run", run + 1}, {"point", point_json(design, design.variant_of(run))}});
+    add_run(study, run, runs.back());
+  }
+  return json;
+}
+
+std::string to_text(const std::vector<report::Fact>& facts) {
+  std::string text;
+  for (const auto& [name, value] : facts) {
+    text += fmt::format("{:<11} {}\n", name, printable(value, 1000));
+  }
+  return text;
+}
+
+std::string to_text(const Study& study) {
+  std::string text = to_text(report::setting_facts(study));
+  if (is_single_run(study)) return text + "\n" + to_text(report::run_facts(study));
+  for (report::Table& results : report::result_tables(study)) {
+    for (std::string& heading : results.headings) heading = printable(heading);
+    Table table(std::move(results.headings));
+    for (auto& row : results.rows) table.add(std::move(row));
+    text += fmt::format("\n{}\n{}", results.title, table.render());
+  }
+  text += "\n";
+  for (const std::string& note : report::table_notes(study)) text += printable(note, 1000) + "\n";
+  return text;
+}
+
+}  // namespace
+
+void print_study(const Study& study, bool as_json) {
+  if (as_json) {
+    print_json(to_json(study));
+  } else {
+    fmt::print("{}", to_text(study));
+  }
+}
+
+Result<void> print_presets(bool as_json) {
+  Json list = Json::array();
+  Table table({"name", ">slots", ">kernels", "basis"});
+  for (const std::string_view name : truth::preset_names()) {
+    CT_ASSIGN(const truth::Platform platform, truth::preset_platform(name));
+    list.push_back({{"name", name},
+                    {"slots", platform.slots},
+                    {"kernels", platform.kernels},
+                    {"basis", platform.basis}});
+    table.add({std::string(name), std::to_string(platform.slots),
+               std::to_string(platform.kernels.size()), platform.basis});
+  }
+  if (as_json) {
+    print_json(list);
+  } else {
+    fmt::print("{}", table.render());
+  }
+  return {};
+}
+
+}  // namespace ct::cli

@@ -1,0 +1,13 @@
+// The long part of `cotenant sim`: its bounds and its runs, with progress.
+#pragma once
+
+#include "cli/sim_files.hpp"
+#include "cli/sim_workloads.hpp"
+
+namespace ct::cli {
+
+// Fills in the study's outcomes.
+Result<void> conduct(const SimOptions& options, const SimWorkloads& workloads, SimFiles& files,
+                     experiment::Study& study);
+
+}  // namespace ct::cli

@@ -1,0 +1,285 @@
+#include "cli/sim_scenarios.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <map>
+
+#include "cli/learn_files.hpp"
+#include "cli/learn_progress.hpp"
+#include "core/platform.hpp"
+#include "formats/csv.hpp"
+#include "formats/csv_text.hpp"
+#include "learn/registry/registry.hpp"
+#include "os/file.hpp"
+#include "truth/sources.hpp"
+
+namespace ct::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using experiment::parse_number;
+using experiment::Scenario;
+using truth::Override;
+using PlatformPtr = std::shared_ptr<const truth::Platform>;
+
+constexpr std::size_t kMaxPlatforms = 256;
+constexpr double kMaxWaitBoundSeconds = 1e9;
+
+struct Shorthand {
+  std::string_view option;
+  std::string_view key;
+  std::string SimOptions::*value;
+  double divisor = 1;
+};
+
+constexpr std::array kShorthands{
+    Shorthand{"slots", "slots", &SimOptions::slots},
+    Shorthand{"speed", "speed", &SimOptions::speed},
+    Shorthand{"model", "model", &SimOptions::model},
+    Shorthand{"wait-bound", "wait_bound", &SimOptions::wait_bound},
+    Shorthand{"noise", "overheads.noise", &SimOptions::noise},
+    Shorthand{"reconfig-ms", "overheads.load_ms", &SimOptions::reconfig_ms},
+    Shorthand{"move-ms", "overheads.move_ms", &SimOptions::move_ms},
+    Shorthand{"chunk-ms", "overheads.chunk_ms", &SimOptions::chunk_ms},
+    Shorthand{"decision-us", "overheads.decision_ms", &SimOptions::decision_us, 1000},
+};
+
+struct Setting {
+  Override change;
+  std::string origin;  // as the user wrote it
+};
+
+// An option's name is a key too.
+Setting make_setting(std::string_view key, std::string_view value, const std::string& origin) {
+  Setting setting{{std::string(trim(key)), std::string(trim(value))}, printable(origin)};
+  for (const Shorthand& shorthand : kShorthands) {
+    if (formats::name_key(key) != formats::name_key(shorthand.option)) continue;
+    setting.change.key = shorthand.key;
+    if (const auto number = parse_number(value); number && shorthand.divisor != 1) {
+      setting.change.value = fmt::format("{}", *number / shorthand.divisor);
+    }
+  }
+  return setting;
+}
+
+// The last word on a key holds.
+void put(std::vector<Setting>& settings, Setting setting) {
+  std::erase_if(settings, [&](const Setting& old) { return old.change.key == setting.change.key; });
+  settings.push_back(std::move(setting));
+}
+
+Result<std::vector<Setting>> fixed_settings(const SimOptions& options) {
+  std::vector<Setting> settings;
+  for (const std::string& text : options.overrides) {
+    std::string_view value = text;
+    const std::string_view key = take_until(value, '=');
+    if (trim(key).empty() || trim(value).empty()) {
+      return fail(COTENANT_INVALID, "--set {}: write KEY=VALUE, as in overheads.load_ms=5",
+                  printable(text));
+    }
+    put(settings, make_setting(key, value, "--set " + text));
+  }
+  for (const Shorthand& shorthand : kShorthands) {
+    const std::string& value = options.*shorthand.value;
+    if (value.empty()) continue;
+    put(settings,
+        make_setting(shorthand.option, value, fmt::format("--{} {}", shorthand.option, value)));
+  }
+  return settings;
+}
+
+Result<std::vector<Setting>> settings_at(const experiment::Design& design,
+                                         const experiment::Point& point,
+                                         std::vector<Setting> settings) {
+  std::vector<std::string> swept;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    if (point[i].empty()) continue;
+    const std::string& key = design.axes[i].key;
+    put(settings, make_setting(key, point[i], fmt::format("--sweep {}={}", key, point[i])));
+    if (std::ranges::count(swept, settings.back().change.key) > 0) {
+      return fail(COTENANT_INVALID, "{} is swept twice, under two names; keep one", printable(key));
+    }
+    swept.push_back(settings.back().change.key);
+  }
+  return settings;
+}
+
+auto in(std::string_view place, const Error& error) {
+  return fail(error.status, "{}: {}", printable(place, 1000), error.message);
+}
+
+// False if the key is the platform's.
+Result<bool> apply_to_scenario(const Override& change, Scenario& scenario) {
+  const std::optional<double> number = parse_number(change.value);
+  if (change.key == "speed") {
+    if (!(number > 0)) {
+      return fail(COTENANT_INVALID, "give a number above 0; 100 makes an hour pass in 36 s");
+    }
+    scenario.speed = *number;
+  } else if (change.key == "wait_bound") {
+    if (!(number >= 1e-6 && number <= kMaxWaitBoundSeconds)) {
+      return fail(COTENANT_INVALID, "give seconds, from 0.000001 to {}", kMaxWaitBoundSeconds);
+    }
+    scenario.wait_bound = Nanos(std::llround(*number * 1e9));
+  } else if (change.key == "model") {
+    CT_ASSIGN(const ModelKind kind, find_model_kind(change.value));
+    scenario.model = kind.name;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// Reads its file once, and builds a platform once for each set of changes.
+class PlatformSource {
+ public:
+  PlatformSource(const SimOptions& options, std::vector<std::string>& inputs)
+      : options_(options), inputs_(inputs) {}
+
+  Result<void> open() {
+    if (options_.platform.empty() == options_.measured.empty()) {
+      return fail(COTENANT_INVALID,
+                  "give either --platform with a preset or a YAML file, or --measured with "
+                  "observations; `cotenant sim platforms` lists the presets");
+    }
+    if (!options_.measured.empty()) {
+      inputs_.push_back(options_.measured);
+      CT_ASSIGN(observations_, open_input(options_.measured));
+      return {};
+    }
+    if (!options_.device.empty()) {
+      return fail(COTENANT_INVALID, "--device chooses among the devices of --measured; drop it");
+    }
+    return is_preset() ? Result<void>() : open_yaml();
+  }
+
+  Result<PlatformPtr> platform(const std::vector<Setting>& settings) {
+    std::vector<std::string> origins;
+    std::vector<Override> changes;
+    for (const Setting& setting : settings) {
+      origins.push_back(setting.origin);
+      changes.push_back(setting.change);
+    }
+    PlatformPtr& known = platforms_[origins];
+    if (known) return known;
+    if (platforms_.size() > kMaxPlatforms) {
+      return fail(COTENANT_LIMIT, "the sweep has more than the limit of {} platforms; thin it out",
+                  kMaxPlatforms);
+    }
+    auto made = build(changes);
+    const std::string name = options_.platform + options_.measured;
+    if (!made)
+      return in(origins.empty() ? name : name + " with " + join(origins, " "), made.error());
+    return known = std::make_shared<const truth::Platform>(std::move(*made));
+  }
+
+ private:
+  bool is_preset() const { return truth::preset_yaml(options_.platform).has_value(); }
+
+  Result<void> open_yaml() {
+    const std::string& path = options_.platform;
+    std::error_code ignored;
+    if (path.find_first_of("/.") == std::string::npos && !fs::exists(path, ignored)) {
+      const std::vector<std::string> names(truth::preset_names().begin(),
+                                           truth::preset_names().end());
+      return fail(COTENANT_NOT_FOUND, "there is no platform '{}'; give a YAML file, or one of: {}",
+                  printable(path), join(names, ", "));
+    }
+    if (to_lower(path).ends_with(".csv")) {
+      return fail(COTENANT_INVALID, "--platform takes YAML; for observations, use --measured {}",
+                  printable(path));
+    }
+    inputs_.push_back(path);
+    CT_ASSIGN(yaml_, os::read_file(path, truth::kMaxYamlBytes));
+    return {};
+  }
+
+  Result<truth::Platform> build(const std::vector<Override>& changes) {
+    if (!options_.measured.empty()) return measure(changes);
+    if (is_preset()) return truth::preset_platform(options_.platform, changes);
+    const auto read_beside = [&](const std::string& path) {
+      inputs_.push_back(fs::path(options_.platform).parent_path() / path);
+      return os::read_file(inputs_.back(), formats::kMaxCsvBytes);
+    };
+    return truth::parse_platform(yaml_, read_beside, changes);
+  }
+
+  Result<truth::Platform> measure(const std::vector<Override>& changes) const {
+    truth::MeasuredOptions measured{
+        .name = options_.measured == "-" ? "stdin" : fs::path(options_.measured).filename(),
+        .device = options_.device};
+    for (const Override& change : changes) {
+      if (change.key == "slots") {
+        const auto slots = parse_unsigned(change.value);
+        if (!(slots >= 1U && slots <= kMaxSlots)) {
+          return fail(COTENANT_INVALID, "give a whole number of slots from 1 to {}", kMaxSlots);
+        }
+        measured.slots = static_cast<std::uint32_t>(*slots);
+      } else if (change.key == "idle_watts") {
+        measured.idle_watts = parse_number(change.value);
+        if (!(measured.idle_watts > 0)) return fail(COTENANT_INVALID, "give watts above 0");
+      } else {
+        return fail(COTENANT_INVALID,
+                    "'{}' cannot be changed; observations take slots, idle_watts and overheads.*, "
+                    "and a run "
+                    "takes speed, model, wait_bound and, in a sweep, POLICY.SETTING",
+                    printable(change.key));
+      }
+    }
+    return truth::measured_platform(observations_.source, measured);
+  }
+
+  const SimOptions& options_;
+  std::vector<std::string>& inputs_;
+  InputFile observations_;
+  std::string yaml_;
+  std::map<std::vector<std::string>, PlatformPtr> platforms_;
+};
+
+// Overheads are changed on a copy, which shares its behaviour, and so its fit and its bound.
+Result<Scenario> make_scenario(const std::vector<Setting>& settings, PlatformSource& source) {
+  const sim::Settings usual;
+  Scenario scenario{.model = usual.model, .wait_bound = usual.wait_bound};
+  std::vector<Setting> overheads;
+  std::vector<Setting> others;
+  for (const Setting& setting : settings) {
+    const auto applied = apply_to_scenario(setting.change, scenario);
+    if (!applied) return in(setting.origin, applied.error());
+    if (*applied) continue;
+    (setting.change.key.starts_with("overheads.") ? overheads : others).push_back(setting);
+  }
+  CT_ASSIGN(scenario.platform, source.platform(others));
+  if (overheads.empty()) return scenario;
+  truth::Platform changed = *scenario.platform;
+  for (const Setting& setting : overheads) {
+    const auto applied = truth::apply_override(changed.overheads, setting.change);
+    if (!applied) return in(setting.origin, applied.error());
+  }
+  scenario.platform = std::make_shared<const truth::Platform>(std::move(changed));
+  return scenario;
+}
+
+}  // namespace
+
+Result<std::vector<Scenario>> read_scenarios(const SimOptions& options,
+                                             const experiment::Design& design,
+                                             std::vector<std::string>& inputs) {
+  CT_ASSIGN(const std::vector<Setting> fixed, fixed_settings(options));
+  PlatformSource source(options, inputs);
+  CT_TRY(source.open());
+  ProgressLine progress;
+  std::vector<Scenario> scenarios;
+  for (const experiment::Point& point : design.scenarios) {
+    if (!scenarios.empty() && progress.is_due()) {
+      progress.show("building platforms",
+                    static_cast<double>(scenarios.size()) / design.scenarios.size());
+    }
+    CT_ASSIGN(const std::vector<Setting> settings, settings_at(design, point, fixed));
+    CT_ASSIGN(scenarios.emplace_back(), make_scenario(settings, source));
+  }
+  return scenarios;
+}
+
+}  // namespace ct::cli
