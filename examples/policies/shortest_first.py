@@ -24,6 +24,7 @@ class Job(TypedDict):
     min_slots: int
     max_slots: int
     priority: int
+    stream: bool  # a client's turn at small calls
 
 
 Slots = dict[int, int]  # by job id
@@ -60,8 +61,10 @@ def progress(jobs: list[Job], mix: Slots, group_ms: dict[str, float | None]) -> 
     return total
 
 
-def plan(jobs: list[Job], slots: int) -> Slots:
-    jobs = sorted(jobs, key=urgency)
+def plan(jobs: list[Job], slots: int, stream_slots: int) -> Slots:
+    # Streams look short but keep coming, so those beyond their share go last.
+    surplus = [job["id"] for job in jobs if job["stream"]][stream_slots:]
+    jobs = sorted(jobs, key=lambda job: (job["id"] in surplus, urgency(job)))
     given = {job["id"]: job["min_slots"] for job in jobs}
     free = slots - sum(given.values())
     for job in jobs:
@@ -87,7 +90,7 @@ def main() -> None:
     send({"protocol": PROTOCOL})
     while True:
         view = receive()
-        send({"slots": plan(view["jobs"], view["slots"])})
+        send({"slots": plan(view["jobs"], view["slots"], view["stream_slots"])})
 
 
 if __name__ == "__main__":

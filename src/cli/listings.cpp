@@ -1,7 +1,13 @@
 // devices, ps and policy.
+#include "cli/listings.hpp"
+
+#include <filesystem>
+
 #include "cli/commands.hpp"
+#include "cli/policy_spec.hpp"
 #include "cli/query.hpp"
 #include "cli/table.hpp"
+#include "sched/registry.hpp"
 
 namespace ct::cli {
 namespace {
@@ -39,21 +45,43 @@ struct ListingOptions {
   bool json = false;
   bool all = false;
   std::string policy;
+  PlannerShorthand shorthand;
 };
 
-Result<int> policy(const ListingOptions& options) {
-  CT_ASSIGN(const auto control, connect());
-  if (!options.policy.empty()) CT_TRY(control->tell(wire::SetPolicy{}, options.policy));
-  CT_ASSIGN(const Json status, query(*control, "daemon"));
-  if (options.json) {
-    print_json({{"policy", status["policy"]}});
-  } else {
-    fmt::print("{}\n", cell(status["policy"]));
+void print_warnings(const Json& report) {
+  if (!report["failure"].is_null()) fmt::print(stderr, "cotenant: {}\n", cell(report["failure"]));
+  for (const Json& warning : report["warnings"]) {
+    fmt::print(stderr, "cotenant: warning: {}\n", cell(warning));
   }
+}
+
+Result<int> policy(const ListingOptions& options) {
+  const bool change = !options.policy.empty() || !options.shorthand.empty();
+  CT_ASSIGN(const std::string spec,
+            with_shorthand(options.policy.empty() ? "planner" : options.policy, options.shorthand));
+  CT_ASSIGN(const auto control, connect());
+  if (change) {
+    std::error_code deleted;  // only a relative path would miss it
+    const std::string folder = std::filesystem::current_path(deleted).string();
+    CT_TRY(control->tell(wire::SetPolicy{}, spec + '\0' + folder));
+  }
+  CT_ASSIGN(const Json report, query(*control, "policy"));
+  if (options.json) {
+    print_json(report);
+  } else {
+    fmt::print("{}\n", cell(report["policy"]));
+  }
+  print_warnings(report);
   return 0;
 }
 
 }  // namespace
+
+void print_policy_warnings(const std::string& socket) {
+  const auto report =
+      connect(socket).and_then([](const auto& control) { return query(*control, "policy"); });
+  if (report) print_warnings(*report);
+}
 
 void declare_listings(Command root) {
   const auto options = std::make_shared<ListingOptions>();
@@ -68,9 +96,17 @@ void declare_listings(Command root) {
       .run([options] {
         return print_listing(options->all ? "all-jobs" : "jobs", options->json, jobs_table);
       });
-  add("policy", "Show or change the scheduling policy")
-      .option("NAME", options->policy, "The policy to change to")
-      .examples("cotenant policy one-slot")
+  const std::vector<std::string> names(policy_names().begin(), policy_names().end());
+  Command policy_command = add("policy", "Show or change the scheduling policy");
+  bind_shorthand(policy_command, options->shorthand);
+  policy_command
+      .option("SPEC", options->policy,
+              join(names, ", ") + " or exec:PROGRAM; settings follow as :NAME=VALUE")
+      .examples(
+          "cotenant policy one-slot\n"
+          "cotenant policy crow:fitness=printed:alpha=0.7\n"
+          "cotenant policy --objective response\n"
+          "cotenant policy 'exec:python3 my_policy.py --greedy'")
       .run([options] { return policy(*options); });
 }
 

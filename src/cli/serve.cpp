@@ -8,6 +8,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/launch.hpp"
+#include "cli/listings.hpp"
+#include "cli/policy_spec.hpp"
 #include "cli/worker_main.hpp"
 #include "core/text.hpp"
 #include "daemon/daemon.hpp"
@@ -28,6 +30,7 @@ struct ServeOptions {
   std::uint32_t gpu_slots = 0;
   bool no_gpu = false;
   std::string policy{policy_names().front()};
+  PlannerShorthand shorthand;
   std::string model = "auto";
   std::string training = "orchestrated";
   std::uint64_t seed = 1;
@@ -42,10 +45,12 @@ void bind(Command& command, ServeOptions& options) {
       .option("--cpu-slots", options.cpu_slots, "CPU slots (default: one for each core we may use)")
       .option("--gpu-slots", options.gpu_slots, "Slots of each GPU (default: as suits it, up to 8)")
       .flag("--no-gpu", options.no_gpu, "Leave GPUs alone")
-      .option("--policy", options.policy, join(policies, ", "))
+      .option("--policy", options.policy,
+              join(policies, ", ") + " or exec:PROGRAM; settings follow as :NAME=VALUE")
       .option("--model", options.model, "auto, hoeffding-tree, adaptive-forest")
       .option("--training", options.training, "orchestrated, always, once")
       .option("--seed", options.seed, "For the random choices of policies and models");
+  bind_shorthand(command, options.shorthand);
 }
 
 std::vector<std::string> as_arguments(const ServeOptions& options, const std::string& state) {
@@ -87,7 +92,8 @@ Result<daemon::DeviceEntry> cpu_device(std::uint32_t wanted_slots) {
                              cpus};
 }
 
-Result<int> serve(const ServeOptions& chosen) {
+Result<int> serve(ServeOptions chosen) {
+  CT_ASSIGN(chosen.policy, with_shorthand(chosen.policy, chosen.shorthand));
   os::Fd ready(chosen.ready_fd);
   daemon::Options options{.socket = wire::own_socket_path(),
                           .policy = chosen.policy,
@@ -116,7 +122,8 @@ Result<int> serve(const ServeOptions& chosen) {
   return 0;
 }
 
-Result<int> up(const ServeOptions& options) {
+Result<int> up(ServeOptions options) {
+  CT_ASSIGN(options.policy, with_shorthand(options.policy, options.shorthand));
   const std::string socket = wire::own_socket_path();
   const auto already_up = [&] {
     const auto pid = daemon::find_daemon(socket);
@@ -133,6 +140,7 @@ Result<int> up(const ServeOptions& options) {
   if (!pid && already_up()) return 0;  // another `up` was quicker
   CT_TRY(pid);
   daemon::log("serving at {} (process {}); messages go to {}", socket, *pid, log);
+  print_policy_warnings(socket);
   return 0;
 }
 
@@ -173,7 +181,10 @@ void declare_serve(Command root) {
 
   Command background = root.add("up", "Start a personal daemon in the background");
   bind(background, *options);
-  background.run([options] { return up(*options); });
+  background
+      .examples(
+          "cotenant up\ncotenant up --objective response\ncotenant up --policy exec:./my_policy.py")
+      .run([options] { return up(*options); });
 
   root.add("down", "Stop the daemon; jobs that are running fail").run(down);
 }

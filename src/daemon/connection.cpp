@@ -25,6 +25,11 @@ std::string user_name(uid_t uid) {
   return found == nullptr ? std::to_string(uid) : printable(found->pw_name);
 }
 
+Result<void> require_operator(uid_t user) {
+  if (is_operator(user)) return {};
+  return fail(COTENANT_DENIED, "only {}, who runs the daemon, may do that", user_name(::geteuid()));
+}
+
 }  // namespace
 
 Connection::Connection(Node& node, os::Poller& poller, ClientId id, os::Fd socket,
@@ -137,6 +142,11 @@ Result<void> Connection::answer(wire::Message& message) {
     ask_models(node_, session_->uid(), {}, {}, reply_later());
     return {};
   }
+  if (const auto query = message.as<wire::Query>(); query && query->text == "policy") {
+    list_policy(node_, reply_later());
+    return {};
+  }
+  if (const auto policy = message.as<wire::SetPolicy>()) return set_policy(policy->text);
   CT_ASSIGN(const std::string text, administer(message));
   channel_.send(wire::Done{}, text);
   return {};
@@ -218,15 +228,18 @@ Result<std::string> Connection::administer(const wire::Message& message) {
     return "";
   }
   const auto approve = message.as<wire::ApproveKernel>();
-  const auto policy = message.as<wire::SetPolicy>();
-  if (!approve && !policy) return fail(COTENANT_INVALID, "no request has type {}", message.type);
-  if (!is_operator(user)) {
-    return fail(COTENANT_DENIED, "only {}, who runs the daemon, may do that",
-                user_name(::geteuid()));
-  }
-  if (approve) return node_.catalog.approve(approve->text);
-  CT_TRY(node_.dispatcher.engine().set_policy(printable(policy->text)));
-  return "";
+  if (!approve) return fail(COTENANT_INVALID, "no request has type {}", message.type);
+  CT_TRY(require_operator(user));
+  return node_.catalog.approve(approve->text);
+}
+
+Result<void> Connection::set_policy(std::string_view text) {
+  CT_TRY(require_operator(session_->uid()));
+  const std::string_view spec = take_until(text, '\0');
+  node_.policies.change(spec, std::string(text), [reply = reply_later()](const Result<void>& set) {
+    reply(set.map([] { return std::string(); }));
+  });
+  return {};
 }
 
 }  // namespace ct::daemon

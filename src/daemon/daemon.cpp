@@ -10,6 +10,7 @@
 #include "daemon/gpu_discovery.hpp"
 #include "daemon/listener.hpp"
 #include "daemon/server.hpp"
+#include "external/policies.hpp"
 #include "learn/registry/registry.hpp"
 
 namespace ct::daemon {
@@ -50,6 +51,13 @@ Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
               printable(options.model), join(names, ", "));
 }
 
+std::optional<Nanos> next_deadline(const Node& node) {
+  const auto jobs = node.dispatcher.next_deadline();
+  const auto policies = node.policies.next_deadline();
+  if (jobs && policies) return std::min(jobs, policies);
+  return jobs ? jobs : policies;
+}
+
 Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
                       const os::Fd& signals) {
   Dispatcher& dispatcher = node.dispatcher;
@@ -59,20 +67,34 @@ Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
     while (::read(signals.get(), &signal, sizeof signal) > 0) {
       stopping = stopping || signal.ssi_signo != SIGCHLD;
     }
-    dispatcher.executor().workers().reap();
+    dispatcher.executor().workers().reap([&](pid_t child) { return node.policies.reap(child); });
     return Turn::done;
   }));
   CT_ASSIGN(const auto model_watch, poller.watch(node.trainer.updated_fd(), EPOLLIN, [&] {
-    node.trainer.deliver([&](const event::ModelUpdated& update) { dispatcher.tell(update); });
+    node.trainer.deliver([&](const event::ModelUpdated& update) {
+      dispatcher.tell(update);
+      node.policies.set_model(update);
+    });
     return Turn::done;
   }));
+  const auto turn = [&] {
+    poller.turn(next_deadline(node));
+    node.policies.step();
+    dispatcher.step();
+  };
+
+  // Clients are served only once a policy's program has proved that it runs.
+  std::optional<Result<void>> policy_set;
+  node.policies.change(node.options.policy, "", [&](const Result<void>& set) { policy_set = set; });
+  while (!policy_set && !stopping) turn();
+  if (!policy_set) return {};
+  CT_TRY(*policy_set);
+  dispatcher.step();
+
   Server server(node, poller, listener.fd());
   CT_TRY(server.start());
   if (node.options.on_ready) node.options.on_ready(node.devices);
-  while (!stopping) {
-    poller.turn(dispatcher.next_deadline());
-    dispatcher.step();
-  }
+  while (!stopping) turn();
   return {};
 }
 
@@ -80,7 +102,7 @@ Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
 
 Result<void> serve(const Options& options) {
   // Before anything slow, and before the socket is taken.
-  CT_TRY(Engine({.device_slots = {1}}).set_policy(options.policy));
+  CT_TRY(external::policy_source(options.policy));
   CT_ASSIGN(const knowledge::LearnerSettings learning, learner_settings(options));
   allow_more_descriptors();
   CT_ASSIGN(const os::Fd signals, take_over_signals());
@@ -95,11 +117,11 @@ Result<void> serve(const Options& options) {
   devices.push_back(options.cpu);
   Trainer trainer(devices, learning, options.state, std::move(model_updated));
   Dispatcher dispatcher(*poller, devices, catalog, trainer, options.seed);
-  CT_TRY(dispatcher.engine().set_policy(options.policy));
+  PolicySwitch policies(*poller, devices, dispatcher, trainer);
   for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
     CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));
   }
-  Node node{options, devices, gpus.problem, catalog, trainer, dispatcher};
+  Node node{options, devices, gpus.problem, catalog, trainer, dispatcher, policies};
   return run_loop(node, *poller, *listener, signals);
 }
 

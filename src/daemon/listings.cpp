@@ -123,8 +123,18 @@ Result<std::string> listing(std::string_view topic, const Node& node, uid_t view
   if (topic == "jobs" || topic == "all-jobs") return jobs(node, viewer, topic != "jobs");
   if (topic == "daemon") return dump(status(node));
   return fail(COTENANT_NOT_FOUND,
-              "there is no listing '{}'; ask for devices, kernels, jobs, all-jobs, model or daemon",
+              "there is no listing '{}'; ask for devices, kernels, jobs, all-jobs, model, policy "
+              "or daemon",
               printable(topic));
+}
+
+void list_policy(Node& node, Trainer::Reply reply) {
+  node.policies.report([reply = std::move(reply)](const Result<PolicySwitch::Report>& report) {
+    if (!report) return reply(fail(report.error()));
+    reply(dump({{"policy", report->policy},
+                {"failure", value_if(!report->failure.empty(), report->failure)},
+                {"warnings", report->warnings}}));
+  });
 }
 
 }  // namespace ct::daemon

@@ -5,7 +5,9 @@
 
 namespace ct::daemon {
 
-// Except "model", which is one of the model requests.
+// Except "model", which is one of the model requests, and "policy".
 Result<std::string> listing(std::string_view topic, const Node& node, uid_t viewer);
+
+void list_policy(Node& node, Trainer::Reply reply);
 
 }  // namespace ct::daemon

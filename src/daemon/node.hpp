@@ -3,6 +3,7 @@
 
 #include "daemon/catalog.hpp"
 #include "daemon/dispatcher.hpp"
+#include "daemon/policy_switch.hpp"
 
 namespace ct::daemon {
 
@@ -13,6 +14,7 @@ struct Node {
   Catalog& catalog;
   Trainer& trainer;
   Dispatcher& dispatcher;
+  PolicySwitch& policies;
   std::uint64_t last_arena = 0;
 };
 

@@ -48,13 +48,14 @@ void WorkerPool::kill_those_of(ClientId client) const {
   }
 }
 
-void WorkerPool::reap() {
+void WorkerPool::reap(const std::function<bool(pid_t)>& reap_other) {
   while (true) {
     siginfo_t ended{};
     if (::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid == 0) return;
     const pid_t pid = ended.si_pid;
     const auto found = std::find_if(workers_.begin(), workers_.end(),
                                     [&](const auto& entry) { return entry.second->pid() == pid; });
+    if (found == workers_.end() && reap_other(pid)) continue;
     // Whatever its kernels forked goes too. Until it is reaped, no other group can have its id.
     if (found != workers_.end()) ::kill(-pid, SIGKILL);
     const int status = os::wait_for_exit(pid).value_or(0);

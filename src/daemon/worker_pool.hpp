@@ -44,8 +44,9 @@ class WorkerPool {
 
   void kill_those_of(ClientId client) const;
 
-  // Call after SIGCHLD.
-  void reap();
+  // Call after SIGCHLD. Each child that is no worker is first offered to `reap_other`, which says
+  // whether it has collected it.
+  void reap(const std::function<bool(pid_t)>& reap_other);
 
  private:
   os::Poller& poller_;

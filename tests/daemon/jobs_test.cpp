@@ -41,7 +41,8 @@ TEST_P(UnderEachPolicy, EveryGroupRunsOnceWhateverTheSizeAndReplicas) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, UnderEachPolicy,
-                         testing::Values("planner", "fcfs-random", "serial", "one-slot"));
+                         testing::Values("planner", "fcfs-random", "serial", "one-slot", "backfill",
+                                         "sjf", "crow"));
 
 TEST_F(Jobs, RunPinnedInAWorkerOfTheirOwnClient) {
   std::set<std::int32_t> workers;

@@ -64,6 +64,7 @@ TEST_F(Lane, IsLeftByCallsThatTurnSlowOrAskNotToUseIt) {
   const cotenant::Kernel empty = client().kernel("empty");
   warm_up([&] { return empty(); });
   EXPECT_NE(empty.with({.priority = 1})().get().id, 0U);
+  EXPECT_NE(empty.with({.deadline = std::chrono::seconds(1)})().get().id, 0U);
   EXPECT_NE(empty.with({.groups = 2})().get().id, 0U);
   const cotenant::Kernel fed = connect(true).kernel("empty");
   for (int i = 0; i < 50; ++i) ASSERT_NE(fed().get().id, 0U);
@@ -161,9 +162,13 @@ TEST_P(OnOneSlot, EndlessCallsLetOtherTenantsThrough) {
   stop = true;
   for (std::thread& flood : floods) flood.join();
   EXPECT_THAT(counts.span(), testing::Each(1U));
+  EXPECT_EQ(ask("policy")["failure"], nullptr);
 }
 
-INSTANTIATE_TEST_SUITE_P(, OnOneSlot, testing::Values("planner", "serial"));
+INSTANTIATE_TEST_SUITE_P(, OnOneSlot,
+                         testing::Values("planner", "serial", "sjf",
+                                         "exec:'" COTENANT_SOURCE_DIR
+                                         "/examples/policies/shortest_first.py'"));
 
 }  // namespace
 }  // namespace ct::test

@@ -1,0 +1,196 @@
+#include "daemon/policy_switch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "daemon/log.hpp"
+#include "external/policies.hpp"
+#include "os/clock.hpp"
+#include "sched/settings.hpp"
+
+namespace ct::daemon {
+namespace {
+
+// The settings of `spec` that rest on knowing a device's power.
+std::vector<std::string> settings_for_power(std::string_view spec) {
+  auto settings = PolicySettings::parse(spec);
+  if (!settings || settings->policy() != "planner") return {};
+  std::vector<std::string> names;
+  constexpr std::string_view kUnsetOrEnergy[] = {"", "energy"};
+  if (settings->choice("objective", kUnsetOrEnergy).value_or(0) == 1) {
+    names.emplace_back("the energy objective");
+  }
+  if (settings->number("power_cap", 0, HUGE_VAL).value_or(std::nullopt)) {
+    names.emplace_back("the power cap");
+  }
+  return names;
+}
+
+bool has_watts(const knowledge::Evidence& evidence) {
+  if (evidence.rails().empty()) return false;
+  return std::ranges::any_of(evidence.in_time_order(), [](const knowledge::Evidence::Row& row) {
+    return std::ranges::any_of(row.reading->watts, is_usable);
+  });
+}
+
+}  // namespace
+
+PolicySwitch::PolicySwitch(os::Poller& poller, const std::vector<DeviceEntry>& devices,
+                           Dispatcher& dispatcher, Trainer& trainer)
+    : poller_(poller),
+      devices_(devices),
+      dispatcher_(dispatcher),
+      trainer_(trainer),
+      models_(devices.size()),
+      last_built_in_(dispatcher.engine().policy()) {}
+
+void PolicySwitch::change(std::string_view spec, const std::string& folder, Done done) {
+  if (!external::is_exec(spec)) {
+    const Result<void> changed = use_built_in(printable(spec, 1000));
+    if (changed) {
+      conclude(fail(COTENANT_CANCELLED, "the policy was set to {} meanwhile", last_built_in_));
+      announce();
+    }
+    done(changed);
+    return;
+  }
+  conclude(fail(COTENANT_CANCELLED, "another policy was asked for meanwhile"));
+  candidate_done_ = std::move(done);
+  if (const Result<void> started = start_programs(spec, folder); !started) conclude(started);
+}
+
+Result<void> PolicySwitch::start_programs(std::string_view spec, const std::string& folder) {
+  CT_ASSIGN(const external::Command command, external::parse_command(spec, folder));
+  const external::Namer names = [&jobs = dispatcher_.jobs()](const JobView& job) {
+    const JobRecord& record = jobs.at(job.id).record;
+    return external::JobNames{record.kernel, record.client->tenant};
+  };
+  candidate_spec_ = command.spec;
+  for (DeviceIndex device = 0; device < devices_.size(); ++device) {
+    CT_ASSIGN(auto conversation,
+              external::Conversation::begin(command, devices_[device].name, names, {}));
+    CT_ASSIGN(auto relay, external::Relay::start(poller_, std::move(conversation)));
+    candidates_.push_back(std::move(relay));
+  }
+  return {};
+}
+
+void PolicySwitch::step_candidates() {
+  if (candidates_.empty()) return;
+  for (const auto& relay : candidates_) {
+    if (const auto stepped = relay->step(); !stepped) return conclude(fail(stepped.error()));
+  }
+  if (!std::ranges::all_of(candidates_, &external::Relay::is_ready)) return;
+  const Result<void> changed =
+      dispatcher_.engine().set_policy(candidate_spec_, [&](DeviceIndex device) {
+        candidates_[device]->set_model(models_[device]);
+        return candidates_[device]->make_policy();
+      });
+  if (changed) {
+    std::swap(in_force_, candidates_);
+    announce();
+  }
+  conclude(changed);
+}
+
+// Ends the change that waits, if there is one.
+void PolicySwitch::conclude(const Result<void>& outcome) {
+  dismiss(candidates_);
+  if (const Done done = std::exchange(candidate_done_, {})) done(outcome);
+}
+
+Result<void> PolicySwitch::use_built_in(std::string_view spec) {
+  CT_TRY(dispatcher_.engine().set_policy(spec));
+  last_built_in_ = dispatcher_.engine().policy();
+  dismiss(in_force_);
+  return {};
+}
+
+void PolicySwitch::announce() {
+  failure_.clear();
+  report([](const Result<Report>& report) {
+    if (!report) return;
+    for (const std::string& warning : report->warnings) log("warning: {}", warning);
+  });
+}
+
+void PolicySwitch::dismiss(Relays& relays) {
+  for (auto& relay : std::exchange(relays, {})) {
+    std::unique_ptr<external::Program> program = std::move(*relay).end();
+    const Nanos kill_at = program->dismiss();
+    if (!program->reap()) dismissed_.push_back({std::move(program), kill_at});
+  }
+}
+
+void PolicySwitch::report(std::function<void(const Result<Report>&)> reply) {
+  Report report{.policy = std::string(dispatcher_.engine().policy()), .failure = failure_};
+  const std::vector<std::string> settings = settings_for_power(report.policy);
+  if (settings.empty()) return reply(report);
+
+  const auto devices_without_watts = [&devices = devices_](std::span<DeviceModel> models) {
+    std::vector<std::string> names;
+    for (const DeviceModel& model : models) {
+      if (has_watts(model.evidence())) continue;
+      for (const DeviceIndex device : model.devices) names.push_back(devices[device].name);
+    }
+    return join(names, ", ");
+  };
+  trainer_.ask(devices_without_watts, [report, settings, reply = std::move(reply)](
+                                          const Result<std::string>& devices) mutable {
+    if (!devices) return reply(fail(devices.error()));
+    if (!devices->empty()) {
+      report.warnings.push_back(fmt::format(
+          "{} {} no effect on {}, whose power is unknown: the daemon reads no power sensor. Load a "
+          "model that holds watts with `cotenant model import`, or study it with `cotenant sim`",
+          join(settings, " and "), settings.size() > 1 ? "have" : "has", *devices));
+    }
+    reply(report);
+  });
+}
+
+void PolicySwitch::set_model(const event::ModelUpdated& update) {
+  models_[update.device] = update.predictor;
+  if (!in_force_.empty()) in_force_[update.device]->set_model(update.predictor);
+}
+
+void PolicySwitch::step() {
+  for (DeviceIndex device = 0; device < in_force_.size(); ++device) {
+    const Result<bool> has_plan = in_force_[device]->step();
+    if (has_plan) {
+      if (*has_plan) dispatcher_.engine().reconsider(device);
+      continue;
+    }
+    CT_ASSERT(use_built_in(std::string(last_built_in_)).has_value());
+    announce();
+    failure_ = fmt::format("{}. {} has taken over; mend the program, and set it again",
+                           has_plan.error().message, last_built_in_);
+    log("{}", failure_);
+  }
+  step_candidates();
+  for (Dismissed& dismissed : dismissed_) {
+    if (os::now() < dismissed.kill_at) continue;
+    dismissed.program->kill();
+    dismissed.kill_at = kNever;
+  }
+}
+
+std::optional<Nanos> PolicySwitch::next_deadline() const {
+  Nanos first = kNever;
+  for (const Relays* relays : {&in_force_, &candidates_}) {
+    for (const auto& relay : *relays) first = std::min(first, relay->due());
+  }
+  for (const Dismissed& dismissed : dismissed_) first = std::min(first, dismissed.kill_at);
+  return first == kNever ? std::nullopt : std::optional(first);
+}
+
+bool PolicySwitch::reap(pid_t child) {
+  const auto relay_had_it = [&](const auto& relay) { return relay->reap(child); };
+  const auto is_gone = [&](const Dismissed& dismissed) {
+    return dismissed.program->pid() == child && dismissed.program->reap();
+  };
+  return std::ranges::any_of(in_force_, relay_had_it) ||
+         std::ranges::any_of(candidates_, relay_had_it) || std::erase_if(dismissed_, is_gone) > 0;
+}
+
+}  // namespace ct::daemon
