@@ -18,7 +18,7 @@ foreach(folder
     src/truth src/bound src/workloads src/thesis
     src/device/cpu src/device/cuda src/worker src/external src/daemon src/client src/replay
     src/svg src/experiment src/report src/cli
-    examples bench/dispatch bench/gpu tests)
+    examples bench/dispatch bench/gpu bench/sim tests)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/install.cmake)

@@ -2,9 +2,9 @@
 
 #include <sys/socket.h>
 
-#include <filesystem>
 #include <sstream>
 
+#include "bench/support.hpp"
 #include "os/clock.hpp"
 #include "os/process.hpp"
 
@@ -15,10 +15,6 @@ namespace {
 constexpr Nanos kNotice = std::chrono::milliseconds(5);
 
 }  // namespace
-
-std::string sibling_program(const std::string& name) {
-  return std::filesystem::path(os::own_program()).replace_filename(name);
-}
 
 Result<std::unique_ptr<Crew>> Crew::start(const std::string& program,
                                           const std::vector<std::string>& environment,

@@ -18,9 +18,6 @@ namespace ct::bench {
 inline constexpr std::array<const char*, 8> kKernels{"triad",   "gather", "chase",  "fma",
                                                      "stencil", "gemm",   "upload", "tiny"};
 
-// The path of a program that lies beside this one.
-std::string sibling_program(const std::string& name);
-
 struct Assignment {
   std::size_t tenant;
   Order order;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "bench/gpu/trial.hpp"
+#include "bench/support.hpp"
 #include "os/process.hpp"
 #include "replay/memory.hpp"
 #include "replay/plan.hpp"

@@ -4,7 +4,7 @@
 #include "bench/gpu/energy.hpp"
 #include "bench/gpu/mix_runner.hpp"
 #include "bench/options.hpp"
-#include "bench/outputs.hpp"
+#include "bench/support.hpp"
 #include "core/rng.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"

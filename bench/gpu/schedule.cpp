@@ -4,7 +4,7 @@
 #include "bench/gpu/schedule_report.hpp"
 #include "bench/gpu/trial.hpp"
 #include "bench/options.hpp"
-#include "bench/outputs.hpp"
+#include "bench/support.hpp"
 #include "formats/csv.hpp"
 #include "samples/samples.hpp"
 

@@ -2,22 +2,21 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/statistics.hpp"
+#include "bench/support.hpp"
 
 namespace ct::bench {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Empty if no trial has the figure.
+// Of the trials that have the figure.
 template <typename Figure>
-std::optional<Spread> spread(const Standing& standing, Figure Trial::*figure) {
-  std::vector<double> values;
+std::vector<double> values(const Standing& standing, Figure Trial::*figure) {
+  std::vector<double> found;
   for (const auto& [seed, trial] : standing.trials) {
-    if (const std::optional<double> value = trial.*figure) values.push_back(*value);
+    if (const std::optional<double> value = trial.*figure) found.push_back(*value);
   }
-  if (values.empty()) return std::nullopt;
-  return spread_of(values);
+  return found;
 }
 
 // Of the medians.
@@ -34,7 +33,7 @@ bool is_planner(const Standing& standing) { return standing.name.starts_with("pl
 std::vector<Ratio> ratios(const Scoreboard& board) {
   const Standing* random = nullptr;
   const Standing* fastest = nullptr;
-  const auto makespan = [](const Standing& of) { return spread(of, &Trial::makespan_s)->median; };
+  const auto makespan = [](const Standing& of) { return median(values(of, &Trial::makespan_s)); };
   for (const Standing& standing : board.standings) {
     if (standing.trials.empty() || is_planner(standing)) continue;
     if (standing.name == "fcfs-random") {
@@ -50,24 +49,19 @@ std::vector<Ratio> ratios(const Scoreboard& board) {
       if (other == nullptr) continue;
       found.push_back(
           {standing.name, "makespan", other->name, makespan(standing) / makespan(*other)});
-      const auto ours = spread(standing, &Trial::energy_j);
-      const auto theirs = spread(*other, &Trial::energy_j);
-      if (!ours || !theirs) continue;
-      found.push_back({standing.name, "energy", other->name, ours->median / theirs->median});
+      const auto ours = values(standing, &Trial::energy_j);
+      const auto theirs = values(*other, &Trial::energy_j);
+      if (ours.empty() || theirs.empty()) continue;
+      found.push_back({standing.name, "energy", other->name, median(ours) / median(theirs)});
     }
   }
   return found;
 }
 
-std::string cell(const std::optional<Spread>& of, int decimals) {
-  if (!of) return "unknown";
-  return fmt::format("{1:.{0}f} ({2:.{0}f}-{3:.{0}f})", decimals, of->median, of->lowest,
-                     of->highest);
-}
-
-Json as_json(const std::optional<Spread>& of) {
-  if (!of) return nullptr;
-  return {{"median", of->median}, {"lowest", of->lowest}, {"highest", of->highest}};
+Json as_json(const std::vector<double>& figures) {
+  if (figures.empty()) return nullptr;
+  const Spread of = spread_of(figures);
+  return {{"median", of.median}, {"lowest", of.lowest}, {"highest", of.highest}};
 }
 
 }  // namespace
@@ -84,9 +78,9 @@ std::string to_table(const Scoreboard& board) {
   text += fmt::format(kRow, "contender", "runs", "makespan, s", "mean response, s", "energy, J");
   for (const Standing& standing : board.standings) {
     text += fmt::format(kRow, standing.name, standing.trials.size(),
-                        cell(spread(standing, &Trial::makespan_s), 3),
-                        cell(spread(standing, &Trial::mean_response_s), 3),
-                        cell(spread(standing, &Trial::energy_j), 0));
+                        spread_cell(values(standing, &Trial::makespan_s), 3),
+                        spread_cell(values(standing, &Trial::mean_response_s), 3),
+                        spread_cell(values(standing, &Trial::energy_j), 0));
   }
   for (const Ratio& ratio : ratios(board)) {
     text += fmt::format("{}: {} {:.3f} of that of {}\n", ratio.contender, ratio.figure, ratio.value,
@@ -114,9 +108,9 @@ std::string to_json(const Scoreboard& board) {
     }
     json["contenders"].push_back(
         {{"name", standing.name},
-         {"makespan_s", as_json(spread(standing, &Trial::makespan_s))},
-         {"mean_response_s", as_json(spread(standing, &Trial::mean_response_s))},
-         {"energy_j", as_json(spread(standing, &Trial::energy_j))},
+         {"makespan_s", as_json(values(standing, &Trial::makespan_s))},
+         {"mean_response_s", as_json(values(standing, &Trial::mean_response_s))},
+         {"energy_j", as_json(values(standing, &Trial::energy_j))},
          {"runs", runs}});
   }
   for (const Ratio& ratio : ratios(board)) {

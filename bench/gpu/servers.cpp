@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <csignal>
 
-#include "bench/gpu/crew.hpp"
+#include "bench/support.hpp"
 #include "core/text.hpp"
 #include "os/clock.hpp"
+#include "os/fd.hpp"
 #include "os/process.hpp"
 
 namespace ct::bench {
