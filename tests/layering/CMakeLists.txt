@@ -12,7 +12,7 @@ if(COTENANT_SANITIZE)
   return()
 endif()
 
-foreach(library core workloads learn automatic online offline registry formats scoring knowledge sched engine
+foreach(library core workloads learn automatic online offline registry formats truth scoring knowledge sched engine
                 svg report sim)
   layering_test(Pure.${library} ${here}/check_pure.sh ${CMAKE_NM} $<TARGET_FILE:ct_${library}>)
 endforeach()
