@@ -33,7 +33,7 @@ constexpr Range kMegabytes{0, 1e3};
 
 enum Part : std::uint8_t { top, overheads_part, reconfiguration, bus, host, kernel_part };
 
-Result<Section> open(const Node* node, Part part) {
+Result<Section> open(const YamlNode* node, Part part) {
   static const std::array<Layout, 6> layouts = {{
       {"at the top, not indented",
        {"version", "name", "notes", "slots", "idle_watts", "observations", "device", "kernels",
@@ -48,7 +48,7 @@ Result<Section> open(const Node* node, Part part) {
   return Section::open(node, layouts[part], layouts);
 }
 
-Result<void> read_overheads(const Node* node, Overheads& overheads) {
+Result<void> read_overheads(const YamlNode* node, Overheads& overheads) {
   CT_ASSIGN(const Section section, open(node, overheads_part));
   CT_TRY(section.read("chunk_ms", kChunkMillis, overheads.chunk_ms));
   CT_TRY(section.read("move_ms", kMillis, overheads.move_ms));
@@ -61,7 +61,7 @@ Result<void> read_overheads(const Node* node, Overheads& overheads) {
 
 Result<void> read_costs(const Section& file, Overheads& overheads,
                         std::vector<std::string>& notes) {
-  const Node* node = file.find("reconfiguration");
+  const YamlNode* node = file.find("reconfiguration");
   CT_ASSIGN(const Section section, open(node, reconfiguration));
   double ms_per_mb = 0;
   double bitstream_mb = 0;
@@ -72,7 +72,7 @@ Result<void> read_costs(const Section& file, Overheads& overheads,
                 node->where);
   }
   overheads.load_ms = ms_per_mb * bitstream_mb;
-  const Node* costs = file.find("overheads");
+  const YamlNode* costs = file.find("overheads");
   CT_TRY(read_overheads(costs, overheads));
   if (node && costs && costs->find("load_ms")) {
     notes.emplace_back("overheads.load_ms replaces the time that reconfiguration gives");
@@ -93,7 +93,7 @@ struct Link {
   double setup_ms = 0;
 };
 
-Result<Board::Kernel> read_kernel(const Node& node, const Board& board, Link link) {
+Result<Board::Kernel> read_kernel(const YamlNode& node, const Board& board, Link link) {
   CT_ASSIGN(const Section section, open(&node, kernel_part));
   Board::Kernel kernel;
   double bytes_in = 0;
@@ -108,7 +108,7 @@ Result<Board::Kernel> read_kernel(const Node& node, const Board& board, Link lin
                 node.where, printable(node.key, 60));
   }
   if (bytes_in + bytes_out == 0) return kernel;
-  if (const Node* transfer = section.find("transfer_ms")) {
+  if (const YamlNode* transfer = section.find("transfer_ms")) {
     return refuse(*transfer, "give either that or bytes_in and bytes_out, not both");
   }
   if (link.mb_per_s == 0) {
@@ -119,7 +119,7 @@ Result<Board::Kernel> read_kernel(const Node& node, const Board& board, Link lin
   return kernel;
 }
 
-Result<void> check_name(const Node& kernel, const std::vector<std::string>& known) {
+Result<void> check_name(const YamlNode& kernel, const std::vector<std::string>& known) {
   if (kernel.added) {
     const std::optional<std::string> meant = closest(kernel.key, known);
     return fail(COTENANT_INVALID, "{}: unknown kernel '{}'; {}", kernel.where,
@@ -136,7 +136,7 @@ Result<void> check_name(const Node& kernel, const std::vector<std::string>& know
 }
 
 Result<Platform> read_modelled(const Section& file, const MeasuredOptions& common) {
-  if (const Node* device = file.find("device")) {
+  if (const YamlNode* device = file.find("device")) {
     return refuse(*device, "that chooses among the devices of observations; to label it, use name");
   }
   Board board{.idle_watts = common.idle_watts};
@@ -151,11 +151,11 @@ Result<Platform> read_modelled(const Section& file, const MeasuredOptions& commo
   CT_TRY(processor.read("contention_ms", kMillis, board.host_contention_ms));
 
   Platform platform{.name = common.name, .basis = "modelled", .slots = common.slots};
-  const Node& kernels = *file.find("kernels");
-  if (kernels.kind != Node::Kind::map || kernels.children.empty()) {
+  const YamlNode& kernels = *file.find("kernels");
+  if (kernels.kind != YamlNode::Kind::map || kernels.children.empty()) {
     return refuse(kernels, "indent a line for each below it, such as 'aes: {compute_ms: 0.2}'");
   }
-  for (const Node& node : kernels.children) {
+  for (const YamlNode& node : kernels.children) {
     CT_TRY(check_name(node, platform.kernels));
     CT_ASSIGN(const Board::Kernel kernel, read_kernel(node, board, link));
     platform.kernels.push_back(node.key);
@@ -174,7 +174,7 @@ Result<Platform> read_modelled(const Section& file, const MeasuredOptions& commo
 Result<Platform> read_measured(const Section& file, const FileReader& read,
                                MeasuredOptions options) {
   for (const std::string_view key : {"kernels", "bus", "host"}) {
-    if (const Node* node = file.find(key)) {
+    if (const YamlNode* node = file.find(key)) {
       return fail(COTENANT_INVALID,
                   "{}: {} is for modelled platforms, and this one has observations; keep one of "
                   "the two",
@@ -194,8 +194,8 @@ Result<Platform> read_measured(const Section& file, const FileReader& read,
 }
 
 // A later version may have other keys, so this goes before any complaint about those.
-Result<void> check_version(const Node& root) {
-  const Node* version = root.kind == Node::Kind::map ? root.find("version") : nullptr;
+Result<void> check_version(const YamlNode& root) {
+  const YamlNode* version = root.kind == YamlNode::Kind::map ? root.find("version") : nullptr;
   if (!version || version->text == "1" || version->text == "1.0") return {};
   return refuse(*version, "this program reads version 1");
 }
@@ -218,7 +218,7 @@ Result<MeasuredOptions> read_common(const Section& file) {
 }  // namespace
 
 Result<void> apply_override(Overheads& overheads, const Override& change) {
-  Node root;
+  YamlNode root;
   CT_TRY(set_value(root, change));
   CT_TRY(open(&root, top));
   if (!root.find("overheads")) {
@@ -232,8 +232,8 @@ Result<void> apply_override(Overheads& overheads, const Override& change) {
 
 Result<Platform> parse_platform(std::string_view yaml, const FileReader& read,
                                 std::span<const Override> overrides) {
-  CT_ASSIGN(Node root, parse_yaml(yaml));
-  if (root.kind == Node::Kind::map) {
+  CT_ASSIGN(YamlNode root, parse_yaml(yaml));
+  if (root.kind == YamlNode::Kind::map) {
     for (const Override& change : overrides) CT_TRY(set_value(root, change));
   }
   CT_TRY(check_version(root));

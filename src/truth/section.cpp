@@ -18,11 +18,12 @@ bool has_key(const Layout& layout, std::string_view key) {
   });
 }
 
-std::string advice_for(const Node& unknown, const Layout& layout, std::span<const Layout> others) {
-  if (unknown.kind == Node::Kind::empty && parse_unsigned(unknown.key)) {
+std::string advice_for(const YamlNode& unknown, const Layout& layout,
+                       std::span<const Layout> others) {
+  if (unknown.kind == YamlNode::Kind::empty && parse_unsigned(unknown.key)) {
     return "between braces a comma ends a value, so write numbers with a point and no separators";
   }
-  if (unknown.kind == Node::Kind::empty && unknown.key.find(':') != std::string::npos) {
+  if (unknown.kind == YamlNode::Kind::empty && unknown.key.find(':') != std::string::npos) {
     return "put a space after the colon";
   }
   for (const Layout& other : others) {
@@ -39,22 +40,23 @@ std::string advice_for(const Node& unknown, const Layout& layout, std::span<cons
   return "the keys here are " + join(layout.keys, ", ");
 }
 
-std::string shown(const Node& node) {
+std::string shown(const YamlNode& node) {
   switch (node.kind) {
-    case Node::Kind::empty:
+    case YamlNode::Kind::empty:
       return "empty";
-    case Node::Kind::list:
+    case YamlNode::Kind::list:
       return "a list";
-    case Node::Kind::map:
+    case YamlNode::Kind::map:
       return "a map";
-    case Node::Kind::text:
+    case YamlNode::Kind::text:
       break;
   }
   return fmt::format("'{}'", printable(node.text, 40));
 }
 
-Result<std::string> text_of(const Node& node) {
-  if (node.kind == Node::Kind::text && !node.text.empty() && node.text.size() <= kMaxTextBytes) {
+Result<std::string> text_of(const YamlNode& node) {
+  if (node.kind == YamlNode::Kind::text && !node.text.empty() &&
+      node.text.size() <= kMaxTextBytes) {
     std::string text = node.text;
     std::ranges::replace(text, '\n', ' ');
     return printable(trim(text), kMaxTextBytes);
@@ -65,18 +67,18 @@ Result<std::string> text_of(const Node& node) {
 
 }  // namespace
 
-tl::unexpected<Error> refuse(const Node& node, std::string_view advice) {
+tl::unexpected<Error> refuse(const YamlNode& node, std::string_view advice) {
   return fail(COTENANT_INVALID, "{}: {} is {}; {}", node.where,
               node.key.empty() ? "this" : printable(node.key, 60), shown(node), advice);
 }
 
-Result<Section> Section::open(const Node* node, const Layout& layout,
+Result<Section> Section::open(const YamlNode* node, const Layout& layout,
                               std::span<const Layout> others) {
-  if (!node || node->kind == Node::Kind::empty) return Section(nullptr);
-  if (node->kind != Node::Kind::map) {
+  if (!node || node->kind == YamlNode::Kind::empty) return Section(nullptr);
+  if (node->kind != YamlNode::Kind::map) {
     return refuse(*node, "write lines of 'key: value', with the keys " + join(layout.keys, ", "));
   }
-  for (const Node& child : node->children) {
+  for (const YamlNode& child : node->children) {
     if (has_key(layout, child.key)) continue;
     return fail(COTENANT_INVALID, "{}: unknown key '{}'; {}", child.where, printable(child.key, 60),
                 advice_for(child, layout, others));
@@ -85,7 +87,7 @@ Result<Section> Section::open(const Node* node, const Layout& layout,
 }
 
 Result<void> Section::read(std::string_view key, Range range, double& value) const {
-  const Node* node = find(key);
+  const YamlNode* node = find(key);
   if (!node) return {};
   // YAML's decimal mark is the point, so only a comma can leave a doubt.
   const formats::NumberReadings readings = formats::read_number(node->text);
@@ -106,7 +108,7 @@ Result<void> Section::read(std::string_view key, Range range, double& value) con
 }
 
 Result<void> Section::read(std::string_view key, bool& value) const {
-  const Node* node = find(key);
+  const YamlNode* node = find(key);
   if (!node) return {};
   const std::string text = to_lower(node->text);
   const bool yes = text == "true" || text == "yes" || text == "on" || text == "1";
@@ -117,17 +119,17 @@ Result<void> Section::read(std::string_view key, bool& value) const {
 }
 
 Result<void> Section::read(std::string_view key, std::string& value) const {
-  if (const Node* node = find(key)) {
+  if (const YamlNode* node = find(key)) {
     CT_ASSIGN(value, text_of(*node));
   }
   return {};
 }
 
 Result<void> Section::read(std::string_view key, std::vector<std::string>& value) const {
-  const Node* node = find(key);
-  if (!node || node->kind == Node::Kind::empty) return {};
-  const bool is_list = node->kind == Node::Kind::list;
-  for (const Node& item : is_list ? std::span(node->children) : std::span(node, 1)) {
+  const YamlNode* node = find(key);
+  if (!node || node->kind == YamlNode::Kind::empty) return {};
+  const bool is_list = node->kind == YamlNode::Kind::list;
+  for (const YamlNode& item : is_list ? std::span(node->children) : std::span(node, 1)) {
     CT_ASSIGN(std::string text, text_of(item));
     value.push_back(std::move(text));
   }

@@ -28,10 +28,10 @@ class Section {
  public:
   // Refuses a key that is not in `layout`, and says so if one of `others` has it. A null or empty
   // node has no keys. The node must outlive the section.
-  static Result<Section> open(const Node* node, const Layout& layout,
+  static Result<Section> open(const YamlNode* node, const Layout& layout,
                               std::span<const Layout> others);
 
-  const Node* find(std::string_view key) const { return node_ ? node_->find(key) : nullptr; }
+  const YamlNode* find(std::string_view key) const { return node_ ? node_->find(key) : nullptr; }
 
   Result<void> read(std::string_view key, Range range, double& value) const;
   Result<void> read(std::string_view key, bool& value) const;
@@ -39,12 +39,12 @@ class Section {
   Result<void> read(std::string_view key, std::vector<std::string>& value) const;
 
  private:
-  explicit Section(const Node* node) : node_(node) {}
+  explicit Section(const YamlNode* node) : node_(node) {}
 
-  const Node* node_;
+  const YamlNode* node_;
 };
 
 // Such as "line 3: slots is 'many'; write a number".
-tl::unexpected<Error> refuse(const Node& node, std::string_view advice);
+tl::unexpected<Error> refuse(const YamlNode& node, std::string_view advice);
 
 }  // namespace ct::truth

@@ -21,9 +21,9 @@ constexpr std::size_t kMaxDepth = 8;
 constexpr std::size_t kMaxTreeBytes = std::size_t{2} << 20U;
 constexpr std::size_t kNodeBytes = 128;
 
-std::size_t bytes_of(const Node& node) {
+std::size_t bytes_of(const YamlNode& node) {
   std::size_t bytes = kNodeBytes + node.key.size() + node.text.size();
-  for (const Node& child : node.children) bytes += bytes_of(child);
+  for (const YamlNode& child : node.children) bytes += bytes_of(child);
   return bytes;
 }
 
@@ -31,17 +31,17 @@ std::size_t bytes_of(const Node& node) {
 // can only be stopped by an exception.
 class Builder final : public YAML::EventHandler {
  public:
-  Node take() { return std::move(root_); }
+  YamlNode take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    finish(begin(Node::Kind::empty, mark, anchor));
+    finish(begin(YamlNode::Kind::empty, mark, anchor));
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
-    Open scalar = begin(Node::Kind::text, mark, anchor);
+    Open scalar = begin(YamlNode::Kind::text, mark, anchor);
     scalar.node.text = formats::trim_spaces(value);
     finish(std::move(scalar));
   }
@@ -53,18 +53,18 @@ class Builder final : public YAML::EventHandler {
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back(begin(Node::Kind::list, mark, anchor));
+    open_.push_back(begin(YamlNode::Kind::list, mark, anchor));
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back(begin(Node::Kind::map, mark, anchor));
+    open_.push_back(begin(YamlNode::Kind::map, mark, anchor));
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
 
  private:
   struct Open {
-    Node node;
+    YamlNode node;
     YAML::Mark mark;
     YAML::anchor_t anchor = YAML::NullAnchor;
     std::map<std::string, int> lines;  // of a map's keys
@@ -77,7 +77,7 @@ class Builder final : public YAML::EventHandler {
     throw YAML::ParserException(mark, "too many values for a platform, once aliases are expanded");
   }
 
-  Open begin(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+  Open begin(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (open_.size() > kMaxDepth) throw YAML::ParserException(mark, "nested too deeply");
     charge(mark, kNodeBytes);
     return {{.kind = kind, .where = fmt::format("line {}", mark.line + 1)}, mark, anchor};
@@ -93,10 +93,10 @@ class Builder final : public YAML::EventHandler {
     if (done.anchor != YAML::NullAnchor) anchors_[done.anchor] = done.node;
     if (open_.empty()) {
       root_ = std::move(done.node);
-    } else if (Open& parent = open_.back(); parent.node.kind == Node::Kind::list) {
+    } else if (Open& parent = open_.back(); parent.node.kind == YamlNode::Kind::list) {
       parent.node.children.push_back(std::move(done.node));
     } else if (std::exchange(parent.awaits_value, !parent.awaits_value)) {
-      Node& entry = parent.node.children.back();
+      YamlNode& entry = parent.node.children.back();
       done.node.key = std::move(entry.key);
       done.node.where = std::move(entry.where);
       entry = std::move(done.node);
@@ -120,9 +120,9 @@ class Builder final : public YAML::EventHandler {
     map.node.children.push_back({.key = text, .where = fmt::format("line {}", line)});
   }
 
-  Node root_;
+  YamlNode root_;
   std::vector<Open> open_;
-  std::map<YAML::anchor_t, Node> anchors_;
+  std::map<YAML::anchor_t, YamlNode> anchors_;
   std::size_t bytes_ = 0;
 };
 
@@ -162,11 +162,11 @@ Result<std::string> clean_text(std::string_view bytes) {
 }
 
 // A kernel's name may hold dots, so the longest key that is there goes first.
-Node& step_into(Node& map, std::string_view& path, const std::string& where) {
+YamlNode& step_into(YamlNode& map, std::string_view& path, const std::string& where) {
   for (std::size_t end = path.size(); end != 0 && end != std::string_view::npos;
        end = path.rfind('.', end - 1)) {
     const std::string_view key = path.substr(0, end);
-    const Node* child = map.find(key);
+    const YamlNode* child = map.find(key);
     if (!child || std::ranges::count(child->key, '.') != std::ranges::count(key, '.')) continue;
     path.remove_prefix(std::min(end + 1, path.size()));
     return map.children[child - map.children.data()];
@@ -178,14 +178,14 @@ Node& step_into(Node& map, std::string_view& path, const std::string& where) {
 
 }  // namespace
 
-const Node* Node::find(std::string_view child_key) const {
+const YamlNode* YamlNode::find(std::string_view child_key) const {
   const std::string wanted = formats::name_key(child_key);
   const auto child = std::ranges::find_if(
-      children, [&](const Node& node) { return formats::name_key(node.key) == wanted; });
+      children, [&](const YamlNode& node) { return formats::name_key(node.key) == wanted; });
   return child == children.end() ? nullptr : &*child;
 }
 
-Result<Node> parse_yaml(std::string_view bytes) {
+Result<YamlNode> parse_yaml(std::string_view bytes) {
   if (bytes.size() > kMaxYamlBytes) {
     return fail(COTENANT_LIMIT, "the file has {}, and a platform's YAML at most {}",
                 format_bytes(bytes.size()), format_bytes(kMaxYamlBytes));
@@ -198,7 +198,7 @@ Result<Node> parse_yaml(std::string_view bytes) {
     Builder second;
     parser.HandleNextDocument(first);
     parser.HandleNextDocument(second);
-    if (const Node extra = second.take(); extra.kind != Node::Kind::empty || parser) {
+    if (const YamlNode extra = second.take(); extra.kind != YamlNode::Kind::empty || parser) {
       return fail(COTENANT_INVALID,
                   "{}: more follows the platform's end; check the indentation, and keep to one "
                   "document",
@@ -206,32 +206,33 @@ Result<Node> parse_yaml(std::string_view bytes) {
     }
     return first.take();
   } catch (const YAML::Exception& error) {
-    const bool is_syntax = error.msg.starts_with("illegal") || error.msg.starts_with("end of");
+    const bool is_syntax = error.msg.starts_with("illegal") || error.msg.starts_with("end of") ||
+                           error.msg == YAML::ErrorMsg::UNKNOWN_TOKEN;
     return fail(
         COTENANT_INVALID, "line {}: {}{}", std::max(error.mark.line, 0) + 1, printable(error.msg),
         is_syntax ? "; check the indentation, brackets and colons here and just above" : "");
   }
 }
 
-Result<void> set_value(Node& root, const Override& change) {
+Result<void> set_value(YamlNode& root, const Override& change) {
   const std::string where = fmt::format("setting {}", printable(change.key, 100));
   std::string_view path = trim(change.key);
   if (path.empty() || path.ends_with('.') || path.size() > formats::kMaxCsvNameBytes) {
     return fail(COTENANT_INVALID, "{}: write a path of keys, such as overheads.load_ms", where);
   }
-  Node* node = &root;
+  YamlNode* node = &root;
   while (!path.empty()) {
-    if (node->kind == Node::Kind::empty) node->kind = Node::Kind::map;
-    if (node->kind != Node::Kind::map) {
+    if (node->kind == YamlNode::Kind::empty) node->kind = YamlNode::Kind::map;
+    if (node->kind != YamlNode::Kind::map) {
       return fail(COTENANT_INVALID, "{}: {} has no keys", where, printable(node->key, 60));
     }
     node = &step_into(*node, path, where);
   }
   node->where = where;
   node->text = formats::trim_spaces(change.value);
-  node->kind = node->text.empty() ? Node::Kind::empty : Node::Kind::text;
+  node->kind = node->text.empty() ? YamlNode::Kind::empty : YamlNode::Kind::text;
   node->children.clear();
-  if (node->kind == Node::Kind::text) return {};
+  if (node->kind == YamlNode::Kind::text) return {};
   return fail(COTENANT_INVALID, "{}: the value is empty; give one", where);
 }
 

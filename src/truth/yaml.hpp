@@ -12,24 +12,24 @@
 
 namespace ct::truth {
 
-struct Node {
+struct YamlNode {
   enum class Kind : std::uint8_t { empty, text, list, map };
 
   Kind kind = Kind::empty;
   std::string key;    // in its parent, if that is a map
   std::string where;  // such as "line 3", to open a message
   std::string text;
-  std::vector<Node> children;
+  std::vector<YamlNode> children;
   bool added = false;  // by an override, as the file lacked it
 
   // Whatever its letter case and punctuation. Null if there is none.
-  const Node* find(std::string_view child_key) const;
+  const YamlNode* find(std::string_view child_key) const;
 };
 
 // One document, in any encoding that editors save. Aliases are expanded, and no key stands twice.
-Result<Node> parse_yaml(std::string_view bytes);
+Result<YamlNode> parse_yaml(std::string_view bytes);
 
 // Adds the keys that are missing: whoever reads the tree tells whether they are known.
-Result<void> set_value(Node& root, const Override& change);
+Result<void> set_value(YamlNode& root, const Override& change);
 
 }  // namespace ct::truth
