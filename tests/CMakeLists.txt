@@ -1,6 +1,6 @@
 if(NOT GTest_FOUND)
   return()
 endif()
-foreach(folder support fake_cuda conformance daemon commands layering)
+foreach(folder support fake_cuda conformance daemon commands browser layering)
   add_subdirectory(${folder})
 endforeach()

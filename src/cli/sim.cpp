@@ -108,7 +108,7 @@ void bind_runs(Command& sim, SimOptions& options) {
               "KEY=V1,V2 or KEY=FIRST:LAST:STEP, of POLICY.SETTING, speed or a key of --set; "
               "repeat it for a grid")
       .option("--reference", options.reference,
-              "The policy to divide by; fcfs-random if it is run, else the first")
+              "The policy to divide by; fcfs-random if it is run, else the first that is not swept")
       .option("--threads", options.threads,
               fmt::format("Runs at once, of at most {} in all; by default one for each core",
                           experiment::kMaxRuns));

@@ -65,15 +65,21 @@ Result<std::vector<std::string>> read_policies(const SimOptions& options,
   return policies;
 }
 
-// One that is not among the policies joins them.
-std::size_t find_reference(std::vector<std::string>& policies, std::string_view wanted) {
-  const std::string name = wanted.empty() ? "fcfs-random" : to_lower(wanted);
-  auto found = std::ranges::find(policies, name, to_lower);
-  if (found == policies.end()) found = std::ranges::find(policies, name, policy_name);
-  if (found != policies.end()) return static_cast<std::size_t>(found - policies.begin());
-  if (wanted.empty()) return 0;
-  add_once(policies, wanted);
-  return policies.size() - 1;
+std::optional<std::size_t> find_policy(const std::vector<std::string>& policies,
+                                       std::string_view wanted) {
+  auto found = std::ranges::find(policies, to_lower(wanted), to_lower);
+  if (found == policies.end()) found = std::ranges::find(policies, to_lower(wanted), policy_name);
+  if (found == policies.end()) return std::nullopt;
+  return found - policies.begin();
+}
+
+std::size_t usual_reference(const experiment::Design& design) {
+  if (const auto baseline = find_policy(design.policies, "fcfs-random")) return *baseline;
+  for (std::size_t i = 0; i < design.policies.size(); ++i) {
+    if (std::ranges::count(design.axes, policy_name(design.policies[i]), &Axis::policy) == 0)
+      return i;
+  }
+  return 0;
 }
 
 // Much of what crow gains over the thesis's baseline, these two gain without any search.
@@ -108,10 +114,14 @@ Result<experiment::Design> read_design(const SimOptions& options) {
   experiment::Design design{.first_seed = options.seed, .seeds = options.seeds};
   CT_ASSIGN(design.axes, read_axes(options));
   CT_ASSIGN(design.policies, read_policies(options, design.axes));
-  design.reference = find_reference(design.policies, trim(options.reference));
+  const std::string_view reference = trim(options.reference);
+  if (!reference.empty() && !find_policy(design.policies, reference))
+    add_once(design.policies, reference);
   if (design.policies.size() > 1 || !design.axes.empty() || design.seeds > 1) {
     add_crows_baselines(design.policies);
   }
+  design.reference =
+      reference.empty() ? usual_reference(design) : *find_policy(design.policies, reference);
   CT_TRY(add_shorthand(design.policies, options.planner));
   CT_ASSIGN(design, experiment::expand(std::move(design)));
   std::set<std::string_view> checked;

@@ -61,9 +61,8 @@ Result<std::vector<Point>> grid(const std::vector<Axis>& axes, std::string_view 
 
 std::string with_settings(std::string spec, const std::vector<Axis>& axes, const Point& point) {
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    const std::string_view policy = axes[i].policy();
-    if (policy.empty() || point[i].empty()) continue;
-    spec += fmt::format(":{}={}", axes[i].key.substr(policy.size() + 1), point[i]);
+    if (axes[i].policy().empty() || point[i].empty()) continue;
+    spec += fmt::format(":{}={}", axes[i].setting(), point[i]);
   }
   return spec;
 }
@@ -125,12 +124,17 @@ Result<Axis> parse_axis(std::string_view text) {
 
 std::string policy_name(std::string_view spec) { return to_lower(trim(take_until(spec, ':'))); }
 
-std::string Design::label(const Variant& variant) const {
-  std::string text = policies[variant.policy];
+std::string Design::swept_values(const Variant& variant) const {
+  std::vector<std::string> parts;
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    if (!variant.point[i].empty()) text += fmt::format(", {}={}", axes[i].key, variant.point[i]);
+    if (!variant.point[i].empty()) parts.push_back(axes[i].setting() + "=" + variant.point[i]);
   }
-  return text;
+  return join(parts, ", ");
+}
+
+std::string Design::label(const Variant& variant) const {
+  const std::string swept = swept_values(variant);
+  return policies[variant.policy] + (swept.empty() ? "" : ", " + swept);
 }
 
 Result<Design> expand(Design design) {

@@ -23,6 +23,9 @@ struct Axis {
 
   // For "crow.alpha", "crow". Empty if the key is no policy's setting.
   std::string_view policy() const;
+
+  // The key without its policy.
+  std::string setting() const { return policy().empty() ? key : key.substr(policy().size() + 1); }
 };
 
 // From "KEY=V1,V2,…", where a value may be a range FIRST:LAST[:STEP].
@@ -57,7 +60,8 @@ struct Design {
   const Variant& variant_of(std::size_t run) const { return variants[run / seeds]; }
   std::uint64_t seed_of(std::size_t run) const { return first_seed + run % seeds; }
 
-  // Such as "crow, crow.alpha=0.5, slots=4".
+  // Such as "alpha=0.5, slots=4", and with the policy before it.
+  std::string swept_values(const Variant& variant) const;
   std::string label(const Variant& variant) const;
 };
 

@@ -132,7 +132,8 @@ std::vector<std::optional<bool>> Study::front(const Metric& time) const {
     if (!seconds || !joules) continue;
     Rivals& rivals = by_speed[scenario_of(design.variants[variant]).speed];
     rivals.variants.push_back(variant);
-    rivals.costs.push_back({seconds->mean, joules->mean});
+    // Equal schedules tie, although their sums may differ in the last bits.
+    rivals.costs.push_back({static_cast<float>(seconds->mean), static_cast<float>(joules->mean)});
   }
   std::vector<std::optional<bool>> marks(design.variants.size());
   for (const auto& [speed, rivals] : by_speed) {

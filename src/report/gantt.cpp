@@ -137,8 +137,9 @@ std::string chart(const Study& study, const Portrait& portrait, double end_s) {
       portrait.stretches.empty() ? draw_leases(portrait, frame) : draw_stretches(portrait, frame);
   if (outcome.bounds && outcome.bounds->makespan_s <= end_s) {
     const double x = frame.x(outcome.bounds->makespan_s);
-    body += svg::line(x, 0, x, frame.bottom(), "stroke='#fff' stroke-width='3'");
+    body += svg::line(x, 0, x, frame.bottom(), "stroke='#fff' stroke-width='4'");
     body += svg::line(x, 0, x, frame.bottom(), kBoundStyle);
+    body += fmt::format("<path d='M{:.1f} 9l-5-9h10z'/>\n", x);
   }
   std::string html = fmt::format("<h3>{} <small>{}</small></h3>\n{}", escape_markup(name), remark,
                                  frame.draw("Slots over time under " + name, body));
@@ -162,8 +163,8 @@ std::string gantt_section(const Study& study, std::span<const Portrait> portrait
   if (study.outcomes[0].bounds) text += " The dashed line is the lower bound on the makespan.";
   if (std::ranges::any_of(portraits, [](auto& one) { return !one.stretches.empty(); })) {
     text +=
-        " Where leases are too many to draw, a bar has the colour of the kernel that worked "
-        "longest in its stretch of time, and is as high as the slot was busy.";
+        " Where leases are too many to draw, a bar is as high as the slot was busy, and kernels "
+        "that share it take turns in proportion to their time.";
   }
   std::string html =
       paragraph(text) + patterns(portraits[0].kernels.size()) + kernel_legend(portraits[0]);

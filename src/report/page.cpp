@@ -41,7 +41,8 @@ tbody tr:nth-child(even) { background: #f3f5f7 }
 .number { text-align: right }
 svg { display: block; width: 100%; font-size: 12px; fill: #333 }
 svg.defs { position: absolute; width: 0; height: 0 }
-.load { pointer-events: none }
+.load, .halo { pointer-events: none }
+.halo { stroke: #fff; stroke-width: 3px; paint-order: stroke }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 4px 16px }
 .charts svg { max-width: 560px }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 18px; margin: 8px 0; padding: 6px 0;

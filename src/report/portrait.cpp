@@ -45,14 +45,24 @@ class Tally {
     spread(lease.stay.slot, lease.kernel, lease.stay.working, lease.stay.released);
   }
 
+  // A stretch goes to the kernel in it that has been shown least for its time. Giving it to the one
+  // that worked longest would paint an even mix in one colour.
   std::vector<std::vector<Stretch>> stretches() const {
     std::vector<std::vector<Stretch>> slots(cells_.size() / columns_);
-    for (std::size_t i = 0; i < cells_.size(); ++i) {
-      const auto work = std::span(cells_[i]).first(kLoading);
-      slots[i / columns_].push_back(
-          {.kernel = static_cast<std::uint32_t>(std::ranges::max_element(work) - work.begin()),
-           .working = static_cast<float>(std::accumulate(work.begin(), work.end(), 0.0)),
-           .loading = static_cast<float>(cells_[i][kLoading])});
+    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+      std::array<double, kLoading> unshown{};
+      for (const auto& cell : std::span(cells_).subspan(slot * columns_, columns_)) {
+        Stretch stretch{.loading = cell[kLoading]};
+        for (std::uint32_t kernel = 0; kernel < kLoading; ++kernel) {
+          if (cell[kernel] == 0) continue;
+          unshown[kernel] += cell[kernel];
+          if (stretch.working == 0 || unshown[kernel] > unshown[stretch.kernel])
+            stretch.kernel = kernel;
+          stretch.working += cell[kernel];
+        }
+        unshown[stretch.kernel] -= stretch.working;
+        slots[slot].push_back(stretch);
+      }
     }
     return slots;
   }

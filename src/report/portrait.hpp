@@ -21,9 +21,9 @@ struct Lease {
 
 // One slot, for a stretch of time.
 struct Stretch {
-  std::uint32_t kernel = 0;  // that worked longest
-  float working = 0;         // a share of the stretch, as is the next
-  float loading = 0;
+  std::uint32_t kernel = 0;  // one that worked in it, as often as its share of the time
+  double working = 0;        // a share of the stretch, as is the next
+  double loading = 0;
 };
 
 struct Portrait {

@@ -117,21 +117,16 @@ class SweepCharts {
   }
 
   std::optional<svg::Scale> upward_scale(const Quantity& quantity) const {
-    std::vector<double> means;
-    double high = 0;
+    std::vector<experiment::Estimate> values;
     for (const Curve& curve : curves_) {
       for (const auto& [place, variant] : curve.variants) {
-        const auto value = study_.mean(variant, metric(quantity.name));
-        if (!value) continue;
-        means.push_back(value->mean);
-        high = std::max(high, value->mean + value->margin.value_or(0));
+        if (const auto value = study_.mean(variant, metric(quantity.name)))
+          values.push_back(*value);
       }
     }
-    if (means.empty()) return std::nullopt;
-    const double low = std::ranges::min(means);
-    const std::string title(quantity.title);
-    return low > 0 && high > 30 * low ? svg::log_scale(low / 1.5, high * 1.3, title)
-                                      : svg::linear_scale(0, high * 1.06, title);
+    if (values.empty()) return std::nullopt;
+    for (const auto& [place, least] : bounds(quantity)) values.push_back({least});
+    return scale_around(values, std::string(quantity.title));
   }
 
   std::string draw(const Curve& curve, const svg::Pen& pen, const Quantity& quantity,

@@ -22,9 +22,14 @@ int decimals_for(double value) {
 
 std::string fixed(double value, int decimals) { return fmt::format("{:.{}f}", value, decimals); }
 
-std::string with_decimals(const Estimate& estimate, int decimals) {
+// Beyond what the order of a sum can cause.
+bool varies(const std::optional<Estimate>& estimate) {
+  return estimate && estimate->margin > std::abs(estimate->mean) * 1e-9;
+}
+
+std::string with_decimals(const Estimate& estimate, int decimals, bool show_margin) {
   const std::string mean = fixed(estimate.mean, decimals);
-  return estimate.margin > 0 ? mean + " ± " + fixed(*estimate.margin, decimals) : mean;
+  return show_margin && estimate.margin ? mean + " ± " + fixed(*estimate.margin, decimals) : mean;
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
@@ -89,11 +94,7 @@ class TableBuilder {
   }
 
   TableBuilder& mean(std::string heading, std::string_view name) {
-    return column(std::move(heading), [&](std::size_t i) {
-      const auto estimate = study_.mean(i, metric(name));
-      if (!estimate || !metric(name).whole) return with_margin(estimate);
-      return with_decimals(*estimate, estimate->margin > 0 ? 1 : 0);
-    });
+    return estimates(std::move(heading), &Study::mean, metric(name));
   }
 
   TableBuilder& share(std::string heading, std::string_view name) {
@@ -113,10 +114,7 @@ class TableBuilder {
 
   TableBuilder& ratio(std::string_view name) {
     if (study_.design.variants.size() == study_.scenarios.size()) return *this;
-    return column(">/ reference", [&](std::size_t i) {
-      const auto estimate = study_.ratio(i, metric(name));
-      return estimate ? with_decimals(*estimate, 3) : kUnknown;
-    });
+    return estimates(">/ reference", &Study::ratio, metric(name));
   }
 
   TableBuilder& fronts() {
@@ -135,6 +133,21 @@ class TableBuilder {
   }
 
  private:
+  // Either all rows of a column show their margins or none does.
+  TableBuilder& estimates(std::string heading, decltype(&Study::mean) over_seeds,
+                          const experiment::Metric& what) {
+    std::vector<std::optional<Estimate>> values;
+    for (std::size_t i = 0; i < table_.rows.size(); ++i)
+      values.push_back((study_.*over_seeds)(i, what));
+    const bool margins = std::ranges::any_of(values, varies);
+    return column(std::move(heading), [&](std::size_t i) -> std::string {
+      if (!values[i]) return kUnknown;
+      if (over_seeds == &Study::ratio) return with_decimals(*values[i], 3, margins);
+      if (what.whole) return with_decimals(*values[i], margins ? 1 : 0, margins);
+      return with_decimals(*values[i], decimals_for(values[i]->mean), margins);
+    });
+  }
+
   const Study& study_;
   Table table_;
   std::size_t label_columns_ = 0;
@@ -145,7 +158,8 @@ class TableBuilder {
 std::string number(double value) { return fixed(value, decimals_for(value)); }
 
 std::string with_margin(const std::optional<Estimate>& estimate) {
-  return estimate ? with_decimals(*estimate, decimals_for(estimate->mean)) : kUnknown;
+  return estimate ? with_decimals(*estimate, decimals_for(estimate->mean), varies(estimate))
+                  : kUnknown;
 }
 
 std::vector<Fact> setting_facts(const Study& study) {
@@ -249,7 +263,8 @@ std::vector<std::string> table_notes(const Study& study) {
   std::vector<std::string> notes;
   if (design.seeds > 1) {
     notes.push_back(fmt::format(
-        "Means of {} seeds ± Student's 95% interval; without ±, the seeds agree.", design.seeds));
+        "Means of {} seeds ± Student's 95% interval; in a column without ±, the seeds agree.",
+        design.seeds));
   }
   if (design.variants.size() > study.scenarios.size()) {
     notes.push_back(fmt::format("The reference is {}, paired by seed{}.",
@@ -264,8 +279,7 @@ std::vector<std::string> table_notes(const Study& study) {
     notes.emplace_back("Energy is unknown: the platform has no power figures.");
   } else if (design.variants.size() > 1) {
     notes.emplace_back(
-        "Pareto: no other row at that arrival speed beats it in energy or that time without losing "
-        "in the other.");
+        "Pareto with: the time that puts a row on the front against energy, at its arrival speed.");
   }
   return notes;
 }

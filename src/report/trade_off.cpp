@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "formats/markup.hpp"
@@ -18,6 +17,7 @@ using experiment::Study;
 using svg::Spot;
 
 constexpr std::size_t kMaxPointsOffTheFront = 2000;
+constexpr double kLabelHeight = 14;
 constexpr const char* kFrontStyle = "class='front' fill='none' stroke='#777' stroke-width='1.5'";
 
 struct Point {
@@ -55,16 +55,10 @@ std::optional<double> lowest(const Study& study, std::string_view name) {
 
 svg::Scale scale_of(const std::vector<Point>& points, Estimate Point::*cost,
                     std::optional<double> bound, std::string title) {
-  double low = bound.value_or((points[0].*cost).mean);
-  double high = low;
-  for (const Point& point : points) {
-    const auto [mean, margin] = point.*cost;
-    low = std::min(low, std::max(mean - margin.value_or(0), mean / 2));
-    high = std::max(high, mean + margin.value_or(0));
-  }
-  if (low > 0 && high > 20 * low) return svg::log_scale(low / 1.3, high * 1.3, std::move(title));
-  const double room = (high - low) * 0.08;
-  return svg::linear_scale(std::max(0.0, low - room), high + room, std::move(title));
+  std::vector<Estimate> costs;
+  if (bound) costs.push_back({*bound});
+  for (const Point& point : points) costs.push_back(point.*cost);
+  return scale_around(costs, std::move(title));
 }
 
 // One staircase for each arrival speed.
@@ -91,23 +85,18 @@ std::string draw_fronts(const Study& study, const std::vector<Point>& points,
 std::string label_front(const Study& study, const std::vector<Point>& points,
                         const svg::Frame& frame) {
   std::string body;
-  std::vector<Spot> labelled;
+  double last_y = -kLabelHeight;
   for (const Point& point : points) {
-    std::string text;
-    for (const std::string& value : study.design.variants[point.variant].point) {
-      if (!value.empty()) text += (text.empty() ? "" : ", ") + value;
-    }
+    const std::string text = study.design.swept_values(study.design.variants[point.variant]);
     const Spot spot{frame.x(point.time.mean), frame.y(point.energy.mean)};
-    const auto is_near = [&](Spot other) {
-      return std::abs(other.x - spot.x) < 10 + 7.0 * text.size() && std::abs(other.y - spot.y) < 14;
-    };
-    if (!point.on_front || text.empty() || std::ranges::any_of(labelled, is_near)) continue;
-    labelled.push_back(spot);
-    const bool leftwards = spot.x > frame.width * 0.7;
-    body += svg::label(spot.x + (leftwards ? -9 : 9), spot.y - 7, leftwards ? "end" : "start",
-                       formats::escape_markup(text, 20));
+    // A front only falls, so labels that clear the last one clear them all.
+    if (!point.on_front || text.empty() || spot.y < last_y + kLabelHeight) continue;
+    last_y = spot.y;
+    const bool leftwards = spot.x > frame.width / 2;
+    body += svg::label(spot.x + (leftwards ? -10 : 10), spot.y + (leftwards ? 17 : -9),
+                       leftwards ? "end" : "start", formats::escape_markup(text, 36));
   }
-  return body;
+  return "<g class='halo'>" + body + "</g>\n";
 }
 
 std::string chart(const Study& study, std::string_view time, const std::string& title,
@@ -165,7 +154,7 @@ std::string trade_off_section(const Study& study) {
   }
   std::string text = "Lower and further left is better.";
   if (study.design.seeds > 1) text += " Whiskers are 95% intervals.";
-  if (!study.design.axes.empty()) text += " Points on the front bear their swept values.";
+  if (!study.design.axes.empty()) text += " Point at a marker for its swept values.";
   if (study.design.variants.size() > kMaxPointsOffTheFront) {
     text += fmt::format(" Off the front, only the first {} rows are drawn.", kMaxPointsOffTheFront);
   }

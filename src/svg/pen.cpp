@@ -7,7 +7,11 @@
 namespace ct::svg {
 namespace {
 
-// Their counts and that of the colours have no common factor, so pens repeat late.
+// Yellow is too pale for a line, so Paul Tol's indigo and wine stand in for it.
+constexpr std::array<std::string_view, 8> kInks{kColours[0], kColours[1], kColours[2], kColours[3],
+                                                kColours[4], kColours[5], "#332288",   "#882255"};
+
+// The three counts have no common factor, so pens repeat late.
 constexpr std::array kDashes{"none", "7 3", "2 3", "9 3 2 3", "13 4"};
 constexpr std::array kMarkers{
     "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",  // circle
@@ -28,6 +32,8 @@ std::string path_through(std::span<const Spot> spots) {
   }
   return path;
 }
+
+std::string_view Pen::colour() const { return kInks[index_ % kInks.size()]; }
 
 std::string Pen::curve(std::span<const Spot> spots) const {
   return fmt::format(

@@ -9,7 +9,7 @@
 
 namespace ct::svg {
 
-// Okabe and Ito's colours, without black. Yellow is last, being too pale for a line.
+// For areas: Okabe and Ito's colours, without black.
 inline constexpr std::array<std::string_view, 7> kColours{
     "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#f0e442"};
 
@@ -25,7 +25,7 @@ class Pen {
  public:
   explicit Pen(std::size_t index) : index_(index) {}
 
-  std::string_view colour() const { return kColours[index_ % (kColours.size() - 1)]; }
+  std::string_view colour() const;
 
   std::string curve(std::span<const Spot> spots) const;
 

@@ -9,6 +9,9 @@ cotenant_test(commands_test
 target_compile_definitions(commands_test PRIVATE COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
 add_dependencies(commands_test commands_own_kernels)
 
+cotenant_test(sim_command_test SOURCES sim_test.cpp sim_experiment_test.cpp LINKS test_support
+              LABELS commands)
+
 add_test(NAME Install.ServesAProjectOutsideTheCheckout
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 set_tests_properties(Install.ServesAProjectOutsideTheCheckout PROPERTIES LABELS commands TIMEOUT 300)
