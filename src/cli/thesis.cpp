@@ -55,12 +55,13 @@ void declare_thesis(Command root) {
   root.add("thesis", "Simulate the thesis's scheduling experiments on three modelled boards")
       .option("--only", options->parts, "Some of boards, doubled, fairness and parameters, as a,b")
       .option("--board", options->boards, "Some of zcu102, pynq-z1 and alveo-u250")
-      .option("--requests", options->requests, "Jobs in a workload; the thesis has 60000")
+      .option("--requests", options->requests,
+              "Jobs in a workload; 3000 by default, 60000 in the thesis")
       .option("--seeds", options->seeds, "How many workloads to draw; 3 by default")
       .option("--threads", options->threads,
               "By default one for each core; no result depends on it")
       .flag("--json", options->json, "Print the figures as JSON")
-      .examples("cotenant thesis\ncotenant thesis --only boards --requests 6000 --seeds 5 --json")
+      .examples("cotenant thesis\ncotenant thesis --only boards --requests 60000 --seeds 1 --json")
       .run([options] { return run_thesis(*options); });
 }
 

@@ -50,6 +50,7 @@ Json json_of(const thesis::Finding& finding) {
   return {{"experiment", experiment.part},
           {"board", experiment.board},
           {"basis", finding.platform->basis},
+          {"board_notes", finding.platform->notes},
           {"slots", finding.platform->slots},
           {"requests", experiment.requests},
           {"published", json_of(experiment.published)},
@@ -60,7 +61,10 @@ Json json_of(const thesis::Finding& finding) {
 }  // namespace
 
 std::string thesis_json(std::span<const thesis::Finding> findings, std::uint32_t seeds) {
-  Json json = {{"simulated", true}, {"baseline", thesis::kBaseline}, {"seeds", seeds}};
+  Json json = {{"simulated", true},
+               {"baseline", thesis::kBaseline},
+               {"seeds", seeds},
+               {"published_requests", thesis::kPublishedRequests}};
   for (const thesis::Finding& finding : findings) json["experiments"].push_back(json_of(finding));
   for (const std::string_view assumption : thesis::assumptions()) {
     json["assumptions"].push_back(assumption);

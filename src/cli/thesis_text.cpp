@@ -107,13 +107,21 @@ std::string thesis_text(std::span<const Finding> findings, std::uint32_t seeds) 
       "",
       fmt::format("The scheduling experiments of Encinas's thesis (2025), simulated on modelled "
                   "boards. Percentages are of {} on the same jobs{}. Rows marked published are "
-                  "the thesis's own.",
+                  "the thesis's own, from {} requests (see --requests).",
                   thesis::kBaseline,
                   seeds == 1 ? ", from one seed"
-                             : fmt::format(": means of {} seeds, with 95% intervals", seeds)));
+                             : fmt::format(": means of {} seeds, with 95% intervals", seeds),
+                  thesis::kPublishedRequests));
   for (const Finding& finding : findings) text += section_of(finding);
   text += "\nWhat we assumed\n";
   for (const std::string_view assumption : thesis::assumptions()) text += wrapped("- ", assumption);
+  std::vector<std::string_view> boards;
+  for (const Finding& finding : findings) {
+    const truth::Platform& board = *finding.platform;
+    if (board.notes.empty() || std::ranges::count(boards, board.name) != 0) continue;
+    boards.emplace_back(board.name);
+    text += wrapped("- ", fmt::format("For {}: {}.", board.name, join(board.notes, "; ")));
+  }
   return text;
 }
 

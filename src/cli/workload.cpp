@@ -1,4 +1,5 @@
 // `cotenant workload`: the thesis's generator.
+#include <algorithm>
 #include <cmath>
 
 #include "cli/commands.hpp"
@@ -16,7 +17,7 @@ using workloads::Range;
 
 // What a preset decides is text, and empty unless it was given.
 struct Options {
-  std::string preset = "W0";
+  std::string preset;
   std::string output;
   std::string requests;
   std::string kernels;
@@ -101,7 +102,17 @@ Result<void> read_deadlines(const Options& options, workloads::Recipe& recipe) {
 Result<workloads::Recipe> read_recipe(const Options& options,
                                       const std::optional<truth::Platform>& platform) {
   CT_ASSIGN(std::vector<std::string> kernels, kernel_pool(options.kernels, platform));
-  auto preset = workloads::preset(options.preset, std::move(kernels));
+  // A board may have more kernels than the thesis's workloads use.
+  const std::vector<std::string> of_thesis = workloads::thesis_kernels();
+  const auto is_there = [&](const std::string& name) {
+    return std::ranges::count(kernels, name) != 0;
+  };
+  if (!options.preset.empty() && options.kernels.empty() &&
+      std::ranges::all_of(of_thesis, is_there)) {
+    kernels = of_thesis;
+  }
+  auto preset =
+      workloads::preset(options.preset.empty() ? "W0" : options.preset, std::move(kernels));
   if (!preset) {
     return fail(preset.error().status, "{}; or one of the commands import, pace and check",
                 preset.error().message);
@@ -164,7 +175,7 @@ void declare_workload(Command root) {
               "The share of jobs that have a deadline");
   options->platform.declare(command);
   command
-      .option("--slots", options->platform.slots, "The slots of --measured, and the most replicas")
+      .option("--slots", options->platform.slots, "The platform's slots, and so the most replicas")
       .examples(
           "cotenant workload W3 --seed 2 -o w3.csv\n"
           "cotenant workload drift --platform pynq-z1 --requests 6000\n"

@@ -14,64 +14,39 @@ namespace {
 namespace fs = std::filesystem;
 
 // As a worker sizes them.
-constexpr double kCpuChunkMs = 0.4;
-constexpr double kGpuChunkMs = 1.5;
+constexpr const char* kCpuChunkMs = "0.4";
+constexpr const char* kGpuChunkMs = "1.5";
 
 // Assumed: about the time to wake a worker's thread.
-constexpr double kMoveMs = 0.05;
-
-struct OverheadOption {
-  const char* name;
-  double truth::Overheads::*value;
-  double least;
-  double most;
-  const char* help;
-  double divisor = 1;
-};
-
-constexpr std::array<OverheadOption, 5> kOverheadOptions = {{
-    {"--chunk-ms", &truth::Overheads::chunk_ms, 1e-3, 1e6,
-     "How long a slot works before it can be moved; 0.4 on a CPU, 1.5 on a GPU"},
-    {"--move-ms", &truth::Overheads::move_ms, 0, 1e6, "From a grant until the slot works; 0.05"},
-    {"--reconfig-ms", &truth::Overheads::load_ms, 0, 1e6,
-     "And then, if it last ran another kernel; 0"},
-    {"--decision-us", &truth::Overheads::decision_ms, 0, 1e9, "For each plan; 0", 1000},
-    {"--noise", &truth::Overheads::noise, 0, 1, "Relative standard deviation of a chunk's time; 0"},
-}};
+constexpr const char* kMoveMs = "0.05";
 
 struct Options {
   std::string folder;
-  PlatformOptions platform;
-  std::array<std::string, kOverheadOptions.size()> overheads;
+  SimOptions world;  // only its platform and overheads
   std::string policy;
   std::string seed;
   std::string within;
   bool json = false;
 };
 
-Result<truth::Platform> read_platform(const Options& options, CheckReport& report) {
+Result<void> choose_platform(const Options& options, CheckReport& report) {
   const std::string own = fs::path(options.folder) / replay::kRecordedObservations;
   const replay::DeviceEntry& device = report.recording.device;
-  PlatformOptions chosen = options.platform;
-  if (!chosen.is_given()) chosen.measured = own;
-  chosen.slots = device.slots;
+  SimOptions world = options.world;
+  if (world.platform.empty()) {
+    if (world.measured.empty()) world.measured = own;
+    if (world.chunk_ms.empty())
+      world.chunk_ms = device.kind == DeviceKind::cpu ? kCpuChunkMs : kGpuChunkMs;
+    if (world.move_ms.empty()) world.move_ms = kMoveMs;
+    world.slots = std::to_string(device.slots);
+  }
   std::vector<std::string> inputs;
-  CT_ASSIGN(auto platform, chosen.read(inputs));
+  CT_ASSIGN(report.platform, read_platform(world, inputs));
   report.independent = std::ranges::none_of(
       inputs, [&](const std::string& input) { return is_same_file(input, own); });
-  truth::Overheads& overheads = platform->overheads;
-  if (chosen.platform.empty()) {
-    overheads.chunk_ms = device.kind == DeviceKind::cpu ? kCpuChunkMs : kGpuChunkMs;
-    overheads.move_ms = kMoveMs;
-  }
-  for (std::size_t i = 0; i < kOverheadOptions.size(); ++i) {
-    if (options.overheads[i].empty()) continue;
-    const OverheadOption& option = kOverheadOptions[i];
-    CT_ASSIGN(overheads.*option.value,
-              number_option(option.name, options.overheads[i], option.least, option.most));
-    overheads.*option.value /= option.divisor;
-  }
-  return std::move(*platform);
+  if (report.platform.slots == device.slots) return {};
+  return fail(COTENANT_INVALID, "{} has {} slots, but the run had {}; choose another platform",
+              printable(report.platform.name), report.platform.slots, device.slots);
 }
 
 Result<void> choose_policy_and_seed(const Options& options, CheckReport& report) {
@@ -145,7 +120,7 @@ Result<int> run_check(const Options& options) {
     return fail(COTENANT_INVALID, "no job of the run was done, so there is nothing to predict");
   }
   CT_TRY(choose_policy_and_seed(options, report));
-  CT_ASSIGN(report.platform, read_platform(options, report));
+  CT_TRY(choose_platform(options, report));
   print_notes(report.platform.name, report.platform.notes);
 
   std::vector<formats::JobRow> rows;
@@ -179,11 +154,17 @@ void declare_workload_check(Command workload, const Guard& guard) {
   Command command =
       workload.add("check", "Simulate a recorded run, and state the simulator's error");
   command.required("DIR", options->folder, "As `cotenant replay --record` made it");
-  options->platform.declare(command);
-  for (std::size_t i = 0; i < kOverheadOptions.size(); ++i) {
-    command.option(kOverheadOptions[i].name, options->overheads[i], kOverheadOptions[i].help);
-  }
-  command.option("--policy", options->policy, "Instead of the recorded one")
+  SimOptions& world = options->world;
+  command.option("--measured", world.measured, "Predict from these observations, not the run's own")
+      .option("--device", world.device, "Which of that file's devices, if it has several")
+      .option("--platform", world.platform, "Or from a preset or a YAML file, with its overheads")
+      .option("--chunk-ms", world.chunk_ms,
+              "How long a slot works before it can be moved; 0.4 on a CPU, 1.5 on a GPU")
+      .option("--move-ms", world.move_ms, "From a grant until the slot works; 0.05")
+      .option("--reconfig-ms", world.reconfig_ms, "And then, if it last ran another kernel; 0")
+      .option("--decision-us", world.decision_us, "For each plan; 0")
+      .option("--noise", world.noise, "Relative standard deviation of a chunk's time; 0")
+      .option("--policy", options->policy, "Instead of the recorded one")
       .option("--seed", options->seed, "Likewise")
       .option("--within", options->within, "Exit with 1 if the makespan is off by more percent")
       .flag("--json", options->json, "Print the figures as JSON")

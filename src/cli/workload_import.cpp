@@ -110,7 +110,7 @@ Result<int> run_import(const Options& options) {
   const std::size_t skipped = trace.skipped;
   CT_ASSIGN(auto imported, in_file(options.path, workloads::convert(std::move(trace), conversion)));
   CT_TRY(save_jobs(output, imported.jobs));
-  imported.notes.push_back(fmt::format("{} jobs over {:.6g} s; {} rows skipped",
+  imported.notes.push_back(fmt::format("jobs: {}, over {:.6g} s; rows skipped: {}",
                                        imported.jobs.size(), imported.jobs.back().arrival_s,
                                        skipped));
   print_notes(options.path, imported.notes);
@@ -137,7 +137,7 @@ void declare_workload_import(Command workload, const Guard& guard) {
       .option("--limit", options->limit, "Take only the file's first N jobs");
   options->platform.declare(command);
   command
-      .option("--slots", options->platform.slots, "The slots of --measured, and the most replicas")
+      .option("--slots", options->platform.slots, "The platform's slots, and so the most replicas")
       .option("--processors", options->processors,
               "Those of the traced machine; by default as its header or its widest job shows")
       .option("--keep", options->keep, "Where processors are rounded to slots: duration, or load")

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 
+#include "cli/sim_scenarios.hpp"
 #include "core/platform.hpp"
 #include "core/text.hpp"
 #include "formats/number.hpp"
@@ -11,29 +11,6 @@
 #include "workloads/generator.hpp"
 
 namespace ct::cli {
-namespace {
-
-namespace fs = std::filesystem;
-
-constexpr std::size_t kMaxYamlBytes = std::size_t{1} << 20U;
-constexpr std::size_t kMaxTableBytes = std::size_t{256} << 20U;
-
-Result<truth::Platform> read_named_platform(const std::string& name,
-                                            std::vector<std::string>& inputs) {
-  std::error_code error;
-  if (std::ranges::count(truth::preset_names(), to_lower(name)) != 0 || !fs::exists(name, error)) {
-    const bool is_path = name.find_first_of("./") != std::string::npos;
-    if (!is_path) return truth::preset_platform(to_lower(name));
-  }
-  inputs.push_back(name);
-  CT_ASSIGN(const std::string yaml, os::read_file(name, kMaxYamlBytes));
-  const auto read_beside = [&](const std::string& path) {
-    return os::read_file(inputs.emplace_back(fs::path(name).parent_path() / path), kMaxTableBytes);
-  };
-  return in_file(name, truth::parse_platform(yaml, read_beside));
-}
-
-}  // namespace
 
 std::vector<std::string> split_names(std::string_view list) {
   std::vector<std::string> names;
@@ -76,17 +53,18 @@ Result<std::optional<truth::Platform>> PlatformOptions::read(
     return fail(COTENANT_INVALID, "--device chooses from the file of --measured; give that too");
   }
   if (!is_given()) return std::nullopt;
-  if (!platform.empty()) {
-    if (!measured.empty()) return fail(COTENANT_INVALID, "give --platform or --measured, not both");
-    CT_ASSIGN(truth::Platform named, read_named_platform(platform, inputs));
-    if (slots == 0 || slots == named.slots) return named;
-    return fail(COTENANT_INVALID, "{} has {} slots, not {}; choose another platform",
-                printable(named.name), named.slots, slots);
-  }
-  inputs.push_back(measured);
-  CT_ASSIGN(const InputFile file, open_input(measured));
-  const std::string name = fs::path(measured).filename();
-  return in_file(measured, truth::measured_platform(file.source, {name, slots, device}));
+  return read_platform({.platform = platform,
+                        .measured = measured,
+                        .slots = slots == 0 ? "" : std::to_string(slots),
+                        .device = device},
+                       inputs);
+}
+
+Result<truth::Platform> read_platform(const SimOptions& options, std::vector<std::string>& inputs) {
+  experiment::Design one_point;
+  one_point.scenarios.emplace_back();
+  CT_ASSIGN(const auto scenarios, read_scenarios(options, one_point, inputs));
+  return *scenarios[0].platform;
 }
 
 Result<std::vector<std::string>> kernel_pool(const std::string& list,

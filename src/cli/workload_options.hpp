@@ -9,8 +9,9 @@
 
 #include "cli/command.hpp"
 #include "cli/learn_files.hpp"
+#include "cli/sim_options.hpp"
 #include "formats/jobs.hpp"
-#include "truth/sources.hpp"
+#include "truth/platform.hpp"
 
 namespace ct::cli {
 
@@ -49,9 +50,12 @@ struct PlatformOptions {
   // All but --slots.
   void declare(Command& command);
 
-  // Empty if none is given. Appends the paths of the files that it reads to `inputs`.
+  // Empty if none is given.
   Result<std::optional<truth::Platform>> read(std::vector<std::string>& inputs) const;
 };
+
+// As `cotenant sim` does. Appends the paths of the files that it reads to `inputs`.
+Result<truth::Platform> read_platform(const SimOptions& options, std::vector<std::string>& inputs);
 
 // Those of `list`, which the platform must have; or else all of its own, or the thesis's.
 Result<std::vector<std::string>> kernel_pool(const std::string& list,

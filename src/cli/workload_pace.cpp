@@ -87,7 +87,7 @@ void declare_workload_pace(Command workload, const Guard& guard) {
       .option("-o,--output", options->output, "Write here instead of to standard output");
   options->pace.declare(command);
   options->platform.declare(command);
-  command.option("--slots", options->platform.slots, "The slots of --measured")
+  command.option("--slots", options->platform.slots, "The platform's slots")
       .flag("--poisson", options->poisson, "Draw new gaps, as for a file that has none")
       .option("--seed", options->seed, "For those gaps, and for the policy of --load")
       .examples(

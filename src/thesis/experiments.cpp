@@ -12,7 +12,7 @@ constexpr std::string_view kMainBoard = "zcu102";
 constexpr std::array<std::string_view, 2> kCrows = {"crow:fitness=program", "crow:fitness=printed"};
 
 // The study of parameters has some fifty runs to a seed, so each gets this part of the requests.
-constexpr std::uint64_t kStudyDivisor = 10;
+constexpr std::uint64_t kStudyDivisor = 5;
 
 struct Parameter {
   std::string_view name;

@@ -13,7 +13,10 @@
 namespace ct::thesis {
 
 inline constexpr std::string_view kBaseline = "fcfs-random";
-inline constexpr std::uint64_t kRequests = 60'000;
+inline constexpr std::uint64_t kPublishedRequests = 60'000;
+
+// Learning costs about a millisecond a job, so the full size takes over an hour of one core.
+inline constexpr std::uint64_t kRequests = 3'000;
 
 // Of its crow search, in percent of the baseline.
 struct Published {

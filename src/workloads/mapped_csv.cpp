@@ -16,6 +16,8 @@ namespace ct::workloads {
 namespace {
 
 constexpr double kHuge = std::numeric_limits<double>::max();
+constexpr double kDayOf1970 = 25569;
+constexpr double kDayOf2100 = 73051;
 
 // As databases, spreadsheets and schedulers write an empty cell.
 bool is_missing(std::string_view text) {
@@ -63,6 +65,7 @@ class MappedReader {
     }
     CT_TRY(settle_times(trace));
     if (trace.jobs.empty()) return fail(skipped_.nothing_left());
+    CT_TRY(check_for_day_numbers(trace));
     trace.skipped = skipped_.count();
     for (const auto& notes : {csv_.notes(), skipped_.notes()}) {
       trace.notes.insert(trace.notes.end(), notes.begin(), notes.end());
@@ -246,6 +249,27 @@ class MappedReader {
     }
     std::erase_if(trace.jobs, is_backwards);
     return {};
+  }
+
+  // A spreadsheet saves an unformatted date as the days since 1900, such as 45366.42.
+  Result<void> check_for_day_numbers(const Trace& trace) const {
+    const Source& source = mapping_[Field::arrival];
+    if (source.scale || source.columns.empty() || source.columns[0] == name_of(Field::arrival))
+      return {};
+    const auto is_recent_day = [](const TraceJob& job) {
+      return job.row.arrival_s >= kDayOf1970 && job.row.arrival_s < kDayOf2100;
+    };
+    const auto is_whole = [](const TraceJob& job) {
+      return job.row.arrival_s == std::floor(job.row.arrival_s);
+    };
+    if (!std::ranges::all_of(trace.jobs, is_recent_day) ||
+        std::ranges::all_of(trace.jobs, is_whole))
+      return {};
+    return fail(
+        COTENANT_INVALID,
+        "line {}: {} is {}, which may be seconds or a spreadsheet's date; end each --map of "
+        "a time with :s or :d",
+        trace.jobs[0].row.line, printable(source.columns[0]), trace.jobs[0].row.arrival_s);
   }
 
   formats::CsvReader& csv_;

@@ -4,6 +4,7 @@ target_include_directories(commands_own_kernels PRIVATE ${PROJECT_SOURCE_DIR}/in
 cotenant_test(commands_test
   SOURCES accuracy_test.cpp call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp learn_test.cpp
           lifecycle_test.cpp model_test.cpp
+          workload_test.cpp thesis_test.cpp
   LINKS test_support ct_knowledge ct_formats ct_samples
   LABELS commands)
 target_compile_definitions(commands_test PRIVATE COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
