@@ -30,8 +30,7 @@ Result<void> check_options(const SimOptions& options) {
 
 Result<int> run_sim(const SimOptions& options) {
   CT_TRY(check_options(options));
-  experiment::Study study{.jobs_file = options.jobs == "-" ? "stdin" : options.jobs,
-                          .timed = options.time_decisions};
+  experiment::Study study{.jobs_file = options.jobs_name(), .timed = options.time_decisions};
   std::vector<std::string> inputs{options.jobs};
   CT_ASSIGN(study.design, read_design(options));
   CT_ASSIGN(study.scenarios, read_scenarios(options, study.design, inputs));

@@ -24,7 +24,7 @@ Result<void> check_free(std::string_view option, const std::string& path,
     if (path == "-" || !is_same_file(path, other == "-" ? "/dev/stdin" : other)) continue;
     return fail(COTENANT_INVALID,
                 "{} would overwrite {}, which this command also uses; choose another name", option,
-                printable(other, 1000));
+                other == "-" ? "the file on stdin" : printable(other, 1000));
   }
   return {};
 }

@@ -46,6 +46,8 @@ struct SimOptions {
   std::string csv;
   std::string jobs_out;
   std::string report;
+
+  std::string jobs_name() const { return jobs == "-" ? "stdin" : printable(jobs, 1000); }
 };
 
 }  // namespace ct::cli

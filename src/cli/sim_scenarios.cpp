@@ -13,6 +13,7 @@
 #include "formats/csv_text.hpp"
 #include "learn/registry/registry.hpp"
 #include "os/file.hpp"
+#include "sched/registry.hpp"
 #include "truth/sources.hpp"
 
 namespace ct::cli {
@@ -125,11 +126,33 @@ Result<bool> apply_to_scenario(const Override& change, Scenario& scenario) {
     scenario.wait_bound = Nanos(std::llround(*number * 1e9));
   } else if (change.key == "model") {
     CT_ASSIGN(const ModelKind kind, find_model_kind(change.value));
+    if (!kind.online) {
+      return fail(COTENANT_INVALID,
+                  "{} cannot learn while jobs run; choose one that can, such as {}", kind.name,
+                  model_kinds().front().name);
+    }
     scenario.model = kind.name;
   } else {
     return false;
   }
   return true;
+}
+
+// A key that the platform refuses may have been meant for a policy, or for the run.
+std::string hint_for(const std::vector<Override>& changes) {
+  const std::vector<std::string> policies(policy_names().begin(), policy_names().end());
+  const std::vector<std::string> others{"speed", "model", "wait_bound", "noise"};
+  for (const Override& change : changes) {
+    std::string_view setting = change.key;
+    const std::string_view head = take_until(setting, '.');
+    const auto meant = closest(head, setting.empty() ? others : policies);
+    if (meant && setting.empty()) return fmt::format(". Or did you mean {}?", *meant);
+    if (meant) {
+      return fmt::format(". For a policy, write --sweep {0}.{1}=... or --policy {0}:{1}=...",
+                         *meant, printable(setting));
+    }
+  }
+  return {};
 }
 
 // Reads its file once, and builds a platform once for each set of changes.
@@ -169,9 +192,12 @@ class PlatformSource {
                   kMaxPlatforms);
     }
     auto made = build(changes);
-    const std::string name = options_.platform + options_.measured;
-    if (!made)
-      return in(origins.empty() ? name : name + " with " + join(origins, " "), made.error());
+    if (!made) {
+      std::string place =
+          options_.measured == "-" ? "stdin" : options_.platform + options_.measured;
+      if (!origins.empty()) place += " with " + join(origins, " ");
+      return in(place, {made.error().status, made.error().message + hint_for(changes)});
+    }
     return known = std::make_shared<const truth::Platform>(std::move(*made));
   }
 

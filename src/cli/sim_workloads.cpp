@@ -32,7 +32,7 @@ Result<std::string> read_bytes(const std::string& path) {
 }
 
 auto in_file(const SimOptions& options, const Error& error) {
-  return fail(error.status, "{}: {}", printable(options.jobs, 1000), error.message);
+  return fail(error.status, "{}: {}", options.jobs_name(), error.message);
 }
 
 Result<formats::TraceOptions> trace_options(const SimOptions& options,
@@ -72,7 +72,7 @@ Result<std::vector<formats::JobRow>> read_rows(const SimOptions& options,
         "the first job arrives at {:.0f} s, and makespan and energy count from 0", first_s));
   }
   for (const std::string& note : file->notes) {
-    fmt::print(stderr, "{}: {}\n", printable(options.jobs, 1000), note);
+    fmt::print(stderr, "{}: {}\n", options.jobs_name(), note);
   }
   file->jobs.resize(std::min<std::size_t>(file->jobs.size(), options.limit));
   return std::move(file->jobs);
