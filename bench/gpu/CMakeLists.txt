@@ -12,6 +12,12 @@ add_executable(bench_gpu_schedule schedule.cpp schedule_report.cpp daemon_trial.
 target_link_libraries(bench_gpu_schedule PRIVATE bench_gpu_support ct_replay)
 add_dependencies(bench_gpu_schedule cotenant)
 
+# It fails unless every output of every job is verified.
+add_test(NAME Bench.ScheduleVerifiesMachSuiteOnCpuSlots
+         COMMAND bench_gpu_schedule ${PROJECT_SOURCE_DIR}/examples/jobs/machsuite.csv one-slot
+                 --on cpu --scale 0.001 --seeds 1)
+set_tests_properties(Bench.ScheduleVerifiesMachSuiteOnCpuSlots PROPERTIES LABELS bench TIMEOUT 300)
+
 # The peers are ordinary CUDA programs, and bench_gpu_sharing means nothing without them.
 if(NOT COTENANT_USE_NVCC OR NOT COTENANT_NVCC_WORKS)
   return()

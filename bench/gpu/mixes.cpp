@@ -8,6 +8,7 @@
 #include "core/rng.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
+#include "formats/encoding.hpp"
 #include "formats/observation_writer.hpp"
 #include "os/clock.hpp"
 #include "os/file.hpp"
@@ -121,11 +122,14 @@ Result<Mix> parse_mix(std::string_view line, std::span<const std::string> kernel
 Result<std::vector<Mix>> listed_mixes(const std::string& path, std::span<const std::string> kernels,
                                       std::uint32_t slots) {
   CT_ASSIGN(const std::string bytes, os::read_file(path, kMaxListBytes));
+  std::string lines;
+  for (formats::TextDecoder decoder(formats::source_of(bytes)); !decoder.done();) {
+    CT_TRY(decoder.append_to(lines));
+  }
   std::vector<Mix> mixes;
-  std::string_view rest = bytes;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  std::string_view rest = lines;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = trim(take_until(rest, '\n'));
+    const std::string_view line = formats::trim_spaces(take_until(rest, '\n'));
     if (line.empty() || line.starts_with('#')) continue;
     auto mix = parse_mix(line, kernels, slots);
     if (!mix) return fail(mix.error().status, "{}: line {}: {}", path, number, mix.error().message);

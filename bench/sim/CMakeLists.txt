@@ -14,3 +14,7 @@ endif()
 add_executable(bench_simgrid simgrid_peer.cpp)
 target_link_libraries(bench_simgrid PRIVATE ct_os PkgConfig::SIMGRID)
 add_dependencies(bench_sim bench_simgrid)
+
+# It fails if a makespan or a mean response differs. The speeds that it prints are not judged.
+add_test(NAME Bench.SimulatorAgreesWithSimGrid COMMAND bench_sim speed --jobs 2000 --rounds 1)
+set_tests_properties(Bench.SimulatorAgreesWithSimGrid PROPERTIES LABELS bench TIMEOUT 300)
