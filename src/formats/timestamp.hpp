@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/result.hpp"
@@ -18,7 +19,9 @@ struct Instant {
   std::int64_t seconds = 0;
   double fraction = 0;
 
-  auto operator<=>(const Instant&) const = default;
+  bool operator<(const Instant& other) const {
+    return std::pair(seconds, fraction) < std::pair(other.seconds, other.fraction);
+  }
 };
 
 // What a text means with the month first and with the day first. Most forms mean the same.

@@ -49,6 +49,12 @@ TEST(Swf, ScalesProcessorsToSlots) {
             "0,user7,a,13,1\n1,user7,a,1600,4\n");
 }
 
+TEST(Conversion, WarnsOfARaisedLoadAndALongSimulation) {
+  const std::string text = "; MaxProcs: 80\n" + swf_line(1, 0, 1e6, 1) + swf_line(2, 1e6, 0, 1);
+  EXPECT_THAT(convert(swf(text).value(), {.kernels = {"a"}, .slots = 8}).value().notes,
+              AllOf(Contains(HasSubstr("from 0.0125 to 0.125")), Contains(HasSubstr("1.45 days"))));
+}
+
 TEST(Swf, SkipsWhatIsNoJobUnlessStrict) {
   const std::string sound =
       swf_line(1, 0, 5, 1) + swf_line(1, 0, 2, 1, 2) + swf_line(2, 1, 0, 1, 5);

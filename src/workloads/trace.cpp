@@ -15,6 +15,7 @@ namespace {
 using formats::JobRow;
 
 constexpr double kFaithfulWithin = 0.1;
+constexpr double kSlowToSimulateSeconds = 86400;
 
 class Converter {
  public:
@@ -68,6 +69,12 @@ class Converter {
             : fmt::format("jobs are sized as if a group took {:g} ms; give --platform for true "
                           "durations",
                           conversion_.group_ms));
+    if (const double busy_s = slot_s_ / slots(); busy_s > kSlowToSimulateSeconds) {
+      notes.push_back(fmt::format(
+          "this is {:.3g} days of work, which a policy that learns is slow to simulate; --speed "
+          "shortens all times alike",
+          busy_s / 86400));
+    }
     if (inexact_ != 0) {
       notes.push_back(
           fmt::format("{} jobs are so short that whole groups miss their durations by "
