@@ -59,6 +59,7 @@ JobView DeviceScheduler::describe(Nanos now, const Job& job) {
                .work = job.spec.work,
                .groups = job.spec.groups,
                .groups_left = job.groups_left,
+               .groups_under_way = job.held > 0 ? job.groups_under_way : 0,
                .priority = job.spec.priority,
                .replicas = job.spec.max_replicas,
                .submitted = job.submitted,
@@ -72,8 +73,10 @@ JobView DeviceScheduler::describe(Nanos now, const Job& job) {
     view.slots = view.min_slots = view.max_slots = job.kept();
     return view;
   }
-  view.max_slots = lease_limit(job) - job.late;
+  view.late = std::min(job.late, lease_limit(job));
+  view.max_slots = lease_limit(job) - view.late;
   view.slots = elastic_ ? std::min(job.target, view.max_slots) : 0;
+  view.loading = job.held > 0 ? std::min(job.loading, view.slots) : 0;
   if (job.kept() > 0 && now < job.protected_until) {
     view.min_slots = 1;
     review_at_ = std::min(review_at_, job.protected_until);
@@ -92,11 +95,14 @@ void DeviceScheduler::build_view(Nanos now) {
   view_.move_ms = to_millis(move_delay_.usual());
   view_.load_ms = to_millis(std::max(load_delay_.usual(), move_delay_.usual()));
 
+  view_.loader_busy_ms = view_.one_loader && loader_free_ > now ? to_millis(loader_free_ - now) : 0;
+
   queue_.window(now, elastic_ ? view_.slots : free_.size(), overdue_, window_);
   if (overdue_ && !elastic_) {
     const auto overdue = std::ranges::find(window_, overdue_);
     std::rotate(window_.begin(), overdue, overdue + 1);
   }
+  if (predicts_) estimate_progress(now);
   view_.jobs.clear();
   std::uint32_t committed = 0;
   for (const Job* job : window_) {
@@ -108,6 +114,19 @@ void DeviceScheduler::build_view(Nanos now) {
   }
   queue_.backlog(view_.backlog);
   if (predicts_) list_loaded();
+}
+
+void DeviceScheduler::estimate_progress(Nanos now) {
+  for (Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
+    job->groups_under_way = 0;
+    job->loading = 0;
+  }
+  for (const Slot& slot : slots_) {
+    if (!slot.job || now <= slot.reported_until) continue;
+    if (slot.is_loading(now) && !slot.revoked) ++slot.job->loading;
+    slot.job->groups_under_way +=
+        slot.groups_per_ns * static_cast<double>((now - slot.reported_until).count());
+  }
 }
 
 void DeviceScheduler::list_loaded() {

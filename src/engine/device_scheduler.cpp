@@ -34,6 +34,7 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
   std::iota(free_.begin(), free_.end(), SlotIndex{0});
   view_.seed = rng_.next();
   view_.device_slots = options.device_slots[device];
+  view_.one_loader = std::ranges::count(options.with_one_loader, device) > 0;
 }
 
 void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
@@ -90,9 +91,13 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
 void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
   Slot* slot = slot_of(event.lease);
   if (!slot || slot->job->spec.stream) return;
-  if (!std::exchange(slot->started, true) && predicts_) {
+  if (std::exchange(slot->shows_delay, false)) {
     (slot->loads ? load_delay_ : move_delay_).record(event.begin - slot->granted);
   }
+  if (std::exchange(slot->loads, false)) --unstarted_loads_;
+  slot->reported_until = event.end;
+  slot->groups_per_ns = static_cast<double>(event.groups) /
+                        static_cast<double>(std::max(event.end - event.begin, Nanos(1)).count());
   queue_.count_done(*slot->job, event.groups);
   if (observer_) observer_->chunk_done(event.lease.slot, event.groups, event.begin, event.end);
 }
@@ -115,6 +120,7 @@ void DeviceScheduler::handle(Nanos now, const event::Released& event) {
     --late_;
   }
   if (revoked_ == late_) late_at_ = kNever;
+  if (slot->loads) --unstarted_loads_;
   if (job.spec.alone) --alone_;
   if (job.spec.stream) --streaming_;
   *slot = {};
@@ -202,14 +208,26 @@ SlotIndex DeviceScheduler::take_free_slot(const Job& job) {
   return index;
 }
 
+// Returns how long it should take.
+Nanos DeviceScheduler::expect_load(Nanos now) {
+  ++unstarted_loads_;
+  loader_free_ = (view_.one_loader ? std::max(now, loader_free_) : now) + load_delay_.usual();
+  return loader_free_ - now;
+}
+
 void DeviceScheduler::grant(Nanos now, Job& job) {
   const SlotIndex index = take_free_slot(job);
   const bool loads = std::exchange(loaded_[index], job.spec.work) != job.spec.work;
-  slots_[index] = {.job = &job, .epoch = Epoch{++last_epoch_}, .granted = now, .loads = loads};
+  slots_[index] = {
+      .job = &job,
+      .epoch = Epoch{++last_epoch_},
+      .granted = now,
+      .loads = loads,
+      .shows_delay = predicts_ && !(loads && view_.one_loader && unstarted_loads_ > 0)};
+  const Nanos load = loads ? expect_load(now) : Nanos{};
+  slots_[index].ready = now + load;
   queue_.add_lease(now, job);
-  if (observer_) {
-    observer_->lease_began(now, index, job.spec.work, loads ? load_delay_.usual() : Nanos{});
-  }
+  if (observer_) observer_->lease_began(now, index, job.spec.work, load);
   outbox_.emplace_back(action::Grant{lease_on(index)});
 
   newest_started_ = std::max(newest_started_, job.spec.id);
@@ -284,8 +302,11 @@ void DeviceScheduler::revoke_surplus(Nanos now) {
     const Job* job = slots_[index].job;
     if (job && index != unwanted && index == job->spec.avoid_slot) revoke_if_surplus(index);
   }
-  for (auto index = static_cast<SlotIndex>(slots_.size()); index-- > 0;) {
-    if (index != unwanted) revoke_if_surplus(index);
+  // One that is still loading would come back only after that.
+  for (const bool loading : {false, true}) {
+    for (auto index = static_cast<SlotIndex>(slots_.size()); index-- > 0;) {
+      if (index != unwanted && slots_[index].is_loading(now) == loading) revoke_if_surplus(index);
+    }
   }
   revoke_if_surplus(unwanted);
 }

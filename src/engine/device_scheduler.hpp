@@ -39,17 +39,23 @@ class DeviceScheduler {
     Job* job = nullptr;
     Epoch epoch{};
     Nanos granted{};
+    Nanos ready{};  // by the gauge of loads
     Nanos revoked_at{};
-    bool loads = false;    // the slot last ran other work
-    bool started = false;  // a chunk has been reported
+    Nanos reported_until{};
+    double groups_per_ns = 0;  // in its last chunk; 0 before the first
+    bool loads = false;        // the slot last ran other work, and has not yet reported
+    bool shows_delay = false;  // it has waited for no other slot's load
     bool revoked = false;
     bool late = false;  // revoked so long ago that plans no longer count on it
+
+    bool is_loading(Nanos now) const { return loads && now < ready; }
   };
 
   // Leases: device_scheduler.cpp.
   Slot* slot_of(const Lease& lease);
   Lease lease_on(SlotIndex index) const;
   SlotIndex take_free_slot(const Job& job);
+  Nanos expect_load(Nanos now);
   void grant(Nanos now, Job& job);
   void revoke(Nanos now, SlotIndex index);
   void finish(Nanos now, Job& job);
@@ -66,6 +72,7 @@ class DeviceScheduler {
   void find_overdue(Nanos now);
   JobView describe(Nanos now, const Job& job);
   void build_view(Nanos now);
+  void estimate_progress(Nanos now);
   void list_loaded();
   void replan(Nanos now);
 
@@ -88,7 +95,9 @@ class DeviceScheduler {
   std::vector<std::optional<WorkKey>> loaded_;  // what each slot runs, or last ran
   DelayGauge move_delay_;
   DelayGauge load_delay_;
-  std::uint32_t revoked_ = 0;  // leases, as are the next three
+  Nanos loader_free_ = Nanos::min();   // by that gauge
+  std::uint32_t unstarted_loads_ = 0;  // leases that load, and have not yet reported
+  std::uint32_t revoked_ = 0;          // leases, as are the next three
   std::uint32_t late_ = 0;
   std::uint32_t alone_ = 0;
   std::uint32_t streaming_ = 0;

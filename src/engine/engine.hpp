@@ -15,7 +15,8 @@
 namespace ct {
 
 struct EngineOptions {
-  std::vector<std::uint32_t> device_slots;  // indexed by DeviceIndex
+  std::vector<std::uint32_t> device_slots;   // indexed by DeviceIndex
+  std::vector<DeviceIndex> with_one_loader;  // that reconfigure one slot at a time
   std::uint64_t seed = 1;
   // A job that has been passed over for this long gets the next slot, whatever the policy says.
   Nanos wait_bound = std::chrono::seconds(10);

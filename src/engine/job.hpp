@@ -26,6 +26,8 @@ struct Job {
   std::uint32_t late = 0;     // of those revoked
   std::uint32_t target = 0;   // slots in the standing plan
 
+  double groups_under_way = 0;  // as of the last view, as is the next
+  std::uint32_t loading = 0;
   bool exhausted = false;
   std::optional<JobState> outcome;       // set once it is to end, whatever groups are left
   Nanos protected_until = Nanos::min();  // it was overdue, and keeps a slot until then

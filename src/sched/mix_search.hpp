@@ -1,89 +1,55 @@
-// Chooses how many slots each kind of work should hold, so that all of it is finished soonest.
+// Solves a MixProblem, decision after decision.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include "core/predictor.hpp"
 #include "core/rng.hpp"
-#include "sched/timetable.hpp"
+#include "sched/allowance.hpp"
+#include "sched/climb.hpp"
+#include "sched/explorer.hpp"
+#include "sched/mix_pool.hpp"
 
 namespace ct {
 
-inline constexpr std::size_t kMaxKinds = 16;
-
-// Slots for each kind of a MixProblem.
-using Shares = std::array<std::uint32_t, kMaxKinds>;
-
-struct Kind {
-  WorkKey work{};
-  double groups = 0;          // left to do
-  double group_ms = 0;        // on one slot alone; a guess if the work is unknown
-  double shortest_ms = 0;     // slot time left in its shortest job
-  std::uint32_t slots = 0;    // at present
-  std::uint32_t floor = 0;    // already given away
-  std::uint32_t ceiling = 0;  // that its jobs can use; at least 1
-};
-
-struct MixProblem {
-  std::vector<Kind> kinds;  // 1 to kMaxKinds, whose floors fit in `slots`
-  std::uint32_t slots = 0;  // to share out: no more than the ceilings add up to
-  Mix bystanders;           // on the other slots
-};
-
 // Running the fastest mix first would leave the awkward kinds for last, with nothing good to pair
-// them with. So this keeps a pool of mixes, solves for the timetable over them that ends soonest,
-// looks for a mix worth more at that timetable's prices, and picks a mix of the timetable that is
-// worth the moves. The pool outlives a call, so a few candidates each time add up.
+// them with. So this solves for the timetable over a pool of mixes that ends soonest, looks for a
+// mix worth more at that timetable's prices, and picks the one that is worth most after its moves.
 class MixSearch {
  public:
-  Shares choose(const MixProblem& problem, const Predictor& predictor, Rng& rng);
-
-  // Makes `shares` respect the floors, the ceilings and the slots, without asking the model.
-  static void confine(const MixProblem& problem, Shares& shares);
-
- private:
-  using Rates = std::array<double, kMaxKinds>;
-
-  struct Candidate {
+  struct Choice {
     Shares shares{};
-    Rates rates{};     // in slots' worth of undisturbed work, over the problem's slots
-    double doubt = 0;  // the mean, over its slots, of the model's log_sigma
+    Nanos review_at{};
+    double makespan_ms = 0;  // of all the work
+    double floors_cost = 0;  // the share of the best mix's worth that keeping the floors loses
   };
 
-  Candidate evaluate(const Shares& shares);
-  double value(const Candidate& candidate) const;
-  bool surely_better(const Candidate& sparse, const Candidate& full) const;
-  Candidate filled(Shares shares);
-  Candidate climb(Candidate from, Rng& rng);
-  std::size_t add_to_pool(const Candidate& candidate);
-  void recall_pool();
-  void remember_pool();
-  void set_prices();
-  std::size_t draw_from_timetable(Rng& rng) const;
-  double move_penalty(const Shares& shares, double run_ms) const;
-  Shares pick(const Candidate& present);
+  Choice choose(const MixProblem& problem, const Predictor& predictor, Rng& rng);
+
+ private:
+  void settle_accounts(const Candidate& present);
+  double memory_ms() const;
+  double tenure_ms() const;
+  bool improve_pool(double until_effort, Rng& rng);
+  double net_value(const Candidate& mix) const;
+  Scored pick(const Candidate& present, double until_effort, Rng& rng);
+  bool is_allowed(const Candidate& mix) const;
+  Nanos review_time(const Candidate& chosen) const;
 
   const MixProblem* problem_ = nullptr;  // during a call
-  const Predictor* predictor_ = nullptr;
-  std::size_t kinds_ = 0;
-  std::uint32_t candidates_ = 0;  // evaluated in this call
+  MixBook book_;
+  MixPool pool_;
+  Explorer explorer_;
+  // Of time at the cap, saved by staying under it. So the mean over 2 s exceeds it by 2% at most.
+  Allowance power_{40, 0};
 
-  std::vector<Candidate> pool_;
-  Timetable timetable_;
-  Rates prices_{};
+  Nanos search_due_ = Nanos::min();
+  double search_gap_ms_ = 0;
+  double recent_loads_ = 0;
 
-  // The best of the last call's pool, and the work that its shares stood for.
-  std::vector<Shares> kept_;
-  std::vector<WorkKey> kept_works_;
-
-  Mix mix_;
-  std::vector<double> rate_rows_;
-  std::vector<std::size_t> ranking_;
+  // What the last call chose, and when.
+  Candidate running_;
+  Nanos running_since_{};
+  Nanos running_until_{};
+  double running_regret_ = 0;
+  double running_headroom_ = 0;
 };
-
-std::uint32_t total(const Shares& shares);
 
 }  // namespace ct

@@ -4,12 +4,13 @@
 #include <memory>
 
 #include "sched/policy.hpp"
+#include "sched/settings.hpp"
 
 namespace ct {
 
-// Serves priorities strictly. Within one, it first gives single slots to those who should not wait:
-// streams, clients that have gone without, short jobs and unknown work. The rest go to the mix that
-// ends the queue soonest.
-std::unique_ptr<Policy> make_planner();
+// Serves priorities strictly, and within one, deadlines that are drawing near. Among equals, it
+// first gives single slots to those who should not wait: streams, clients that have gone without,
+// short jobs and unknown work. The rest go to the mix that is best for its objective.
+Result<std::unique_ptr<Policy>> make_planner(PolicySettings& settings);
 
 }  // namespace ct

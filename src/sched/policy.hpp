@@ -1,6 +1,7 @@
 // Policies choose who should hold how many slots. The engine checks each plan before acting on it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -14,6 +15,11 @@ namespace ct {
 
 inline constexpr Nanos kNever = Nanos::max();
 
+// For a time to come. Anything beyond some days is cut to that.
+inline Nanos from_millis(double ms) {
+  return Nanos(static_cast<Nanos::rep>(std::min(ms, 1e9) * 1e6));
+}
+
 // What every stream counts as in a mix.
 inline constexpr WorkKey kStreamWork{~std::uint64_t{0}};
 
@@ -23,6 +29,7 @@ struct JobView {
   WorkKey work{};
   std::uint64_t groups = 1;
   std::uint64_t groups_left = 1;  // not yet reported, so some may be under way
+  double groups_under_way = 0;    // an estimate of those that are done, but not yet reported
   std::int32_t priority = 0;
   std::uint32_t replicas = 0;  // that it asked for; 0 if it did not
   Nanos submitted{};
@@ -31,6 +38,8 @@ struct JobView {
   std::uint32_t slots = 0;      // that it keeps, or was promised by the last plan
   std::uint32_t min_slots = 0;  // that the plan must give it
   std::uint32_t max_slots = 0;  // that it can use
+  std::uint32_t late = 0;       // that it has yet to give back, which `max_slots` leaves out
+  std::uint32_t loading = 0;    // of `slots`: thought to be still loading its work
 
   bool stream = false;
   bool alone = false;
@@ -38,6 +47,12 @@ struct JobView {
 
   bool client_is_new = false;        // it has had no slot since it last had no job
   Nanos client_idle_since = kNever;  // kNever while its client holds a slot
+
+  // Above 0, since a job ends only when its last group is reported.
+  double likely_groups_left() const {
+    const auto left = static_cast<double>(groups_left);
+    return std::max({left - groups_under_way, left / 10, 0.1});
+  }
 };
 
 // All that is left of one kind of work at one priority, in the window or not.
@@ -65,6 +80,8 @@ struct DeviceView {
   // if it must load another.
   double move_ms = 0;
   double load_ms = 0;
+  bool one_loader = false;    // loads wait for one another
+  double loader_busy_ms = 0;  // until those already ordered are done
 
   // By priority, then arrival: every running job, and the waiting ones that the policy's Outlook
   // asks for. For a policy that is not elastic, an overdue job stands first.

@@ -28,7 +28,7 @@ Made without_settings(PolicySettings& /*settings*/) {
 }
 
 constexpr std::array kPolicies{
-    Registration{"planner", without_settings<make_planner>},
+    Registration{"planner", make_planner},
     Registration{"fcfs-random", without_settings<make_fcfs_random>},
     Registration{"serial", without_settings<make_serial>},
     Registration{"one-slot", without_settings<make_one_slot>},

@@ -17,7 +17,7 @@ constexpr double kLongestNs = 1e18;
 
 Nanos from_nanos(double ns) { return Nanos(static_cast<Nanos::rep>(std::min(ns, kLongestNs))); }
 
-Nanos from_millis(double ms) { return from_nanos(std::round(ms * 1e6)); }
+Nanos round_millis(double ms) { return from_nanos(std::round(ms * 1e6)); }
 
 }  // namespace
 
@@ -59,7 +59,7 @@ void Device::end_phase(Slot& slot) {
       return;
     case Phase::queued:
       slot.phase = Phase::loading;
-      slot.due = now_ + from_millis(overheads_.load_ms);
+      slot.due = now_ + round_millis(overheads_.load_ms);
       ++loading_;
       return;
     case Phase::loading:
@@ -94,7 +94,7 @@ void Device::grant(const Lease& lease) {
   if (!outcome.started) outcome.started = now_;
 
   slot.phase = Phase::moving;
-  slot.due = now_ + from_millis(overheads_.move_ms);
+  slot.due = now_ + round_millis(overheads_.move_ms);
   if (slot.due == now_) begin_load(slot);
 }
 
@@ -108,7 +108,7 @@ void Device::begin_load(Slot& slot) {
   }
   slot.phase = Phase::queued;
   slot.due = overheads_.one_loader ? std::max(now_, loader_free_) : now_;
-  loader_free_ = slot.due + from_millis(overheads_.load_ms);
+  loader_free_ = slot.due + round_millis(overheads_.load_ms);
 }
 
 void Device::become_ready(Slot& slot) {

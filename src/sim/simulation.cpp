@@ -214,8 +214,11 @@ class Driver {
 Result<Run> simulate(const truth::Platform& platform, const Workload& workload,
                      const Settings& settings) {
   CT_ASSIGN(const ModelKind model, find_online_model_kind(settings.model));
-  Engine engine(
-      {.device_slots = {platform.slots}, .seed = settings.seed, .wait_bound = settings.wait_bound});
+  EngineOptions options{
+      .device_slots = {platform.slots}, .seed = settings.seed, .wait_bound = settings.wait_bound};
+  if (platform.overheads.one_loader && platform.overheads.load_ms > 0)
+    options.with_one_loader = {0};
+  Engine engine(options);
   CT_TRY(engine.set_policy(settings.policy, settings.make_policy));
   std::optional<Trainer> trainer;
   if (engine.outlook().predicts || engine.outlook().elastic) {

@@ -36,8 +36,6 @@ struct Arrival {
   JobSpec job;  // the simulator numbers it
 };
 
-inline Nanos from_millis(double ms) { return Nanos(std::llround(ms * 1e6)); }
-
 class Simulator {
  public:
   Simulator(World world, std::string_view policy)

@@ -1,0 +1,77 @@
+#include "sched/mix_problem.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sched/tune.hpp"
+
+namespace ct {
+namespace {
+
+std::uint32_t excess(std::uint32_t amount, std::uint32_t over) {
+  return amount - std::min(amount, over);
+}
+
+}  // namespace
+
+std::uint32_t total(const Shares& shares) { return std::reduce(shares.begin(), shares.end(), 0U); }
+
+Shares held_shares(const MixProblem& problem) {
+  Shares held{};
+  for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
+    held[k] = static_cast<std::uint16_t>(problem.kinds[k].slots);
+  }
+  return held;
+}
+
+void confine(const MixProblem& problem, Shares& shares) {
+  const std::vector<Kind>& kinds = problem.kinds;
+  for (std::size_t k = 0; k < kinds.size(); ++k) {
+    shares[k] = static_cast<std::uint16_t>(
+        std::clamp<std::uint32_t>(shares[k], kinds[k].floor, kinds[k].ceiling));
+  }
+  // Slots that a kind does not hold yet are the cheapest to take from it.
+  const auto spare = [&](std::size_t k) {
+    const std::uint32_t above_floor = shares[k] - kinds[k].floor;
+    return std::pair(above_floor > 0 && shares[k] > kinds[k].slots, above_floor);
+  };
+  for (std::uint32_t used = total(shares); used > problem.slots; --used) {
+    std::size_t richest = 0;
+    for (std::size_t k = 1; k < kinds.size(); ++k) {
+      if (spare(k) >= spare(richest)) richest = k;
+    }
+    --shares[richest];
+  }
+}
+
+std::uint32_t loads_of_move(const MixProblem& problem, const Shares& shares) {
+  std::uint32_t loads = 0;
+  for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
+    loads += excess(shares[k], problem.kinds[k].slots + problem.kinds[k].loaded);
+  }
+  return loads;
+}
+
+std::array<double, kMaxKinds> idle_ms_of_move(const MixProblem& problem, const Shares& shares) {
+  const MoveCosts& costs = problem.costs;
+  const std::uint32_t loads = loads_of_move(problem, shares);
+  std::uint32_t spared = 0;  // slots that hold work that is still queued, but is not to run there
+  for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
+    spared += excess(problem.kinds[k].slots + problem.kinds[k].loaded, shares[k]);
+  }
+  std::array<double, kMaxKinds> idle_ms{};
+  const std::uint32_t pushed_out = std::min(loads, excess(total(shares) + spared, problem.slots));
+  const double wait_ms = costs.wait_ms(loads) * TUNE(WAIT, 1);
+  const double return_ms = loads == 0 ? 0 : TUNE(RETURN, 1) * costs.load_ms * pushed_out / loads;
+  for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
+    const Kind& kind = problem.kinds[k];
+    const std::uint32_t gained = excess(shares[k], kind.slots);
+    if (gained == 0) continue;
+    const std::uint32_t cold = excess(gained, kind.loaded);
+    idle_ms[k] = (gained - cold) * costs.move_ms + cold * (wait_ms + return_ms);
+    if (kind.slots + kind.loaded == 0) idle_ms[k] -= costs.wait_ms(1) * TUNE(WAIT, 1);
+  }
+  return idle_ms;
+}
+
+}  // namespace ct

@@ -1,0 +1,2 @@
+#pragma once
+#define TUNE(name, value) (static_cast<double>(value))
