@@ -134,6 +134,25 @@ TEST_F(Sim, UnknownPowerIsNull) {
               AllOf(HasSubstr("Energy is unknown"), Not(HasSubstr("Pareto"))));
 }
 
+TEST_F(Sim, APowerCapReachesThePlannerAndItsBoundAlone) {
+  const Json runs = results({"--policy", "planner,one-slot", "--power-cap", "105"})["runs"];
+  EXPECT_EQ(runs[0]["policy"], "planner:power_cap=105");
+  EXPECT_GT(runs[0]["bound_makespan_s"], 2.1);
+  EXPECT_NEAR(runs[1]["bound_makespan_s"], 2, 1e-4);
+}
+
+TEST_F(Sim, RefusesAGoalThatThePlatformCannotServe) {
+  EXPECT_THAT(refusal(sim({"--set", "idle_watts=60", "--power-cap", "55"})),
+              HasSubstr("60 W when idle"));
+  write("obs.csv", "mix,kernel,n_a,n_b,group_ms\n1,a,2,0,1\n2,b,0,2,4\n");
+  for (const Arguments& goal : {Arguments{"--power-cap", "200"},
+                                {"--objective", "Energy"},
+                                {"--sweep", "objective=response,energy"}}) {
+    EXPECT_THAT(refusal(sim(goal)), HasSubstr("no power figures"));
+  }
+  EXPECT_EQ(results({"--objective", "response"})["jobs_done"], 2);
+}
+
 TEST_F(Sim, RunsAProgramAsAPolicyAndNamesItsIllegalPlan) {
   const std::string example =
       "exec:python3 " COTENANT_SOURCE_DIR "/examples/policies/shortest_first.py";
