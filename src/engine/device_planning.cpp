@@ -17,14 +17,6 @@ class Ignorant final : public Predictor {
 
 }  // namespace
 
-// The most leases that the job may come to hold, revoked ones included.
-std::uint32_t DeviceScheduler::lease_limit(const Job& job) const {
-  if (job.outcome || job.exhausted) return 0;
-  const std::uint64_t replicas = job.spec.max_replicas > 0 ? job.spec.max_replicas : slots_.size();
-  return static_cast<std::uint32_t>(
-      std::min({replicas, job.groups_left, std::uint64_t{slots_.size()}}));
-}
-
 // Whether no plan may change the job's slots. A job with no group left to start gives them back as
 // soon as a revocation would.
 bool DeviceScheduler::is_pinned(const Job& job) const {
@@ -40,48 +32,46 @@ bool DeviceScheduler::could_move() const {
   return false;
 }
 
-void DeviceScheduler::find_overdue(Nanos now) {
-  while (!overdue_ && queue_.longest_wait_began() <= now - wait_bound_) {
-    Job& job = queue_.longest_waiting();
-    // Where slots are never taken back, a job behind earlier ones only has not been passed over.
-    if (elastic_ || newest_started_ > job.spec.id) {
-      overdue_ = &job;
-      plan_is_stale_ = true;
-    } else {
-      queue_.restart_wait(now, *job.client);
-    }
+void DeviceScheduler::judge_longest_wait(Nanos now) {
+  Job& job = queue_.longest_waiting();
+  // Where slots are never taken back, a job behind earlier ones only has not been passed over.
+  if (elastic_ || newest_started_ > job.id) {
+    overdue_ = &job;
+    plan_is_stale_ = true;
+  } else {
+    queue_.restart_wait(now, *job.client);
   }
 }
 
-JobView DeviceScheduler::describe(Nanos now, const Job& job) {
-  JobView view{.id = job.spec.id,
-               .client = job.spec.client,
-               .work = job.spec.work,
-               .groups = job.spec.groups,
-               .groups_left = job.groups_left,
-               .groups_under_way = job.held > 0 ? job.groups_under_way : 0,
-               .priority = job.spec.priority,
-               .replicas = job.spec.max_replicas,
-               .submitted = job.submitted,
-               .deadline = job.deadline,
-               .stream = job.spec.stream,
-               .alone = job.spec.alone,
-               .overdue = &job == overdue_,
-               .client_is_new = job.client->is_new,
-               .client_idle_since = job.client->idle_since};
+// Sets every field, since `view` last stood for another job.
+inline void DeviceScheduler::describe(Nanos now, const Job& job, JobView& view) {
+  view.id = job.id;
+  view.client = job.client->id;
+  view.work = job.work;
+  view.groups = job.groups;
+  view.groups_left = job.groups_left;
+  view.groups_under_way = 0;
+  view.priority = job.priority;
+  view.replicas = job.max_replicas;
+  view.submitted = job.submitted;
+  view.deadline = job.deadline;
+  view.min_slots = view.late = view.loading = 0;
+  view.stream = job.stream;
+  view.alone = job.alone;
+  view.overdue = &job == overdue_;
+  view.client_is_new = job.client->is_new;
+  view.client_idle_since = job.client->idle_since;
   if (is_pinned(job)) {
     view.slots = view.min_slots = view.max_slots = job.kept();
-    return view;
+    return;
   }
   view.late = std::min(job.late, lease_limit(job));
   view.max_slots = lease_limit(job) - view.late;
   view.slots = elastic_ ? std::min(job.target, view.max_slots) : 0;
-  view.loading = job.held > 0 ? std::min(job.loading, view.slots) : 0;
   if (job.kept() > 0 && now < job.protected_until) {
     view.min_slots = 1;
     review_at_ = std::min(review_at_, job.protected_until);
   }
-  return view;
 }
 
 void DeviceScheduler::build_view(Nanos now) {
@@ -102,42 +92,71 @@ void DeviceScheduler::build_view(Nanos now) {
     const auto overdue = std::ranges::find(window_, overdue_);
     std::rotate(window_.begin(), overdue, overdue + 1);
   }
-  if (predicts_) estimate_progress(now);
-  view_.jobs.clear();
+  view_.jobs.resize(window_.size());
   std::uint32_t committed = 0;
-  for (const Job* job : window_) {
-    view_.jobs.push_back(describe(now, *job));
-    committed += view_.jobs.back().min_slots;
+  for (std::uint32_t place = 0; place < window_.size(); ++place) {
+    window_[place]->place = place;
+    describe(now, *window_[place], view_.jobs[place]);
+    committed += view_.jobs[place].min_slots;
   }
+  if (predicts_) estimate_progress(now);
+  for (Job* job : window_) job->place = Job::kNotShown;
   if (overdue_ && elastic_ && committed < view_.slots) {
     std::ranges::find(view_.jobs, true, &JobView::overdue)->min_slots = 1;
   }
   queue_.backlog(view_.backlog);
-  if (predicts_) list_loaded();
+  if (predicts_) free_.list_loaded(view_.loaded);
 }
 
 void DeviceScheduler::estimate_progress(Nanos now) {
-  for (Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
-    job->groups_under_way = 0;
-    job->loading = 0;
-  }
   for (const Slot& slot : slots_) {
-    if (!slot.job || now <= slot.reported_until) continue;
-    if (slot.is_loading(now) && !slot.revoked) ++slot.job->loading;
-    slot.job->groups_under_way +=
-        slot.groups_per_ns * static_cast<double>((now - slot.reported_until).count());
+    if (!slot.job || now <= slot.last_ended) continue;
+    JobView& view = view_.jobs[slot.job->place];
+    if (slot.is_loading(now) && !slot.revoked && !is_pinned(*slot.job)) {
+      view.loading = std::min(view.loading + 1, view.slots);
+    }
+    const Nanos took = std::max(slot.last_ended - slot.last_began, Nanos(1));
+    const double groups_per_ns =
+        static_cast<double>(slot.last_groups) / static_cast<double>(took.count());
+    view.groups_under_way += groups_per_ns * static_cast<double>((now - slot.last_ended).count());
   }
 }
 
-void DeviceScheduler::list_loaded() {
-  Mix& loaded = view_.loaded;
-  loaded.clear();
-  for (const SlotIndex index : free_) {
-    if (!loaded_[index]) continue;
-    auto entry = std::ranges::find(loaded, *loaded_[index], &MixEntry::work);
-    if (entry == loaded.end()) entry = loaded.insert(entry, {*loaded_[index], 0});
-    ++entry->slots;
-  }
+void DeviceScheduler::follow_proposal(Nanos now) {
+  build_view(now);
+  plan_.review_at = kNever;
+  plan_.slots.clear();
+  for (const JobView& job : view_.jobs) plan_.slots.push_back(job.slots);
+  const Ignorant ignorant;
+  policy_->propose(view_, predictor_ ? *predictor_ : ignorant, rng_, plan_);
+  make_legal(view_, plan_);
+  if (plan_.review_at > now) review_at_ = std::min(review_at_, plan_.review_at);
+
+  for (std::size_t i = 0; i < window_.size(); ++i) queue_.set_target(*window_[i], plan_.slots[i]);
+  grant_promised(now);
+  revoke_surplus(now);
+}
+
+// Whether the last plan has been carried out in full, and make_legal would have nothing to add to
+// one that starts jobs in order.
+inline bool DeviceScheduler::only_starts_are_open(Nanos now) const {
+  return !overdue_ && revoked_ == 0 && alone_ == 0 && !queue_.has_streams() &&
+         now >= jobs_turn_until_ && queue_.targets() + free_.size() == view_.device_slots;
+}
+
+// Has the effect of follow_proposal, at a cost that does not grow with the jobs that run.
+inline void DeviceScheduler::start_in_order(Nanos now) {
+  std::uint32_t free = free_.size();
+  promised_.clear();
+  queue_.visit_waiting([&](Job& job) {
+    const std::uint32_t slots =
+        in_order_->start(view_, {job.id, lease_limit(job), job.alone}, free);
+    if (slots == 0) return false;
+    queue_.set_target(job, slots);
+    promised_.push_back(&job);
+    return free > 0;
+  });
+  for (Job* job : promised_) grant(now, *job, job->target);
 }
 
 void DeviceScheduler::replan(Nanos now) {
@@ -147,20 +166,12 @@ void DeviceScheduler::replan(Nanos now) {
     jobs_turn_until_ = Nanos::min();
   }
   if (queue_.empty() || !could_move()) return;
-
-  build_view(now);
-  plan_.review_at = kNever;
-  plan_.slots.clear();
-  for (const JobView& job : view_.jobs) plan_.slots.push_back(job.slots);
-  const Ignorant ignorant;
   ++plans_;
-  policy_->propose(view_, predictor_ ? *predictor_ : ignorant, rng_, plan_);
-  make_legal(view_, plan_);
-  if (plan_.review_at > now) review_at_ = std::min(review_at_, plan_.review_at);
-
-  for (std::size_t i = 0; i < window_.size(); ++i) queue_.set_target(*window_[i], plan_.slots[i]);
-  grant_promised(now);
-  revoke_surplus(now);
+  if (in_order_ && only_starts_are_open(now)) {
+    start_in_order(now);
+  } else {
+    follow_proposal(now);
+  }
 }
 
 }  // namespace ct

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <numeric>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -29,9 +28,7 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
       queue_(options.device_slots[device]),
       observer_(std::in_place, device, options.device_slots[device]),
       slots_(options.device_slots[device]),
-      free_(slots_.size()),
-      loaded_(slots_.size()) {
-  std::iota(free_.begin(), free_.end(), SlotIndex{0});
+      free_(options.device_slots[device]) {
   view_.seed = rng_.next();
   view_.device_slots = options.device_slots[device];
   view_.one_loader = std::ranges::count(options.with_one_loader, device) > 0;
@@ -40,6 +37,7 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
 void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
   policy_ = std::move(policy);
   const Outlook outlook = policy_->outlook();
+  in_order_ = dynamic_cast<const InOrder*>(policy_.get());
   elastic_ = outlook.elastic;
   predicts_ = outlook.predicts;
   queue_.set_outlook(outlook);
@@ -51,8 +49,14 @@ void DeviceScheduler::set_observing(Nanos now, bool observing) {
   if (!observing || observer_) return;
   observer_.emplace(device_, static_cast<std::uint32_t>(slots_.size()));
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
-    if (const Job* job = slots_[index].job) observer_->lease_began(now, index, job->spec.work);
+    if (const Job* job = slots_[index].job) observer_->lease_began(now, index, job->work);
   }
+}
+
+inline DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {
+  if (lease.slot >= view_.device_slots) return nullptr;
+  Slot& slot = slots_[lease.slot];
+  return slot.job && slot.epoch == lease.epoch && slot.job->id == lease.job ? &slot : nullptr;
 }
 
 void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
@@ -82,23 +86,25 @@ void DeviceScheduler::handle(Nanos now, const event::Stopped& event) {
 
 void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
   Job* job = queue_.find(event.job);
-  if (!job || job->spec.alone) return;
-  job->spec.alone = true;
+  if (!job || job->alone) return;
+  job->alone = true;
   alone_ += job->held;
   plan_is_stale_ = true;
 }
 
 void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
   Slot* slot = slot_of(event.lease);
-  if (!slot || slot->job->spec.stream) return;
-  if (std::exchange(slot->shows_delay, false)) {
-    (slot->loads ? load_delay_ : move_delay_).record(event.begin - slot->granted);
-  }
-  if (std::exchange(slot->loads, false)) --unstarted_loads_;
-  slot->reported_until = event.end;
-  slot->groups_per_ns = static_cast<double>(event.groups) /
-                        static_cast<double>(std::max(event.end - event.begin, Nanos(1)).count());
+  if (!slot || slot->job->stream) return;
+  unstarted_loads_ -= slot->loads ? 1 : 0;
+  slot->last_groups = event.groups;
+  slot->last_began = event.begin;
+  slot->last_ended = event.end;
   queue_.count_done(*slot->job, event.groups);
+  const bool loaded = std::exchange(slot->loads, false);
+  if (slot->shows_delay) {
+    slot->shows_delay = false;
+    (loaded ? load_delay_ : move_delay_).record(event.begin - slot->granted);
+  }
   if (observer_) observer_->chunk_done(event.lease.slot, event.groups, event.begin, event.end);
 }
 
@@ -106,30 +112,34 @@ void DeviceScheduler::handle(Nanos now, const event::Released& event) {
   Slot* slot = slot_of(event.lease);
   if (!slot) return;
   Job& job = *slot->job;
-  // A move that went as planned needs no new plan.
-  const bool planned = elastic_ && slot->revoked && !slot->late && !event.exhausted;
-  (planned ? slot_came_back_ : plan_is_stale_) = true;
   if (slot->revoked) {
+    // A move that went as planned needs no new plan.
+    (elastic_ && !slot->late && !event.exhausted ? slot_came_back_ : plan_is_stale_) = true;
     --job.revoked;
     --revoked_;
+    if (slot->late) {
+      --job.late;
+      --late_;
+    }
+    if (revoked_ == late_) late_at_ = kNever;
+    slot->revoked = slot->late = false;
   } else {
+    plan_is_stale_ = true;
     queue_.set_target(job, std::min(job.target, job.kept() - 1));
   }
-  if (slot->late) {
-    --job.late;
-    --late_;
-  }
-  if (revoked_ == late_) late_at_ = kNever;
   if (slot->loads) --unstarted_loads_;
-  if (job.spec.alone) --alone_;
-  if (job.spec.stream) --streaming_;
-  *slot = {};
-  free_.insert(std::ranges::upper_bound(free_, event.lease.slot), event.lease.slot);
+  if (job.alone) --alone_;
+  if (job.stream) --streaming_;
+  slot->job = nullptr;
+  free_.put_back(event.lease.slot);
   if (observer_) observer_->lease_ended(now, event.lease.slot);
-  queue_.drop_lease(now, job);
 
-  job.exhausted = job.held > 0 && (job.exhausted || event.exhausted);
-  if (job.held == 0 && (job.outcome || job.spec.stream || job.groups_left == 0)) finish(now, job);
+  if (job.held == 1 && (job.groups_left == 0 || job.outcome || job.stream)) {
+    finish(now, job);
+  } else {
+    job.exhausted = job.held > 1 && (job.exhausted || event.exhausted);
+    queue_.drop_lease(now, job);
+  }
 }
 
 void DeviceScheduler::handle(Nanos /*now*/, const event::ModelUpdated& event) {
@@ -156,10 +166,15 @@ void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
       find_overdue(now);  // serving one overdue job makes way for the next
     }
     slot_came_back_ = false;
-    expire_streams(now);
+    expiry_at_ = kNever;
+    if (streaming_ > 0 && queue_.waiting() > 0) expire_streams(now);
   }
-  std::ranges::move(outbox_, std::back_inserter(actions));
-  outbox_.clear();
+  if (actions.empty()) {
+    actions.swap(outbox_);
+  } else {
+    std::ranges::move(outbox_, std::back_inserter(actions));
+    outbox_.clear();
+  }
   if (observer_) observer_->flush(now, actions);
 }
 
@@ -172,68 +187,48 @@ Nanos DeviceScheduler::next_deadline() const {
       {review_at_, expiry_at_, late_at_, overdue_at, observer_ ? observer_->due() : kNever});
 }
 
-DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {
-  if (lease.slot >= slots_.size() || !slots_[lease.slot].job) return nullptr;
-  return lease_on(lease.slot) == lease ? &slots_[lease.slot] : nullptr;
-}
-
 Lease DeviceScheduler::lease_on(SlotIndex index) const {
-  return {slots_[index].job->spec.id, device_, index, slots_[index].epoch};
+  return {slots_[index].job->id, device_, index, slots_[index].epoch};
 }
 
-// One that holds the job's work already, else one that holds no other promised job's.
-SlotIndex DeviceScheduler::take_free_slot(const Job& job) {
-  const auto drawback = [&](SlotIndex index) {
-    const std::optional<WorkKey>& work = loaded_[index];
-    if (index == job.spec.avoid_slot) return 4;
-    if (work == job.spec.work) return 0;
-    if (!work) return 1;
-    const auto wants_it = [&](const Job* other) {
-      return other->spec.work == *work && other->kept() < other->target;
-    };
-    return std::ranges::any_of(promised_ | std::views::take(kRivals), wants_it) ? 3 : 2;
-  };
-  auto best = std::prev(free_.end());
-  if (free_.size() > 1) {
-    int least = drawback(*best);
-    for (auto other = best; least > 0 && other != free_.begin();) {
-      if (const int rank = drawback(*--other); rank < least) {
-        least = rank;
-        best = other;
-      }
-    }
+// The works of the other jobs that have been promised slots.
+inline std::span<const WorkKey> DeviceScheduler::rivals_of(const Job& job) {
+  rivals_.clear();
+  if (promised_.size() == 1) return {};
+  for (const Job* other : promised_ | std::views::take(kRivals)) {
+    if (other != &job && other->kept() < other->target) rivals_.push_back(other->work);
   }
-  const SlotIndex index = *best;
-  free_.erase(best);
-  return index;
+  return rivals_;
 }
 
 // Returns how long it should take.
-Nanos DeviceScheduler::expect_load(Nanos now) {
+inline Nanos DeviceScheduler::expect_load(Nanos now) {
   ++unstarted_loads_;
   loader_free_ = (view_.one_loader ? std::max(now, loader_free_) : now) + load_delay_.usual();
   return loader_free_ - now;
 }
 
-void DeviceScheduler::grant(Nanos now, Job& job) {
-  const SlotIndex index = take_free_slot(job);
-  const bool loads = std::exchange(loaded_[index], job.spec.work) != job.spec.work;
-  slots_[index] = {
-      .job = &job,
-      .epoch = Epoch{++last_epoch_},
-      .granted = now,
-      .loads = loads,
-      .shows_delay = predicts_ && !(loads && view_.one_loader && unstarted_loads_ > 0)};
-  const Nanos load = loads ? expect_load(now) : Nanos{};
-  slots_[index].ready = now + load;
-  queue_.add_lease(now, job);
-  if (observer_) observer_->lease_began(now, index, job.spec.work, load);
-  outbox_.emplace_back(action::Grant{lease_on(index)});
+void DeviceScheduler::grant(Nanos now, Job& job, std::uint32_t slots) {
+  for (const auto [index, loads] : free_.take(slots, job.work, rivals_of(job), job.avoid_slot())) {
+    Slot& slot = slots_[index];
+    slot.job = &job;
+    slot.epoch = Epoch{++last_epoch_};
+    slot.granted = now;
+    slot.last_groups = 0;
+    slot.last_began = slot.last_ended = {};
+    slot.loads = loads;
+    slot.shows_delay = predicts_ && !(loads && view_.one_loader && unstarted_loads_ > 0);
+    const Nanos load = loads ? expect_load(now) : Nanos{};
+    slot.ready = now + load;
+    if (observer_) observer_->lease_began(now, index, job.work, load);
+    outbox_.emplace_back(action::Grant{{job.id, device_, index, slot.epoch}});
+  }
+  queue_.add_leases(now, job, slots);
 
-  newest_started_ = std::max(newest_started_, job.spec.id);
-  if (job.spec.alone) ++alone_;
-  if (job.spec.stream) {
-    ++streaming_;
+  newest_started_ = std::max(newest_started_, job.id);
+  if (job.alone) alone_ += slots;
+  if (job.stream) {
+    streaming_ += slots;
   } else if (std::exchange(jobs_owed_turn_, false)) {
     jobs_turn_until_ = now + stream_turn_;
     review_at_ = std::min(review_at_, jobs_turn_until_);
@@ -257,15 +252,17 @@ void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
 }
 
 void DeviceScheduler::finish(Nanos now, Job& job) {
-  outbox_.emplace_back(action::Finish{job.spec.id, job.outcome.value_or(JobState::done)});
+  outbox_.emplace_back(action::Finish{job.id, job.outcome.value_or(JobState::done)});
   if (&job == overdue_) overdue_ = nullptr;
   queue_.remove(now, job);
   plan_is_stale_ = true;
 }
 
-bool DeviceScheduler::may_grant(const Job& job) const {
-  if (free_.empty() || job.kept() >= job.target || job.held >= lease_limit(job)) return false;
-  return job.spec.alone ? job.held + free_.size() == slots_.size() : alone_ == 0;
+std::uint32_t DeviceScheduler::grantable(const Job& job) const {
+  const std::uint32_t limit = lease_limit(job);
+  if (job.kept() >= job.target || job.held >= limit) return 0;
+  if (job.alone ? job.held + free_.size() < slots_.size() : alone_ > 0) return 0;
+  return std::min({free_.size(), job.target - job.kept(), limit - job.held});
 }
 
 void DeviceScheduler::grant_promised(Nanos now) {
@@ -276,11 +273,11 @@ void DeviceScheduler::grant_promised(Nanos now) {
   }
   // Slots come back one by one, and the first should go to whoever needs it most.
   std::ranges::sort(promised_, {}, [&](const Job* job) {
-    return std::tuple(job != overdue_, -std::int64_t{job->spec.priority}, !job->spec.stream,
-                      job->kept() > 0, job->spec.id);
+    return std::tuple(job != overdue_, -std::int64_t{job->priority}, !job->stream, job->kept() > 0,
+                      job->id);
   });
   for (Job* job : promised_) {
-    while (may_grant(*job)) grant(now, *job);
+    if (const std::uint32_t slots = grantable(*job); slots > 0) grant(now, *job, slots);
     if (job == overdue_) return;
   }
 }
@@ -290,7 +287,7 @@ void DeviceScheduler::revoke_surplus(Nanos now) {
   std::optional<SlotIndex> unwanted;  // by a job that is to get one of the slots
   for (const Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
     surplus |= job->kept() > job->target;
-    if (job->kept() < job->target && !unwanted) unwanted = job->spec.avoid_slot;
+    if (job->kept() < job->target && !unwanted) unwanted = job->avoid_slot();
   }
   if (!surplus) return;
   const auto revoke_if_surplus = [&](std::optional<SlotIndex> index) {
@@ -300,7 +297,7 @@ void DeviceScheduler::revoke_surplus(Nanos now) {
   };
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
     const Job* job = slots_[index].job;
-    if (job && index != unwanted && index == job->spec.avoid_slot) revoke_if_surplus(index);
+    if (job && index != unwanted && index == job->avoid_slot()) revoke_if_surplus(index);
   }
   // One that is still loading would come back only after that.
   for (const bool loading : {false, true}) {
@@ -312,21 +309,19 @@ void DeviceScheduler::revoke_surplus(Nanos now) {
 }
 
 void DeviceScheduler::expire_streams(Nanos now) {
-  expiry_at_ = kNever;
-  if (streaming_ == 0 || queue_.waiting() == 0) return;
   // A job that has been promised a slot is as good as served, if that slot is on its way.
   std::size_t promised = 0;
   bool jobs_served = false;
   for (const Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
     if (job->held == 0) ++promised;
-    jobs_served |= !job->spec.stream && job->kept() > 0;
+    jobs_served |= !job->stream && job->kept() > 0;
   }
   jobs_owed_turn_ |= queue_.has_ordinary_jobs() && !jobs_served;
   if (queue_.waiting() <= std::min<std::size_t>(promised, revoked_ - late_)) return;
 
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
     const Slot& slot = slots_[index];
-    if (!slot.job || !slot.job->spec.stream || slot.revoked) continue;
+    if (!slot.job || !slot.job->stream || slot.revoked) continue;
     if (now >= slot.granted + stream_turn_) {
       queue_.set_target(*slot.job, 0);
       revoke(now, index);

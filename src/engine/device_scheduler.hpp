@@ -7,8 +7,10 @@
 
 #include "engine/delay_gauge.hpp"
 #include "engine/engine.hpp"
+#include "engine/free_slots.hpp"
 #include "engine/job_queue.hpp"
 #include "engine/observer.hpp"
+#include "sched/baselines.hpp"
 #include "sched/policy.hpp"
 
 namespace ct {
@@ -31,7 +33,7 @@ class DeviceScheduler {
 
   void decide(Nanos now, std::vector<Action>& actions);
   Nanos next_deadline() const;  // kNever at rest
-  std::uint32_t free_slots() const { return static_cast<std::uint32_t>(free_.size()); }
+  std::uint32_t free_slots() const { return free_.size(); }
   std::uint64_t plans() const { return plans_; }
 
  private:
@@ -41,8 +43,9 @@ class DeviceScheduler {
     Nanos granted{};
     Nanos ready{};  // by the gauge of loads
     Nanos revoked_at{};
-    Nanos reported_until{};
-    double groups_per_ns = 0;  // in its last chunk; 0 before the first
+    std::uint64_t last_groups = 0;  // of its last chunk; 0 before the first
+    Nanos last_began{};
+    Nanos last_ended{};
     bool loads = false;        // the slot last ran other work, and has not yet reported
     bool shows_delay = false;  // it has waited for no other slot's load
     bool revoked = false;
@@ -51,29 +54,44 @@ class DeviceScheduler {
     bool is_loading(Nanos now) const { return loads && now < ready; }
   };
 
+  // The most leases that the job may come to hold, revoked ones included.
+  std::uint32_t lease_limit(const Job& job) const {
+    if (job.outcome || job.exhausted) return 0;
+    const std::uint32_t cap = job.max_replicas > 0 ? job.max_replicas : view_.device_slots;
+    return static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(std::min(cap, view_.device_slots), job.groups_left));
+  }
+
   // Leases: device_scheduler.cpp.
   Slot* slot_of(const Lease& lease);
   Lease lease_on(SlotIndex index) const;
-  SlotIndex take_free_slot(const Job& job);
+  std::span<const WorkKey> rivals_of(const Job& job);
   Nanos expect_load(Nanos now);
-  void grant(Nanos now, Job& job);
+  void grant(Nanos now, Job& job, std::uint32_t slots);
   void revoke(Nanos now, SlotIndex index);
   void finish(Nanos now, Job& job);
-  bool may_grant(const Job& job) const;
+  std::uint32_t grantable(const Job& job) const;
   void grant_promised(Nanos now);
   void revoke_surplus(Nanos now);
   void expire_streams(Nanos now);
   void mark_late_leases(Nanos now);
 
   // Plans: device_planning.cpp.
-  std::uint32_t lease_limit(const Job& job) const;
   bool is_pinned(const Job& job) const;
   bool could_move() const;
-  void find_overdue(Nanos now);
-  JobView describe(Nanos now, const Job& job);
+  bool one_is_overdue(Nanos now) const {
+    return !overdue_ && queue_.longest_wait_began() <= now - wait_bound_;
+  }
+  void find_overdue(Nanos now) {
+    while (one_is_overdue(now)) judge_longest_wait(now);
+  }
+  void judge_longest_wait(Nanos now);
+  void describe(Nanos now, const Job& job, JobView& view);
   void build_view(Nanos now);
   void estimate_progress(Nanos now);
-  void list_loaded();
+  void follow_proposal(Nanos now);
+  bool only_starts_are_open(Nanos now) const;
+  void start_in_order(Nanos now);
   void replan(Nanos now);
 
   DeviceIndex device_;
@@ -83,6 +101,7 @@ class DeviceScheduler {
   Rng rng_;
 
   std::unique_ptr<Policy> policy_;
+  const InOrder* in_order_ = nullptr;  // the policy, if it is of that kind
   bool elastic_ = false;
   bool predicts_ = false;
   std::shared_ptr<const Predictor> predictor_;  // null until the first model arrives
@@ -91,8 +110,7 @@ class DeviceScheduler {
   JobQueue queue_;
   std::optional<Observer> observer_;
   std::vector<Slot> slots_;
-  std::vector<SlotIndex> free_;                 // ascending
-  std::vector<std::optional<WorkKey>> loaded_;  // what each slot runs, or last ran
+  FreeSlots free_;
   DelayGauge move_delay_;
   DelayGauge load_delay_;
   Nanos loader_free_ = Nanos::min();   // by that gauge
@@ -121,6 +139,7 @@ class DeviceScheduler {
   // Members only to keep their memory.
   std::vector<Job*> window_;
   std::vector<Job*> promised_;
+  std::vector<WorkKey> rivals_;
   DeviceView view_;
   Plan plan_;
 };

@@ -6,14 +6,6 @@
 #include "sched/registry.hpp"
 
 namespace ct {
-namespace {
-
-DeviceIndex device_of(const event::Submitted& event) { return event.job.device; }
-DeviceIndex device_of(const event::ChunkDone& event) { return event.lease.device; }
-DeviceIndex device_of(const event::Released& event) { return event.lease.device; }
-DeviceIndex device_of(const event::ModelUpdated& event) { return event.device; }
-
-}  // namespace
 
 Engine::Engine(const EngineOptions& options) {
   for (DeviceIndex device = 0; device < options.device_slots.size(); ++device) {
@@ -47,19 +39,37 @@ void Engine::set_observing(Nanos now, bool observing) {
   for (const auto& device : devices_) device->set_observing(now_, observing);
 }
 
+void Engine::handle(Nanos now, const event::Submitted& event) {
+  now_ = std::max(now_, now);
+  if (event.job.device < devices_.size()) {
+    devices_[event.job.device]->handle(now_, event);
+  } else {
+    homeless_.push_back(event.job.id);
+  }
+}
+
+void Engine::handle(Nanos now, const event::ChunkDone& event) {
+  now_ = std::max(now_, now);
+  if (event.lease.device < devices_.size()) devices_[event.lease.device]->handle(now_, event);
+}
+
+void Engine::handle(Nanos now, const event::Released& event) {
+  now_ = std::max(now_, now);
+  if (event.lease.device < devices_.size()) devices_[event.lease.device]->handle(now_, event);
+}
+
 void Engine::handle(Nanos now, const Event& event) {
   now_ = std::max(now_, now);
   std::visit(
       [&]<typename Kind>(const Kind& what) {
-        if constexpr (requires { device_of(what); }) {
-          if (device_of(what) < devices_.size()) {
-            devices_[device_of(what)]->handle(now_, what);
-          } else if constexpr (std::is_same_v<Kind, event::Submitted>) {
-            homeless_.push_back(what.job.id);
-          }
-        } else {
+        if constexpr (std::is_same_v<Kind, event::ModelUpdated>) {
+          if (what.device < devices_.size()) devices_[what.device]->handle(now_, what);
+        } else if constexpr (std::is_same_v<Kind, event::Stopped> ||
+                             std::is_same_v<Kind, event::Isolated>) {
           // Devices are few, and those that do not have the job ignore the event.
           for (const auto& device : devices_) device->handle(now_, what);
+        } else {
+          handle(now_, what);
         }
       },
       event);
@@ -69,7 +79,11 @@ void Engine::decide(Nanos now, std::vector<Action>& actions) {
   now_ = std::max(now_, now);
   for (const JobId job : homeless_) actions.emplace_back(action::Finish{job, JobState::failed});
   homeless_.clear();
-  for (const auto& device : devices_) device->decide(now_, actions);
+  plans_ = 0;
+  for (const auto& device : devices_) {
+    device->decide(now_, actions);
+    plans_ += device->plans();
+  }
 }
 
 std::optional<Nanos> Engine::next_deadline() const {
@@ -81,12 +95,6 @@ std::optional<Nanos> Engine::next_deadline() const {
 
 std::uint32_t Engine::free_slots(DeviceIndex device) const {
   return device < devices_.size() ? devices_[device]->free_slots() : 0;
-}
-
-std::uint64_t Engine::plans() const {
-  std::uint64_t plans = 0;
-  for (const auto& device : devices_) plans += device->plans();
-  return plans;
 }
 
 }  // namespace ct

@@ -47,6 +47,10 @@ class Engine {
 
   // Only records the event, so that a batch of them costs one decision.
   void handle(Nanos now, const Event& event);
+  // The same for the commonest kinds, without wrapping them.
+  void handle(Nanos now, const event::Submitted& event);
+  void handle(Nanos now, const event::ChunkDone& event);
+  void handle(Nanos now, const event::Released& event);
 
   // Appends what to do, in order. Cheap when nothing has changed.
   void decide(Nanos now, std::vector<Action>& actions);
@@ -57,7 +61,7 @@ class Engine {
   std::uint32_t free_slots(DeviceIndex device) const;
 
   // How often a policy has been asked.
-  std::uint64_t plans() const;
+  std::uint64_t plans() const { return plans_; }
 
  private:
   std::vector<std::unique_ptr<DeviceScheduler>> devices_;
@@ -66,6 +70,7 @@ class Engine {
   bool observing_ = true;
   Nanos now_{};  // the latest time given, so that time never runs backwards
   std::uint64_t last_epoch_ = 0;
+  std::uint64_t plans_ = 0;
   std::vector<JobId> homeless_;  // submitted to a device that does not exist
 };
 

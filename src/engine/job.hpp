@@ -1,6 +1,7 @@
 // An unfinished job, as the engine keeps it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -14,38 +15,65 @@ struct ClientJobs;
 struct WorkJobs;
 
 // A job keeps its place in every index while it runs, so one that loses its slots loses nothing
-// else.
+// else. A million may be queued, so the fields are laid out to leave no gaps.
 struct Job {
-  JobSpec spec;
-  std::uint64_t groups_left = 0;
-  Nanos submitted{};
-  Nanos deadline = kNever;
+  static constexpr std::uint32_t kNotShown = ~0U;
 
-  std::uint32_t held = 0;     // leases
-  std::uint32_t revoked = 0;  // of those held
-  std::uint32_t late = 0;     // of those revoked
-  std::uint32_t target = 0;   // slots in the standing plan
-
-  double groups_under_way = 0;  // as of the last view, as is the next
-  std::uint32_t loading = 0;
-  bool exhausted = false;
-  std::optional<JobState> outcome;       // set once it is to end, whatever groups are left
-  Nanos protected_until = Nanos::min();  // it was overdue, and keeps a slot until then
+  Job(const JobSpec& spec, Nanos now)
+      : id(spec.id),
+        work(spec.stream ? kStreamWork : spec.work),
+        groups(spec.stream ? 1 : spec.groups),
+        groups_left(groups),
+        submitted(now),
+        max_replicas(spec.max_replicas),
+        priority(spec.priority),
+        avoided_slot(spec.avoid_slot.value_or(0)),
+        avoids_a_slot(spec.avoid_slot.has_value()),
+        stream(spec.stream),
+        alone(spec.alone) {
+    if (spec.deadline && *spec.deadline < kNever - std::max(now, Nanos{})) {
+      deadline = now + std::max(*spec.deadline, Nanos{});
+    }
+  }
 
   std::uint32_t kept() const { return held - revoked; }
-  bool is_active() const { return in_active.linked; }
+  bool is_active() const { return in_active.from != nullptr; }
+  std::optional<SlotIndex> avoid_slot() const {
+    return avoids_a_slot ? std::optional(avoided_slot) : std::nullopt;
+  }
+
+  JobId id;
+  WorkKey work;
+  std::uint64_t groups;
+  std::uint64_t groups_left;
+  Nanos submitted;
+  Nanos deadline = kNever;
+  std::uint32_t max_replicas;  // 0: no cap
+  std::int32_t priority;
+  SlotIndex avoided_slot;
+  std::uint32_t place = kNotShown;  // in the window, while a view is built
+  bool avoids_a_slot;
+  bool stream;
+  bool alone;
+  bool exhausted = false;
+  bool due = false;                 // the work index's own
+  std::optional<JobState> outcome;  // set once it is to end, whatever groups are left
+
+  std::uint32_t held = 0;                // leases
+  std::uint32_t revoked = 0;             // of those held
+  std::uint32_t late = 0;                // of those revoked
+  std::uint32_t target = 0;              // slots in the standing plan
+  Nanos protected_until = Nanos::min();  // it was overdue, and keeps a slot until then
 
   // The queue's own.
   ClientJobs* client = nullptr;
   Link<Job> in_priority;
   Link<Job> in_client;
   Link<Job> in_active;
-  std::uint64_t last_window = 0;
 
   // The work index's own.
-  WorkJobs* work = nullptr;
+  WorkJobs* kind = nullptr;
   std::uint64_t filed_groups = 0;  // what it had left when it last began to wait
-  bool due = false;
 };
 
 }  // namespace ct

@@ -9,17 +9,11 @@ namespace {
 constexpr std::size_t kWindowClients = 16;
 constexpr std::size_t kJobsPerClient = 2;
 
-Job* oldest_waiting(const ClientJobs& client) {
-  Job* job = client.jobs.front();
-  while (job && job->held > 0) job = job->in_client.next;
-  return job;
-}
-
 bool stands_before(const Job* left, const Job* right) {
-  if (left->spec.priority != right->spec.priority) {
-    return left->spec.priority > right->spec.priority;
+  if (left->priority != right->priority) {
+    return left->priority > right->priority;
   }
-  return left->spec.id < right->spec.id;
+  return left->id < right->id;
 }
 
 }  // namespace
@@ -32,139 +26,113 @@ void JobQueue::set_outlook(const Outlook& outlook) {
     works_.emplace(slots_);
     for (const auto& [priority, equals] : priorities_) {
       for (Job* job = equals.front(); job; job = Equals::next(*job)) {
-        if (!job->spec.stream) works_->add(*job);
+        if (!job->stream) works_->add(*job);
       }
     }
   }
 }
 
-Job* JobQueue::add(Nanos now, const JobSpec& spec) {
-  const auto [entry, added] = jobs_.try_emplace(spec.id);
-  if (!added) return nullptr;
-  Job& job = entry->second;
-  job.spec = spec;
-  if (spec.stream) {
-    job.spec.work = kStreamWork;
-    job.spec.groups = 1;
-    streams_.emplace(spec.id, &job);
-  }
-  job.groups_left = job.spec.groups;
-  job.submitted = now;
-  if (spec.deadline && *spec.deadline < kNever - std::max(now, Nanos{})) {
-    job.deadline = now + std::max(*spec.deadline, Nanos{});
-  }
-  priorities_[spec.priority].push_back(job);
-  if (works_ && !spec.stream) works_->add(job);
+inline JobQueue::Equals& JobQueue::equals_of(std::int32_t priority) {
+  const auto highest = priorities_.begin();
+  if (highest != priorities_.end() && highest->first == priority) return highest->second;
+  return priorities_[priority];
+}
 
-  job.client = &clients_[spec.client];
-  job.client->jobs.push_back(job);
-  start_waiting(now, job);
+inline void JobQueue::note_if_idle(Nanos now, ClientJobs& client) {
+  if (client.running > 0 || IdleClients::contains(client)) return;
+  client.idle_since = now;
+  idle_clients_.push_back(client);
+}
+
+inline void JobQueue::stop_waiting(Nanos now, Job& job) {
+  --waiting_;
+  ClientJobs& client = *job.client;
+  if (client.jobs.first_waiting() != &job) return;
+  client.jobs.stops_waiting(job);
+  if (client.jobs.first_waiting()) {
+    restart_wait(now, client);
+  } else {
+    waiting_clients_.remove(client);
+  }
+}
+
+Job* JobQueue::add(Nanos now, const JobSpec& spec) {
+  if (jobs_.find(spec.id)) return nullptr;
+  Job& job = jobs_.emplace(spec, now);
+  equals_of(job.priority).join(job);
+  if (job.stream) {
+    streams_.emplace(job.id, &job);
+  } else if (works_) {
+    works_->add(job);
+  }
+
+  job.client = clients_.find(spec.client);
+  if (!job.client) job.client = &clients_.emplace(spec.client);
+  ClientJobs& client = *job.client;
+  if (!client.jobs.first_waiting()) restart_wait(now, client);
+  client.jobs.join(job);
+  ++waiting_;
+  note_if_idle(now, client);
   return &job;
 }
 
 void JobQueue::remove(Nanos now, Job& job) {
-  stop_waiting(now, job);
+  ClientJobs& client = *job.client;
+  if (job.held == 0) {
+    stop_waiting(now, job);
+  } else {
+    --client.running;
+    // A client's clock starts again when an earlier job of its own ends.
+    const Job* waiting = client.jobs.first_waiting();
+    if (waiting && job.id < waiting->id) restart_wait(now, client);
+  }
+  client.jobs.leave(job);
+  if (client.jobs.front()) {
+    note_if_idle(now, client);
+  } else {
+    idle_clients_.remove(client);
+    clients_.erase(client);
+  }
+
+  targets_ -= job.target;
   active_.remove(job);
-  const auto equals = priorities_.find(job.spec.priority);
-  equals->second.remove(job);
-  if (!equals->second.front()) priorities_.erase(equals);
-  if (job.spec.stream) {
-    streams_.erase(job.spec.id);
+  Equals& equals = equals_of(job.priority);
+  equals.leave(job);
+  if (priorities_.size() > 1 && !equals.front()) priorities_.erase(job.priority);
+  if (job.stream) {
+    streams_.erase(job.id);
   } else if (works_) {
     works_->remove(job);
   }
-
-  job.client->jobs.remove(job);
-  if (!job.client->jobs.front()) {
-    idle_clients_.remove(*job.client);
-    clients_.erase(job.spec.client);
-  }
-  const JobId id = job.spec.id;
-  jobs_.erase(id);
+  jobs_.erase(job);
 }
 
-Job* JobQueue::find(JobId id) {
-  const auto entry = jobs_.find(id);
-  return entry == jobs_.end() ? nullptr : &entry->second;
-}
-
-void JobQueue::count_done(Job& job, std::uint64_t groups) {
-  groups = std::min(groups, job.groups_left);
-  job.groups_left -= groups;
-  if (works_) WorkIndex::count_done(job, groups);
-}
-
-void JobQueue::add_lease(Nanos now, Job& job) {
-  if (job.held == 0) {
-    stop_waiting(now, job);
-    ClientJobs& client = *job.client;
-    ++client.running;
-    client.is_new = false;
-    client.idle_since = kNever;
-    idle_clients_.remove(client);
-  }
-  ++job.held;
-  update_active(job);
-}
-
-void JobQueue::drop_lease(Nanos now, Job& job) {
-  if (--job.held == 0) {
-    --job.client->running;
-    start_waiting(now, job);
-    if (works_ && !job.spec.stream) works_->refile(job);
-  }
-  update_active(job);
-}
-
-void JobQueue::set_target(Job& job, std::uint32_t slots) {
-  job.target = slots;
-  update_active(job);
-}
-
-void JobQueue::update_active(Job& job) {
-  if (job.held == 0 && job.target == 0) {
-    active_.remove(job);
-  } else if (!Active::contains(job)) {
-    active_.push_back(job);
-  }
-}
-
-void JobQueue::start_waiting(Nanos now, Job& job) {
+void JobQueue::start_running(Nanos now, Job& job) {
+  stop_waiting(now, job);
+  equals_of(job.priority).stops_waiting(job);
   ClientJobs& client = *job.client;
+  ++client.running;
+  client.is_new = false;
+  client.idle_since = kNever;
+  idle_clients_.remove(client);
+}
+
+void JobQueue::wait_again(Nanos now, Job& job) {
+  ClientJobs& client = *job.client;
+  --client.running;
   ++waiting_;
-  if (client.waiting++ == 0) restart_wait(now, client);
-  if (client.running == 0 && !IdleClients::contains(client)) {
-    client.idle_since = now;
-    idle_clients_.push_back(client);
-  }
-}
-
-void JobQueue::stop_waiting(Nanos now, Job& job) {
-  ClientJobs& client = *job.client;
-  --waiting_;
-  if (--client.waiting == 0) {
-    waiting_clients_.remove(client);
-  } else if (oldest_waiting(client) == &job) {
-    restart_wait(now, client);
-  }
-}
-
-Nanos JobQueue::longest_wait_began() const {
-  return waiting_clients_.front() ? waiting_clients_.front()->waiting_since : kNever;
-}
-
-Job& JobQueue::longest_waiting() const { return *oldest_waiting(*waiting_clients_.front()); }
-
-void JobQueue::restart_wait(Nanos now, ClientJobs& client) {
-  client.waiting_since = now;
-  waiting_clients_.push_back(client);
+  if (!client.jobs.first_waiting()) restart_wait(now, client);
+  client.jobs.one_waits_again();
+  equals_of(job.priority).one_waits_again();
+  note_if_idle(now, client);
+  if (works_ && !job.stream) works_->refile(job);
+  if (job.target == 0) active_.remove(job);
 }
 
 void JobQueue::window(Nanos now, std::size_t slots, Job* extra, std::vector<Job*>& jobs) {
-  ++windows_;
   jobs.clear();
   const auto include = [&](Job* job) {
-    if (std::exchange(job->last_window, windows_) != windows_) jobs.push_back(job);
+    if (std::exchange(job->place, 0) == Job::kNotShown) jobs.push_back(job);
   };
 
   std::size_t head = slots + outlook_.lookahead;

@@ -24,17 +24,16 @@ std::size_t one(const Job& /*job*/) { return 1; }
 }  // namespace
 
 bool FewestGroups::operator()(const Job* left, const Job* right) const {
-  return std::pair(left->filed_groups, left->spec.id) <
-         std::pair(right->filed_groups, right->spec.id);
+  return std::pair(left->filed_groups, left->id) < std::pair(right->filed_groups, right->id);
 }
 
 bool MostGroupsPerReplica::operator()(const Job* left, const Job* right) const {
-  return std::pair(right->filed_groups / right->spec.max_replicas, left->spec.id) <
-         std::pair(left->filed_groups / left->spec.max_replicas, right->spec.id);
+  return std::pair(right->filed_groups / right->max_replicas, left->id) <
+         std::pair(left->filed_groups / left->max_replicas, right->id);
 }
 
 bool EarliestDeadline::operator()(const Job* left, const Job* right) const {
-  return std::pair(left->deadline, left->spec.id) < std::pair(right->deadline, right->spec.id);
+  return std::pair(left->deadline, left->id) < std::pair(right->deadline, right->id);
 }
 
 WorkIndex::Rank WorkIndex::rank_of(const WorkJobs& work) {
@@ -42,14 +41,14 @@ WorkIndex::Rank WorkIndex::rank_of(const WorkJobs& work) {
 }
 
 void WorkIndex::add(Job& job) {
-  WorkJobs& work = works_[{job.spec.priority, job.spec.work}];
+  WorkJobs& work = works_[{job.priority, job.work}];
   if (work.totals.jobs++ == 0) {
-    work.totals.work = job.spec.work;
-    work.totals.priority = job.spec.priority;
+    work.totals.work = job.work;
+    work.totals.priority = job.priority;
     work.age = ++last_age_;
     ranking_.emplace(rank_of(work), &work);
   }
-  job.work = &work;
+  job.kind = &work;
   file(job);
   work.totals.groups += static_cast<double>(job.groups_left);
   job.due = job.deadline != kNever;
@@ -60,18 +59,18 @@ void WorkIndex::add(Job& job) {
 }
 
 void WorkIndex::remove(Job& job) {
-  WorkJobs& work = *job.work;
+  WorkJobs& work = *job.kind;
   if (job.due) drop_deadline(job);
   count_done(job, job.groups_left);
   unfile(job);
   if (--work.totals.jobs > 0) return;
   ranking_.erase(rank_of(work));
-  works_.erase({job.spec.priority, job.spec.work});
+  works_.erase({job.priority, job.work});
 }
 
 void WorkIndex::count_done(const Job& job, std::uint64_t groups) {
-  job.work->totals.groups -= static_cast<double>(groups);
-  if (job.due) job.work->totals.groups_due -= static_cast<double>(groups);
+  job.kind->totals.groups -= static_cast<double>(groups);
+  if (job.due) job.kind->totals.groups_due -= static_cast<double>(groups);
 }
 
 void WorkIndex::refile(Job& job) {
@@ -82,19 +81,19 @@ void WorkIndex::refile(Job& job) {
 
 void WorkIndex::file(Job& job) const {
   job.filed_groups = job.groups_left;
-  job.work->by_size.insert(&job);
-  if (job.spec.max_replicas > 0 && job.spec.max_replicas < slots_) job.work->capped.insert(&job);
+  job.kind->by_size.insert(&job);
+  if (job.max_replicas > 0 && job.max_replicas < slots_) job.kind->capped.insert(&job);
 }
 
 void WorkIndex::unfile(Job& job) {
-  job.work->by_size.erase(&job);
-  if (job.spec.max_replicas > 0) job.work->capped.erase(&job);
+  job.kind->by_size.erase(&job);
+  if (job.max_replicas > 0) job.kind->capped.erase(&job);
 }
 
 void WorkIndex::drop_deadline(Job& job) {
   due_.erase(&job);
   job.due = false;
-  job.work->totals.groups_due -= static_cast<double>(job.groups_left);
+  job.kind->totals.groups_due -= static_cast<double>(job.groups_left);
 }
 
 void WorkIndex::forget_missed_deadlines(Nanos now) {
@@ -105,7 +104,7 @@ void WorkIndex::choose(const Outlook& outlook, std::size_t slots, std::vector<Jo
   slots = std::min(slots, kMostJobsPerWork);
   // One job may be able to use them all, but a second shows what comes after it.
   const auto usable = [&](const Job& job) {
-    const std::uint64_t cap = job.spec.max_replicas > 0 ? job.spec.max_replicas : slots;
+    const std::uint64_t cap = job.max_replicas > 0 ? job.max_replicas : slots;
     return std::min({cap, job.groups_left, std::uint64_t{slots}});
   };
   std::size_t works = 0;

@@ -24,62 +24,151 @@ Nanos round_millis(double ms) { return from_nanos(std::round(ms * 1e6)); }
 Device::Device(const truth::Platform& platform, const Workload& workload, const Settings& settings,
                bool observed, Run& run)
     : overheads_(platform.overheads),
+      move_time_(round_millis(overheads_.move_ms)),
+      load_time_(round_millis(overheads_.load_ms)),
       workload_(workload),
-      timeline_limit_(settings.timeline_limit),
+      timeline_room_(settings.timeline_limit),
       observed_(observed),
       knows_power_(platform.behaviour->watts({}).has_value()),
       run_(run),
-      truth_(*platform.behaviour),
       rng_(scramble(~settings.seed)),
       slots_(platform.slots),
-      jobs_(workload.jobs.size()),
-      group_ns_(platform.kernels.size()) {
-  run_.jobs.resize(jobs_.size());
-  for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].unclaimed = workload.jobs[i].groups;
-  settle();
+      due_(platform.slots, kNever),
+      ready_(platform.slots),
+      progress_(platform.slots),
+      last_granted_(progress_.data()),
+      mix_(*platform.behaviour, platform.kernels.size()) {
+  run_.jobs.resize(workload.jobs.size());
+  for (Progress& progress : progress_) spare_progress_.push_back(&progress);
 }
 
-void Device::advance(Nanos now, std::vector<Event>& reports) {
+inline void Device::become_ready(Slot& slot) {
+  slot.phase = Phase::ready;
+  slot.working = now_;
+  slot.next_report = now_ + kFirstReport;
+  --slot.job->busy;
+  mix_.add(slot.kernel);
+}
+
+inline void Device::begin_load(Slot& slot) {
+  const bool loads = std::exchange(slot.kernel, slot.job->kernel) != slot.job->kernel;
+  run_.figures.loads += loads ? 1 : 0;
+  if (overheads_.load_ms == 0 || !loads) {
+    become_ready(slot);
+    due(slot) = kNever;
+    ready_.insert(slot.lease.slot);
+    return;
+  }
+  slot.phase = Phase::queued;
+  due(slot) = overheads_.one_loader ? std::max(now_, loader_free_) : now_;
+  loader_free_ = due(slot) + load_time_;
+}
+
+inline Report& Device::end_chunk(Slot& slot) {
+  slot.phase = Phase::ready;
+  --slot.job->busy;
+  slot.job->outcome->groups_done += slot.groups;
+  working_s_ += to_seconds(now_ - slot.began);
+  if (observed_ && now_ >= slot.next_report) {
+    slot.next_report = now_ + std::min(now_ - slot.working, kLongestReportGap);
+    report_due_ = true;
+  }
+  return reports_.emplace_back(Report{{slot.lease, slot.groups, slot.began, now_}});
+}
+
+inline void Device::release(Slot& slot, Report& report) {
+  Progress& job = *slot.job;
+  report.released = true;
+  report.exhausted = job.unclaimed == 0;
+  report_due_ = true;
+  mix_.remove(slot.kernel);
+  slot.phase = Phase::free;
+  --held_;
+
+  JobOutcome& outcome = *job.outcome;
+  outcome.finished = now_;
+  outcome.held += now_ - slot.granted;
+  outcome.energy_j += share_j_ - slot.share_before_j;
+  if (timeline_room_ > 0) {
+    --timeline_room_;
+    run_.timeline.push_back({job.index, slot.lease.slot, slot.granted, slot.working, now_});
+  } else {
+    run_.timeline_is_cut = true;
+  }
+  if (--job.held == 0) spare_progress_.push_back(&job);
+}
+
+inline void Device::end_phase(Slot& slot) {
+  Report* report = nullptr;
+  if (slot.phase == Phase::working) {
+    report = &end_chunk(slot);
+  } else if (slot.phase == Phase::moving) {
+    begin_load(slot);
+    return;
+  } else if (slot.phase == Phase::queued) {
+    slot.phase = Phase::loading;
+    due(slot) = now_ + load_time_;
+    ++loading_;
+    return;
+  } else if (slot.phase == Phase::loading) {
+    --loading_;
+    become_ready(slot);
+  }
+  due(slot) = kNever;
+  if (slot.job->unclaimed == 0 || slot.revoked) {
+    release(slot, report ? *report : reports_.emplace_back(Report{{slot.lease}}));
+  } else {
+    ready_.insert(slot.lease.slot);
+  }
+}
+
+std::span<const Report> Device::advance(Nanos now) {
+  if (std::exchange(report_due_, false)) reports_.clear();
   if (knows_power_) {
-    const double joules = meter_.run_until(now, mix_watts_ + loading_ * overheads_.load_watts);
+    const double joules = meter_.run_until(now, mix_.watts() + loading_ * overheads_.load_watts);
     if (held_ > 0) share_j_ += joules / held_;
   }
   now_ = now;
-  if (now < next_event_) return;
-  for (Slot& slot : slots_) {
-    while (slot.due <= now) end_phase(slot);
+  if (now < next_event_) return {};
+  // Which slots are due is hard to foresee, so they are gathered without a branch for each.
+  for (std::size_t first = 0; first < due_.size(); first += IndexSet::kWordBits) {
+    IndexSet::Word ending = 0;
+    for (std::size_t i = std::min(due_.size(), first + IndexSet::kWordBits); i-- > first;) {
+      ending = 2 * ending + (due_[i] <= now ? 1 : 0);
+    }
+    IndexSet::for_each_in(first / IndexSet::kWordBits, ending, [&](SlotIndex index) {
+      do {
+        end_phase(slots_[index]);
+      } while (due_[index] <= now);
+    });
   }
-  if (std::exchange(report_due_, false)) std::swap(reports, unreported_);
+  return report_due_ ? reports_ : std::span<const Report>();
 }
 
-void Device::end_phase(Slot& slot) {
-  switch (slot.phase) {
-    case Phase::moving:
-      begin_load(slot);
-      return;
-    case Phase::queued:
-      slot.phase = Phase::loading;
-      slot.due = now_ + round_millis(overheads_.load_ms);
-      ++loading_;
-      return;
-    case Phase::loading:
-      --loading_;
-      become_ready(slot);
-      break;
-    case Phase::working:
-      end_chunk(slot);
-      break;
-    case Phase::free:
-    case Phase::ready:
-      break;
+inline Device::Progress& Device::progress_of(std::uint32_t job) {
+  if (last_granted_->index == job && last_granted_->held > 0) return *last_granted_;
+  JobOutcome& outcome = run_.jobs[job];
+  if (outcome.started) {
+    for (Progress& progress : progress_) {
+      if (progress.index == job && progress.held > 0) return progress;
+    }
+  } else {
+    outcome.started = now_;
   }
-  if (slot.revoked || jobs_[slot.job].unclaimed == 0) release(slot);
+  Progress& progress = *spare_progress_.back();
+  spare_progress_.pop_back();
+  progress = {.index = job,
+              .kernel = workload_.jobs[job].kernel,
+              .unclaimed = workload_.jobs[job].groups - outcome.groups_done,
+              .outcome = &outcome};
+  return progress;
 }
 
 void Device::grant(const Lease& lease) {
   Slot& slot = slots_[lease.slot];
   CT_ASSERT(slot.phase == Phase::free);
-  slot.job = static_cast<std::uint32_t>(raw(lease.job) - 1);
+  Progress& job = progress_of(static_cast<std::uint32_t>(raw(lease.job) - 1));
+  slot.job = last_granted_ = &job;
   slot.lease = lease;
   slot.revoked = false;
   slot.granted = now_;
@@ -87,69 +176,14 @@ void Device::grant(const Lease& lease) {
   slot.groups = 0;
   ++held_;
   ++run_.figures.grants;
-  Progress& job = jobs_[slot.job];
   ++job.busy;
-  JobOutcome& outcome = run_.jobs[slot.job];
-  outcome.peak_replicas = std::max(outcome.peak_replicas, ++job.held);
-  if (!outcome.started) outcome.started = now_;
+  job.outcome->peak_replicas = std::max(job.outcome->peak_replicas, ++job.held);
 
-  slot.phase = Phase::moving;
-  slot.due = now_ + round_millis(overheads_.move_ms);
-  if (slot.due == now_) begin_load(slot);
-}
-
-void Device::begin_load(Slot& slot) {
-  const std::uint32_t kernel = workload_.jobs[slot.job].kernel;
-  const bool loads = std::exchange(slot.kernel, kernel) != kernel;
-  if (loads) ++run_.figures.loads;
-  if (!loads || overheads_.load_ms == 0) {
-    become_ready(slot);
-    return;
-  }
-  slot.phase = Phase::queued;
-  slot.due = overheads_.one_loader ? std::max(now_, loader_free_) : now_;
-  loader_free_ = slot.due + round_millis(overheads_.load_ms);
-}
-
-void Device::become_ready(Slot& slot) {
-  slot.phase = Phase::ready;
-  slot.due = kNever;
-  slot.working = now_;
-  slot.next_report = now_ + kFirstReport;
-  --jobs_[slot.job].busy;
-  change_mix(slot.kernel, true);
-}
-
-void Device::end_chunk(Slot& slot) {
-  slot.phase = Phase::ready;
-  slot.due = kNever;
-  --jobs_[slot.job].busy;
-  run_.jobs[slot.job].groups_done += slot.groups;
-  working_s_ += to_seconds(now_ - slot.began);
-  unreported_.emplace_back(event::ChunkDone{slot.lease, slot.groups, slot.began, now_});
-  if (!observed_ || now_ < slot.next_report) return;
-  slot.next_report = now_ + std::min(now_ - slot.working, kLongestReportGap);
-  report_due_ = true;
-}
-
-void Device::release(Slot& slot) {
-  Progress& job = jobs_[slot.job];
-  unreported_.emplace_back(event::Released{slot.lease, job.unclaimed == 0});
-  report_due_ = true;
-  change_mix(slot.kernel, false);
-  slot.phase = Phase::free;
-  slot.due = kNever;
-  --job.held;
-  --held_;
-
-  JobOutcome& outcome = run_.jobs[slot.job];
-  outcome.finished = now_;
-  outcome.held += now_ - slot.granted;
-  outcome.energy_j += share_j_ - slot.share_before_j;
-  if (run_.timeline.size() < timeline_limit_) {
-    run_.timeline.push_back({slot.job, slot.lease.slot, slot.granted, slot.working, now_});
+  if (move_time_ == Nanos{}) {
+    begin_load(slot);
   } else {
-    run_.timeline_is_cut = true;
+    slot.phase = Phase::moving;
+    due(slot) = now_ + move_time_;
   }
 }
 
@@ -164,85 +198,71 @@ void Device::revoke(const Lease& lease) {
   const double done = static_cast<double>(slot.groups) - slot.left;
   const double kept = std::max(std::ceil(done / usual), 1.0) * usual;
   if (kept >= static_cast<double>(slot.groups)) return;
-  jobs_[slot.job].unclaimed += slot.groups - static_cast<std::uint64_t>(kept);
+  slot.job->unclaimed += slot.groups - static_cast<std::uint64_t>(kept);
   slot.groups = static_cast<std::uint64_t>(kept);
   slot.left = kept - done;
   pace(slot, slot.group_ns);
 }
 
-void Device::change_mix(std::uint32_t kernel, bool grows) {
-  mix_changed_ = true;
-  const auto share = std::ranges::lower_bound(mix_, kernel, {}, &truth::Share::kernel);
-  if (share == mix_.end() || share->kernel != kernel) {
-    mix_.insert(share, {kernel, 1});
-  } else if (grows) {
-    ++share->slots;
-  } else if (--share->slots == 0) {
-    mix_.erase(share);
-  }
-}
-
 std::uint64_t Device::usual_groups(const Slot& slot) const {
-  const double groups = overheads_.chunk_ms * 1e6 / group_ns_[slot.kernel];
+  const double groups = overheads_.chunk_ms * 1e6 / mix_.group_ns(slot.kernel);
   return static_cast<std::uint64_t>(std::clamp(groups + 0.5, 1.0, kLongestNs));
 }
 
-void Device::claim(Slot& slot) {
-  Progress& job = jobs_[slot.job];
-  // Chunks shrink towards a job's end, so that its replicas finish together.
-  std::uint64_t groups = job.unclaimed / (2 * std::uint64_t{job.held});
-  // Replicas that set out together and keep one pace can split the job at once.
-  if (job.busy == 0) job.in_step = job.held == 1 || overheads_.noise == 0;
-  if (observed_) {
-    groups = slot.groups == 0 ? 1 : std::min(groups, usual_groups(slot));
-  } else if (job.in_step) {
-    const std::uint32_t parts = job.held - job.busy;
-    groups = (job.unclaimed + parts - 1) / parts;
-  }
-  slot.groups = std::max<std::uint64_t>(groups, 1);
-  job.unclaimed -= slot.groups;
-  ++job.busy;
-  slot.phase = Phase::working;
-  slot.began = slot.paced = now_;
-  slot.left = static_cast<double>(slot.groups);
-  if (overheads_.noise > 0) {
-    const double chunks = std::max(slot.left / static_cast<double>(usual_groups(slot)), 1.0);
-    slot.noise = noise_factor(overheads_.noise / std::sqrt(chunks), rng_);
-  }
-}
-
-void Device::pace(Slot& slot, double group_ns) const {
+inline void Device::pace(Slot& slot, double group_ns) {
   if (now_ > slot.paced) {
     slot.left -= static_cast<double>((now_ - slot.paced).count()) / (slot.group_ns * slot.noise);
   }
   slot.paced = now_;
   slot.group_ns = group_ns;
-  slot.due = now_ + from_nanos(std::max(slot.left * group_ns * slot.noise + 0.5, 1.0));
+  due(slot) = now_ + from_nanos(std::max(slot.left * group_ns * slot.noise + 0.5, 1.0));
+}
+
+inline void Device::claim(Slot& slot) {
+  Progress& job = *slot.job;
+  // Replicas that set out together and keep one pace can split the job at once.
+  if (job.busy == 0) job.in_step = job.held == 1 || overheads_.noise == 0;
+  std::uint64_t groups = 0;
+  if (job.in_step && !observed_) {
+    const std::uint32_t parts = job.held - job.busy;
+    groups = (job.unclaimed + parts - 1) / parts;
+  } else {
+    // Chunks shrink towards a job's end, so that its replicas finish together.
+    groups = job.unclaimed / (2 * std::uint64_t{job.held});
+    if (observed_) groups = slot.groups == 0 ? 1 : std::min(groups, usual_groups(slot));
+  }
+  slot.groups = std::max<std::uint64_t>(groups, 1);
+  job.unclaimed -= slot.groups;
+  ++job.busy;
+  slot.phase = Phase::working;
+  slot.left = static_cast<double>(slot.groups);
+  if (overheads_.noise > 0) {
+    const double chunks = std::max(slot.left / static_cast<double>(usual_groups(slot)), 1.0);
+    slot.noise = noise_factor(overheads_.noise / std::sqrt(chunks), rng_);
+  }
+  slot.began = slot.paced = now_;
+  pace(slot, mix_.group_ns(slot.kernel));
 }
 
 void Device::settle() {
-  if (std::exchange(mix_changed_, false)) {
-    const MixCache::Answer answer = truth_.ask(mix_);
-    mix_watts_ = answer.watts;
-    for (std::size_t i = 0; i < mix_.size(); ++i) {
-      group_ns_[mix_[i].kernel] = answer.group_ms[i] * 1e6;
+  if (mix_.settle()) {
+    for (Slot& slot : slots_) {
+      if (slot.phase != Phase::working) continue;
+      const double group_ns = mix_.group_ns(slot.kernel);
+      if (group_ns != slot.group_ns) pace(slot, group_ns);
     }
   }
-  next_event_ = kNever;
-  for (Slot& slot : slots_) {
-    bool claimed = false;
-    if (slot.phase == Phase::ready) {
-      claimed = !slot.revoked && jobs_[slot.job].unclaimed > 0;
-      // One with nothing to claim is released in a turn of its own, at this same moment.
-      slot.due = now_;
-      if (claimed) claim(slot);
+  ready_.drain([&](SlotIndex index) {
+    Slot& slot = slots_[index];
+    if (!slot.revoked && slot.job->unclaimed > 0) {
+      claim(slot);
+    } else {
+      due_[index] = now_;  // it is released in a turn of its own, at this same moment
     }
-    if (slot.phase == Phase::working) {
-      const double group_ns = group_ns_[slot.kernel];
-      if (claimed || group_ns != slot.group_ns) pace(slot, group_ns);
-    }
-    next_event_ = std::min(next_event_, slot.due);
-  }
+  });
+  Nanos next = kNever;
+  for (const Nanos due : due_) next = std::min(next, due);
+  next_event_ = next;
 }
 
 void Device::close_books() {

@@ -3,14 +3,23 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/events.hpp"
+#include "engine/index_set.hpp"
+#include "sim/live_mix.hpp"
 #include "sim/meter.hpp"
-#include "sim/mix_cache.hpp"
 #include "sim/simulation.hpp"
 
 namespace ct::sim {
+
+// A chunk's end, a lease's, or both.
+struct Report {
+  event::ChunkDone chunk;  // of no groups, if there was none
+  bool released = false;
+  bool exhausted = false;
+};
 
 class Device {
  public:
@@ -19,8 +28,8 @@ class Device {
   Device(const truth::Platform& platform, const Workload& workload, const Settings& settings,
          bool observed, Run& run);
 
-  // `reports` must be empty. A turn is `advance`, any grants and revocations, and then `settle`.
-  void advance(Nanos now, std::vector<Event>& reports);
+  // A turn is `advance`, any grants and revocations, and then `settle`. The reports last a turn.
+  std::span<const Report> advance(Nanos now);
   void grant(const Lease& lease);
   void revoke(const Lease& lease);
   void settle();
@@ -35,12 +44,22 @@ class Device {
 
   enum class Phase : std::uint8_t { free, moving, queued, loading, ready, working };
 
+  // Of a job that holds a slot.
+  struct Progress {
+    std::uint32_t index = 0;  // in the workload
+    std::uint32_t kernel = 0;
+    std::uint64_t unclaimed = 0;
+    std::uint32_t held = 0;
+    std::uint32_t busy = 0;  // of those held: all but the ready
+    bool in_step = false;
+    JobOutcome* outcome = nullptr;
+  };
+
   struct Slot {
-    Nanos due = kNever;  // when its phase or chunk ends
     Phase phase = Phase::free;
     bool revoked = false;
-    std::uint32_t job = 0;
     std::uint32_t kernel = kBlank;  // that is loaded
+    Progress* job = nullptr;
     Lease lease;
     Nanos granted{};
     Nanos working{};
@@ -55,39 +74,36 @@ class Device {
     double group_ns = 0;
   };
 
-  struct Progress {
-    std::uint64_t unclaimed = 0;
-    std::uint32_t held = 0;
-    std::uint32_t busy = 0;  // of those held: all but the ready
-    bool in_step = false;
-  };
-
+  Nanos& due(const Slot& slot) { return due_[slot.lease.slot]; }
+  Progress& progress_of(std::uint32_t job);
   void end_phase(Slot& slot);
   void begin_load(Slot& slot);
   void become_ready(Slot& slot);
-  void end_chunk(Slot& slot);
-  void release(Slot& slot);
-  void change_mix(std::uint32_t kernel, bool grows);
+  Report& end_chunk(Slot& slot);
+  void release(Slot& slot, Report& report);
   std::uint64_t usual_groups(const Slot& slot) const;
   void claim(Slot& slot);
-  void pace(Slot& slot, double group_ns) const;
+  void pace(Slot& slot, double group_ns);
 
   const truth::Overheads& overheads_;
+  Nanos move_time_;
+  Nanos load_time_;
   const Workload& workload_;
-  std::size_t timeline_limit_;
+  std::size_t timeline_room_;
   bool observed_;
   bool knows_power_;
   Run& run_;
-  MixCache truth_;
   Rng rng_;
 
   std::vector<Slot> slots_;
-  std::vector<Progress> jobs_;
-  std::vector<truth::Share> mix_;  // of the slots that are ready or working
-  std::vector<double> group_ns_;   // by kernel, in that mix
-  bool mix_changed_ = true;
-  std::vector<Event> unreported_;
-  bool report_due_ = false;
+  std::vector<Nanos> due_;  // when each slot's phase or chunk ends; apart, to be quick to search
+  IndexSet ready_;          // the slots that have become so in this turn
+  std::vector<Progress> progress_;  // one for each slot, which is the most that can be needed
+  std::vector<Progress*> spare_progress_;
+  Progress* last_granted_;
+  LiveMix mix_;  // of the slots that are ready or working
+  std::vector<Report> reports_;
+  bool report_due_ = false;  // if so, `reports_` go out in this turn
 
   Nanos now_{};
   Nanos next_event_ = kNever;
@@ -95,7 +111,6 @@ class Device {
   std::uint32_t held_ = 0;
   std::uint32_t loading_ = 0;
   double working_s_ = 0;
-  double mix_watts_ = 0;
   double share_j_ = 0;  // that a slot held from the start would have been charged
   Meter meter_;
 };

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "core/rng.hpp"
@@ -15,33 +14,47 @@ class MixCache {
  public:
   // Valid until the next question.
   struct Answer {
-    double watts = 0;  // 0 if power is unknown
-    std::span<const double> group_ms;
+    double watts = 0;                  // 0 if power is unknown
+    const double* group_ms = nullptr;  // for each share of the mix
   };
 
-  explicit MixCache(const truth::Behaviour& behaviour) : behaviour_(behaviour) {}
+  // A mix's key is the sum of this over its slots, so it can be kept up as they come and go.
+  static constexpr std::uint64_t key_of(std::uint32_t kernel) { return Rng(kernel).next(); }
 
-  Answer ask(std::span<const truth::Share> mix) {
-    std::uint64_t hash = 0;
-    for (const truth::Share& share : mix) hash += Rng(share.kernel).next() * share.slots;
-    if (values_.size() > kMostValues) {
-      starts_.clear();
-      values_.clear();
-    }
-    const auto [entry, is_new] = starts_.try_emplace(hash, values_.size());
-    if (is_new) {
-      values_.push_back(behaviour_.watts(mix).value_or(0));
-      values_.resize(values_.size() + mix.size());
-      if (!mix.empty()) behaviour_.group_ms(mix, std::span(values_).last(mix.size()));
-    }
-    return {values_[entry->second], std::span(values_).subspan(entry->second + 1, mix.size())};
+  explicit MixCache(const truth::Behaviour& behaviour);
+
+  Answer ask(std::span<const truth::Share> mix);
+
+  // `list_mix` is called only if the mix with that key is new.
+  template <typename ListMix>
+  Answer ask(std::uint64_t key, ListMix list_mix) {
+    std::uint32_t start = entry_for(key).start;
+    if (start == 0) start = learn(key, list_mix());
+    return {values_[start], &values_[start] + 1};
   }
 
  private:
-  static constexpr std::size_t kMostValues = 1'000'000;
+  struct Entry {
+    std::uint64_t key = 0;
+    std::uint32_t start = 0;  // in `values_`; 0 if the entry is free
+  };
+
+  // The key's own, or the free one that it would get.
+  Entry& entry_for(std::uint64_t key) {
+    const std::size_t mask = entries_.size() - 1;
+    // Sums of a few numbers share patterns, which the product breaks up.
+    for (std::size_t place = (key ^ (key >> 29U)) * 0x9e3779b97f4a7c15ULL >> 32U;; ++place) {
+      Entry& entry = entries_[place & mask];
+      if (entry.key == key || entry.start == 0) return entry;
+    }
+  }
+
+  std::uint32_t learn(std::uint64_t key, std::span<const truth::Share> mix);
+  void forget_all();
 
   const truth::Behaviour& behaviour_;
-  std::unordered_map<std::uint64_t, std::size_t> starts_;
+  std::vector<Entry> entries_;  // open addressing; a power of two, and at most half full
+  std::size_t mixes_ = 0;
   std::vector<double> values_;  // for each mix, its power and then its times
 };
 

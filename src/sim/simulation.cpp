@@ -65,9 +65,10 @@ class Driver {
         return fail(COTENANT_LIMIT, "{} of the jobs have not ended after 200 simulated years",
                     jobs_.size() - ended_);
       }
-      device_.advance(now_, reports_);
-      for (const Event& report : reports_) tell(report);
-      reports_.clear();
+      for (const Report& report : device_.advance(now_)) {
+        if (report.chunk.groups > 0) tell(report.chunk);
+        if (report.released) tell(event::Released{report.chunk.lease, report.exhausted});
+      }
       submit_and_cancel();
       if (now_ >= busy_until_) CT_TRY(consult_engine());
       device_.settle();
@@ -80,6 +81,11 @@ class Driver {
  private:
   using Cancellation = std::pair<Nanos, JobId>;
 
+  struct Order {
+    Lease lease;
+    bool grants = false;
+  };
+
   Nanos next_event() const {
     Nanos next = device_.next_event();
     if (submitted_ < jobs_.size()) next = std::min(next, jobs_[submitted_].arrival);
@@ -89,7 +95,8 @@ class Driver {
     return std::min(next, std::max(wanted, busy_until_));
   }
 
-  void tell(const Event& event) {
+  template <typename Kind>
+  void tell(const Kind& event) {
     engine_.handle(now_, event);
     has_news_ = true;
   }
@@ -117,7 +124,8 @@ class Driver {
   }
 
   Result<void> consult_engine() {
-    carry_out_orders();
+    for (const Order& order : orders_) give(order);
+    orders_.clear();
     if (trainer_ && now_ >= trainer_->next_event()) train();
     if (!has_news_ && now_ < engine_deadline_) return {};
     has_news_ = false;
@@ -130,47 +138,43 @@ class Driver {
       run_.plan_us.push_back(static_cast<float>(to_millis(settings_.stopwatch() - started) * 1e3));
     }
     engine_deadline_ = engine_.next_deadline().value_or(kNever);
-    sort_actions();
-    if (!planned) {
-      carry_out_orders();
-      return {};
-    }
-    busy_until_ = now_ + decision_time_;
-    if (busy_until_ == now_) carry_out_orders();
+    if (planned) busy_until_ = now_ + decision_time_;
+    take_actions();
+    if (!planned) return {};
     if (settings_.on_plan) CT_TRY(settings_.on_plan(ended_));
     return check_progress();
   }
 
-  void sort_actions() {
+  void take_actions() {
     bool observed = false;
     for (Action& action : actions_) {
-      if (const auto* finish = std::get_if<action::Finish>(&action)) {
+      if (const auto* grant = std::get_if<action::Grant>(&action)) {
+        give({grant->lease, true});
+        idle_plans_ = 0;
+      } else if (const auto* finish = std::get_if<action::Finish>(&action)) {
         run_.jobs[raw(finish->job) - 1].state = finish->state;
         ++ended_;
         idle_plans_ = 0;
       } else if (auto* observe = std::get_if<action::Observe>(&action)) {
         trainer_->observe(now_, std::move(observe->observation));
         observed = true;
-      } else if (const auto* grant = std::get_if<action::Grant>(&action)) {
-        orders_.push_back({grant->lease, true});
-        idle_plans_ = 0;
       } else {
-        orders_.push_back({std::get<action::Revoke>(action).lease, false});
+        give({std::get<action::Revoke>(action).lease, false});
       }
     }
     actions_.clear();
     if (observed) train();
   }
 
-  void carry_out_orders() {
-    for (const Order& order : orders_) {
-      if (order.grants) {
-        device_.grant(order.lease);
-      } else {
-        device_.revoke(order.lease);
-      }
+  // An order waits until the decision that made it has taken its time.
+  void give(const Order& order) {
+    if (now_ < busy_until_) {
+      orders_.push_back(order);
+    } else if (order.grants) {
+      device_.grant(order.lease);
+    } else {
+      device_.revoke(order.lease);
     }
-    orders_.clear();
   }
 
   void train() {
@@ -182,11 +186,6 @@ class Driver {
     return fail(COTENANT_LIMIT, "the policy has left every slot idle for {} plans in a row",
                 kMostIdlePlans);
   }
-
-  struct Order {
-    Lease lease;
-    bool grants = false;
-  };
 
   const std::vector<Job>& jobs_;
   const Settings& settings_;
@@ -204,7 +203,6 @@ class Driver {
   std::size_t ended_ = 0;
   std::uint64_t idle_plans_ = 0;
   std::priority_queue<Cancellation, std::vector<Cancellation>, std::greater<>> cancellations_;
-  std::vector<Event> reports_;
   std::vector<Action> actions_;
   std::vector<Order> orders_;
 };

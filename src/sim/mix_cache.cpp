@@ -1,0 +1,42 @@
+#include "sim/mix_cache.hpp"
+
+#include <utility>
+
+namespace ct::sim {
+namespace {
+
+constexpr std::size_t kFirstEntries = 256;
+constexpr std::size_t kMostValues = 1'000'000;
+
+}  // namespace
+
+MixCache::MixCache(const truth::Behaviour& behaviour) : behaviour_(behaviour) { forget_all(); }
+
+void MixCache::forget_all() {
+  entries_.assign(kFirstEntries, {});
+  mixes_ = 0;
+  values_.assign(1, 0);  // so that no mix starts at 0
+}
+
+MixCache::Answer MixCache::ask(std::span<const truth::Share> mix) {
+  std::uint64_t key = 0;
+  for (const truth::Share& share : mix) key += key_of(share.kernel) * share.slots;
+  return ask(key, [&] { return mix; });
+}
+
+std::uint32_t MixCache::learn(std::uint64_t key, std::span<const truth::Share> mix) {
+  if (values_.size() > kMostValues) forget_all();
+  if (++mixes_ > entries_.size() / 2) {
+    for (const Entry& old : std::exchange(entries_, std::vector<Entry>(4 * entries_.size()))) {
+      if (old.start != 0) entry_for(old.key) = old;
+    }
+  }
+  const auto start = static_cast<std::uint32_t>(values_.size());
+  entry_for(key) = {key, start};
+  values_.resize(start + 1 + mix.size());
+  values_[start] = behaviour_.watts(mix).value_or(0);
+  if (!mix.empty()) behaviour_.group_ms(mix, std::span(values_).last(mix.size()));
+  return start;
+}
+
+}  // namespace ct::sim
