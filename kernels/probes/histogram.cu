@@ -14,6 +14,17 @@ struct HistogramState {
   uint32_t blocks_done;
 };
 
+// In a kernel with a fence, atomicAdd waits for the old value even if nobody reads it, which takes
+// 1.3 times as long on an H100.
+COTENANT_FUNCTION void histogram_add(uint32_t* bin, uint32_t amount) {
+#ifdef __CUDACC__
+  asm volatile("red.global.add.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(bin)), "r"(amount)
+               : "memory");
+#else
+  *bin += amount;
+#endif
+}
+
 // True in one block of a group, which then sees what all the others wrote.
 COTENANT_FUNCTION bool histogram_finished_last([[maybe_unused]] HistogramState* state) {
 #ifdef __CUDACC__
@@ -41,7 +52,7 @@ COTENANT_KERNEL_GRID(histogram, 1024, 256, HISTOGRAM_PARAMETERS) {
   const uint32_t sign = old_sign == 1 ? ~0U : 1;
 
   COTENANT_FOR_EACH(i, kItems) {
-    fetch_add(bins + (probe_hash(i) & mask), sign - old_sign);
+    histogram_add(bins + (probe_hash(i) & mask), sign - old_sign);
   }
 
   if (!histogram_finished_last(state)) return;
