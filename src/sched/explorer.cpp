@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "sched/climb.hpp"
 
@@ -10,21 +11,44 @@ namespace ct {
 namespace {
 
 constexpr std::size_t kVisits = 8192;
-constexpr double kSavingMs = 60'000;
+constexpr double kEffort = 60;
 
-// Long enough for the mix to settle, and for each kind to report a few times.
+// Trials may lose this share of the time worked in the last minute, and of the work still queued.
+constexpr double kBudget = 0.015;
+constexpr double kMemoryMs = 60'000;
+
+// For a mix to settle, and for each kind to report twice: the model doubts a single timing.
+constexpr double kTrialMs = 6;
+constexpr double kTrialGroups = 2;
+constexpr Nanos kLearningTime = std::chrono::milliseconds(4);
+constexpr double kLeastRegret = 0.1;  // even of a good mix, for the upset
+
+// A trial must promise this multiple of its cost, because among many mixes most promises are of the
+// same gain. Where all can be tried in the second figure's share of the time, a quarter will do.
+constexpr double kLeastReturn = 16;
+constexpr double kTimeForAll = 0.01;
+
+// The least doubt about a mix that has never run: in general, where all can be tried, and where
+// its work has only met a fuller device. It may be thrashing there, and the model cannot know.
+constexpr double kUntriedSigma = 0.04;
+constexpr double kInReachSigma = 0.4;
+constexpr double kUncrowdedSigma = 0.5;
+
+// The chance that a kind of work is queued again at a given later time.
+constexpr double kRecurrence = 0.2;
+
 double trial_ms(const MixProblem& problem, const Candidate& mix) {
   double slowest_ms = 0;
   for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
     if (mix.shares[k] > 0) slowest_ms = std::max(slowest_ms, 1.0 / mix.pace[k]);
   }
-  return TUNE(TRIAL, 6) + TUNE(TRIALGROUPS, 2) * slowest_ms;
+  return kTrialMs + kTrialGroups * slowest_ms;
 }
 
 // Of the whole device, for the loads there and back.
 double detour_ms(const MixProblem& problem, const Candidate& mix) {
   const double loads = loads_of_move(problem, mix.shares);
-  return TUNE(DETOUR, 2) * problem.costs.wait_ms(loads) * loads / problem.slots;
+  return 2 * problem.costs.wait_ms(loads) * loads / problem.slots;
 }
 
 // Stands for all mixes of the work in which about as many slots are busy, within a factor of 1.4.
@@ -32,21 +56,31 @@ std::uint64_t crowd_key(WorkKey work, std::uint32_t used) {
   return scramble(~raw(work)) + std::bit_width(std::uint64_t{used} * used * 3 / 2);
 }
 
-// E[max(x - 1, 0)], where log x is normal. The logistic curve stands in for the normal one.
+// About E[max(x - 1, 0)], where log x is normal. A logistic curve stands in for the normal one.
 double expected_gain(double value, double sigma) {
+  constexpr double kSteepness = 1.8;
   const double margin = std::log(std::max(value, 1e-6)) / sigma;
-  return sigma * std::log1p(std::exp(std::min(1.8 * margin, 30.0))) / 1.8;
+  return sigma * std::log1p(std::exp(std::min(kSteepness * margin, 30.0))) / kSteepness;
 }
 
+double count_mixes(const MixProblem& problem) {
+  double mixes = 1;
+  for (std::size_t k = 1; k <= problem.kinds.size(); ++k) {
+    mixes *= static_cast<double>(problem.slots + k) / static_cast<double>(k);
+  }
+  return mixes;
+}
+
+// A mix of the pool, or of up to four kinds.
 Shares random_start(const MixProblem& problem, const MixPool& pool, Rng& rng) {
   const auto& columns = pool.columns();
   if (rng.below(2) == 0) return columns[rng.below(columns.size())].mix.shares;
   Shares shares{};
-  std::uint32_t free = rng.below(2) == 0 ? problem.slots : 1 + rng.below(problem.slots);
+  std::uint64_t free = rng.below(2) == 0 ? problem.slots : 1 + rng.below(problem.slots);
   for (std::uint64_t left = 1 + rng.below(4); left > 0 && free > 0; --left) {
     const std::size_t k = rng.below(problem.kinds.size());
-    const auto wanted = static_cast<std::uint32_t>(left == 1 ? free : 1 + rng.below(free));
-    const std::uint32_t added = std::min(wanted, problem.kinds[k].ceiling - shares[k]);
+    const std::uint64_t added = std::min<std::uint64_t>(left == 1 ? free : 1 + rng.below(free),
+                                                        problem.kinds[k].ceiling - shares[k]);
     shares[k] += added;
     free -= added;
   }
@@ -66,77 +100,106 @@ void Explorer::visit(std::uint64_t key, double ms) {
   visits_[scramble(key) % kVisits] = {key, visited_ms(key) + ms};
 }
 
-void Explorer::record(const MixProblem& problem, const Candidate& mix, double ms, double regret) {
+void Explorer::record(const MixProblem& problem, const Candidate& mix, double ms) {
   visit(mix.key, ms);
   for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
     if (mix.shares[k] > 0) visit(crowd_key(problem.kinds[k].work, mix.used), ms);
   }
-  busy_ms_ += ms;
-  balance_ms_ = std::min(balance_ms_ + TUNE(BUDGET, 0.015) * ms, TUNE(BUDGET, 0.015) * kSavingMs);
-  if (trial_) balance_ms_ -= regret * ms;
+  busy_ms_ = std::min(busy_ms_ + ms, kMemoryMs);
+  balance_ms_ = std::min(balance_ms_ + kBudget * ms, kBudget * kMemoryMs);
 }
 
+// The model's doubt, raised for a mix that has never run and lowered for one that has.
 double Explorer::doubt(const MixProblem& problem, const Candidate& mix) const {
-  double sigma = std::max<double>(mix.doubt, TUNE(FLOOR, 0.06));
   const double length_ms = trial_ms(problem, mix);
-  // Work that has only ever run on a full device may be thrashing, and the model cannot know.
-  std::uint32_t untried = 0;
+  double uncrowded = 0;  // slots
   for (std::size_t k = 0; k < problem.kinds.size() && mix.used < problem.slots; ++k) {
-    if (mix.shares[k] > 0 &&
-        visited_ms(crowd_key(problem.kinds[k].work, mix.used)) < length_ms / 2) {
-      untried += mix.shares[k];
+    if (mix.shares[k] == 0) continue;
+    if (visited_ms(crowd_key(problem.kinds[k].work, mix.used)) < length_ms / 2) {
+      uncrowded += mix.shares[k];
     }
   }
-  if (untried > 0) {
-    const double idle = std::min(2 - 2.0 * mix.used / problem.slots, 1.0);
-    sigma = std::max(sigma, TUNE(NARROW, 0.5) * idle * untried / mix.used);
-  }
+  const double emptiness = std::min(2 - 2.0 * mix.used / problem.slots, 1.0);
+  const double sigma = std::max({double{mix.doubt}, kUntriedSigma + kInReachSigma * reach_ * reach_,
+                                 kUncrowdedSigma * emptiness * uncrowded / mix.used});
   const double trials = visited_ms(mix.key) / length_ms;
-  return sigma / (1 + TUNE(VISIT, 2) * trials * trials);
+  return sigma / (1 + 2 * trials * trials) + 1e-4;
 }
 
-// What a trial is expected to save over what it is expected to cost.
+// What a trial is expected to save, over what it is expected to cost.
 double Explorer::promise(const MixProblem& problem, const MixPool& pool, const Candidate& mix,
                          double best_value) const {
-  // Its caution is for choosing, not for finding out.
+  // Caution is for choosing, not for finding out.
   Candidate trusted = mix;
   trusted.doubt = 0;
   const double value = pool.prices().value(trusted) / best_value;
   double use_ms = pool.makespan_ms();
-  double recurrence = 1;  // a mix of few kinds is likelier to be wanted again
+  double later_use_ms = busy_ms_;
   for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
     if (mix.shares[k] == 0) continue;
     use_ms = std::min(use_ms, problem.kinds[k].groups / (mix.shares[k] * double{mix.pace[k]}));
-    recurrence *= TUNE(RECUR, 0.2);
+    later_use_ms *= kRecurrence;
   }
   const double length_ms = trial_ms(problem, mix);
-  use_ms = std::max(use_ms - length_ms, 0.0) + recurrence * std::min(busy_ms_, kSavingMs);
   const double cost_ms =
-      length_ms * (std::max(1 - value, 0.0) + TUNE(TRIALCOST, 0.1)) + detour_ms(problem, mix);
-  return expected_gain(value, TUNE(SIGMA, 1) * doubt(problem, mix) + 1e-4) * use_ms / cost_ms;
+      length_ms * (std::max(1 - value, 0.0) + kLeastRegret) + detour_ms(problem, mix);
+  return expected_gain(value, doubt(problem, mix)) *
+         (std::max(use_ms - length_ms, 0.0) + later_use_ms) / cost_ms;
 }
 
-void Explorer::restart_trial(const MixProblem& problem) {
-  if (trial_) trial_->until = problem.now + trial_->length;
+void Explorer::end_trial() {
+  if (trial_) unpaid_.push_back(*trial_);
+  trial_.reset();
+}
+
+void Explorer::forget_problem() {
+  end_trial();
+  for (const Trial& trial : unpaid_) balance_ms_ -= trial.expected_loss_ms;
+  unpaid_.clear();
+}
+
+void Explorer::restart_trial(Nanos now) {
+  if (trial_) trial_->until = now + trial_->length;
 }
 
 void Explorer::consider(const MixProblem& problem, const MixPool& pool, MixBook& book,
-                        const Candidate& best, double until_effort, Rng& rng) {
-  const double credit_ms = balance_ms_ + TUNE(BUDGET, 0.015) * pool.makespan_ms();
+                        const Candidate& best, Rng& rng) {
   const double best_value = pool.prices().value(best);
-  if (credit_ms <= 0 || best_value <= 0) return;
+  if (best_value <= 0 || !std::ranges::all_of(problem.kinds, &Kind::known)) return;
+  const auto regret = [&](const Candidate& mix) {
+    return std::clamp(1 - pool.prices().value(mix) / best_value, 0.0, 1.0);
+  };
+  std::erase_if(unpaid_, [&](const Trial& trial) {
+    if (problem.now < trial.until + kLearningTime) return false;
+    balance_ms_ -= to_millis(trial.length) * regret(book.look_up_anew(trial.shares));
+    return true;
+  });
+  const double credit_ms = balance_ms_ + kBudget * pool.makespan_ms();
+  if (credit_ms <= 0) return;
+
+  const double each_ms = trial_ms(problem, best) + problem.costs.wait_ms(problem.slots);
+  reach_ = std::min(kTimeForAll * pool.makespan_ms() / (count_mixes(problem) * each_ms), 1.0);
+  const double least_return = kLeastReturn / (1 + 3 * reach_);
   const auto score = [&](const Candidate& mix) { return promise(problem, pool, mix, best_value); };
-  const Candidate start = book.look_up(random_start(problem, pool, rng));
-  const Scored found = climb(problem, book, start, {until_effort}, rng, score);
-  if (found.score < TUNE(WORTH, 4) || found.mix.key == best.key) return;
+  // Each kind alone comes first, since that is what company has to beat.
+  Scored found;
+  for (const MixPool::Column& alone : std::span(pool.columns()).first(problem.kinds.size())) {
+    const double promised = visited_ms(alone.mix.key) > 0 ? 0 : score(alone.mix);
+    if (promised > found.score) found = {alone.mix, promised};
+  }
+  if (found.score < least_return) {
+    const ClimbRules rules{book.effort() + kEffort};
+    found = climb(problem, book, book.look_up(random_start(problem, pool, rng)), rules, rng, score);
+  }
+  if (found.score < least_return || found.mix.key == best.key) return;
+
   const Candidate mix = book.look_up_anew(found.mix.shares);
-  const double loading_ms = 2 * problem.costs.wait_ms(loads_of_move(problem, mix.shares));
-  const double length_ms = loading_ms + trial_ms(problem, mix);
-  const double loss_ms =
-      length_ms * (1 - pool.prices().value(mix) / best_value) + detour_ms(problem, mix);
-  if (score(mix) < TUNE(WORTH, 4) || loss_ms > credit_ms) return;
+  const double length_ms =
+      2 * problem.costs.wait_ms(loads_of_move(problem, mix.shares)) + trial_ms(problem, mix);
+  const double loss_ms = length_ms * regret(mix);
+  if (score(mix) < least_return || loss_ms + detour_ms(problem, mix) > credit_ms) return;
   balance_ms_ -= detour_ms(problem, mix);
-  trial_ = {mix, from_millis(length_ms), problem.now + from_millis(length_ms)};
+  trial_ = {mix.shares, from_millis(length_ms), problem.now + from_millis(length_ms), loss_ms};
 }
 
 }  // namespace ct

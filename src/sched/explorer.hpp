@@ -12,24 +12,23 @@ namespace ct {
 class Explorer {
  public:
   struct Trial {
-    Candidate mix;
+    Shares shares{};
     Nanos length{};
     Nanos until{};
+    double expected_loss_ms = 0;
   };
 
-  // `mix` has run for `ms`, and was worth `regret` less than the best, as a share of that.
-  void record(const MixProblem& problem, const Candidate& mix, double ms, double regret);
+  // `mix` has run for `ms`. Without its shares, only its key is noted.
+  void record(const MixProblem& problem, const Candidate& mix, double ms);
 
-  // Searches until the book's effort reaches `until_effort`. `best` is what would run otherwise.
+  // May start a trial. `best` is what would run otherwise.
   void consider(const MixProblem& problem, const MixPool& pool, MixBook& book,
-                const Candidate& best, double until_effort, Rng& rng);
+                const Candidate& best, Rng& rng);
 
   const std::optional<Trial>& trial() const { return trial_; }
-  void restart_trial(const MixProblem& problem);  // its mix is not yet in place
-  void end_trial() { trial_.reset(); }
-
-  // The model's doubt, raised for a mix that has never run and lowered for one that has.
-  double doubt(const MixProblem& problem, const Candidate& mix) const;
+  void restart_trial(Nanos now);  // its mix is not yet in place
+  void end_trial();
+  void forget_problem();  // the next has other kinds
 
  private:
   struct Visit {
@@ -39,11 +38,14 @@ class Explorer {
 
   double visited_ms(std::uint64_t key) const;
   void visit(std::uint64_t key, double ms);
+  double doubt(const MixProblem& problem, const Candidate& mix) const;
   double promise(const MixProblem& problem, const MixPool& pool, const Candidate& mix,
                  double best_value) const;
 
   std::vector<Visit> visits_;  // by key; a newcomer takes its place from whoever had it
   std::optional<Trial> trial_;
+  std::vector<Trial> unpaid_;  // ended, but the model may not know yet how they went
+  double reach_ = 0;           // the share of all mixes that there is time to try
   double busy_ms_ = 0;
   double balance_ms_ = 0;  // of the time that trials may lose
 };

@@ -1,12 +1,13 @@
 #include "sched/milestones.hpp"
 
 #include <algorithm>
-
-#include "sched/tune.hpp"
+#include <tuple>
 
 namespace ct {
 namespace {
 
+constexpr double kShortestWeight = 0.01;
+constexpr double kLongShare = 0.1;  // of the makespan
 constexpr std::size_t kMostLongJobs = 12;
 constexpr double kMostMilestones = 5;
 
@@ -18,9 +19,9 @@ class Gathering {
     problem.milestones.clear();
   }
 
-  void add(std::uint32_t kind, std::uint32_t cap, double groups) {
-    sums_[kind] = {kind, std::min(sums_[kind].cap + cap, problem_.slots),
-                   sums_[kind].groups + groups};
+  void add(const Demand& demand) {
+    Demand& sum = sums_[demand.kind];
+    sum = {demand.kind, std::min(sum.cap + demand.cap, problem_.slots), sum.groups + demand.groups};
   }
 
   void mark(double weight) {
@@ -68,48 +69,50 @@ void add_long_jobs(const Field& field, double makespan_ms, MixProblem& problem) 
 
 bool is_long_and_narrow(const Contender& job, double makespan_ms, const MixProblem& problem) {
   return job.cap < std::min(problem.slots, problem.kinds[job.kind].ceiling) &&
-         job.span_ms() > TUNE(LONG, 0.1) * makespan_ms;
+         job.span_ms() > kLongShare * makespan_ms;
 }
 
 void aim_at_makespan(const Field& field, double makespan_ms, MixProblem& problem) {
   Gathering gathering(problem);
   // Among mixes that end the queue about equally soon, prefer one that ends a job soon.
   const Contender& shortest = field.contenders.front();
-  gathering.add(shortest.kind, shortest.cap, shortest.groups);
-  gathering.mark(TUNE(SHORTEST, 0.01));
-  gathering.mark_all(1 - TUNE(SHORTEST, 0.01));
+  gathering.add({shortest.kind, shortest.cap, shortest.groups});
+  gathering.mark(kShortestWeight);
+  gathering.mark_all(1 - kShortestWeight);
   add_long_jobs(field, makespan_ms, problem);
 }
 
 void aim_at_response(const Field& field, double newcomers, MixProblem& problem) {
-  // A kind's unseen jobs count as all of their mean size.
-  const auto mean_ms = [&](std::uint32_t k) {
-    return field.unseen[k].groups / field.unseen[k].jobs * problem.kinds[k].group_ms;
+  struct Lot {
+    double least_ms = 0;  // of each job, with the device to itself
+    double jobs = 0;
+    Demand demand;
   };
-  std::array<std::uint32_t, kMaxKinds> order{};
-  std::size_t lumps = 0;
+  std::vector<Lot> lots;
+  lots.reserve(field.contenders.size() + problem.kinds.size());
+  const auto add = [&](double jobs, const Demand& demand) {
+    const Kind& kind = problem.kinds[demand.kind];
+    const double speed_up = std::min<double>(demand.cap, kind.speed_up);
+    lots.push_back({demand.groups / jobs * kind.group_ms / speed_up, jobs, demand});
+  };
   auto jobs = static_cast<double>(field.contenders.size());
+  for (const Contender& job : field.contenders) add(1, {job.kind, job.cap, job.groups});
+  // A kind's unseen jobs count as all of their mean size.
   for (std::uint32_t k = 0; k < problem.kinds.size(); ++k) {
-    if (field.unseen[k].jobs > 0) order[lumps++] = k;
-    jobs += field.unseen[k].jobs;
+    const Unseen& unseen = field.unseen[k];
+    if (unseen.jobs > 0) add(unseen.jobs, {k, problem.slots, unseen.groups});
+    jobs += unseen.jobs;
   }
-  std::ranges::stable_sort(std::span(order).first(lumps), {}, mean_ms);
+  std::ranges::sort(lots, {}, [](const Lot& lot) {
+    return std::tuple(lot.least_ms, lot.demand.kind, lot.demand.cap, lot.jobs);
+  });
 
   Gathering gathering(problem);
   double gathered = 0;
   double marked = 0;
-  auto job = field.contenders.begin();
-  for (std::size_t lump = 0;;) {
-    if (job != field.contenders.end() && (lump == lumps || job->left_ms <= mean_ms(order[lump]))) {
-      gathering.add(job->kind, job->cap, job->groups);
-      ++job;
-      ++gathered;
-    } else {
-      const std::uint32_t k = order[lump++];
-      gathering.add(k, problem.slots, field.unseen[k].groups);
-      gathered += field.unseen[k].jobs;
-    }
-    if (gathered >= jobs) break;
+  for (const Lot& lot : std::span(lots).first(lots.size() - 1)) {
+    gathering.add(lot.demand);
+    gathered += lot.jobs;
     // The first job has a milestone of its own, and the others share a few.
     if (marked > 0 && gathered - marked < jobs / kMostMilestones) continue;
     gathering.mark((gathered - marked) / (jobs + newcomers));

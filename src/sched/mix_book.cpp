@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/rng.hpp"
-#include "sched/tune.hpp"
 
 namespace ct {
 namespace {

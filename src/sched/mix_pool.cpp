@@ -1,11 +1,19 @@
 #include "sched/mix_pool.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ct {
 namespace {
 
 constexpr std::size_t kSpareMixes = 8;
+
+// A timetable prices work that rides along for free at 0, but finishing it early still has a use:
+// a small one for the makespan, and a large one for its own jobs' responses.
+constexpr double kLeastPrice = 0.015;
+constexpr double kLeastPriceForResponse = 0.7;
+
+constexpr double kNegligibleChange = 0.02;  // of a demand
 
 // Idling is taken to help even under a cap that nothing can meet, or no timetable would exist.
 constexpr double kMostIdleShareOfCap = 0.9;
@@ -90,7 +98,7 @@ void MixPool::solve() {
   const std::size_t kinds = problem_->kinds.size();
   double watts = 0;
   for (std::size_t k = 0; k < kinds; ++k) watts = std::max<double>(watts, columns_[k].mix.watts);
-  prices_.terms = prices_of_all_.terms = {problem_, watts};
+  prices_.terms = prices_of_all_.terms = Terms(*problem_, watts);
   prices_.demands.clear();
   prices_of_all_.demands.clear();
   prices_.of_headroom = 0;
@@ -98,6 +106,25 @@ void MixPool::solve() {
   for (const Milestone& milestone : problem_->milestones) {
     solve(milestone, &milestone == &problem_->milestones.back());
   }
+
+  double most = -HUGE_VAL;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (const double value = prices_.value(columns_[i].mix); value > most) {
+      most = value;
+      most_valuable_ = i;
+    }
+  }
+  const std::span<const Demand> all = problem_->demands_of(problem_->milestones.back());
+  solved_for_.assign(all.begin(), problem_->for_response ? all.begin() : all.end());
+}
+
+bool MixPool::solution_stands() const {
+  const auto alike = [](const Demand& now, const Demand& then) {
+    return now.kind == then.kind && now.cap == then.cap &&
+           std::abs(now.groups - then.groups) < kNegligibleChange * then.groups;
+  };
+  return !problem_->for_response &&
+         std::ranges::equal(problem_->demands_of(problem_->milestones.back()), solved_for_, alike);
 }
 
 // Rows are in slots' worth of undisturbed work, over the problem's slots, to keep them near 1.
@@ -124,20 +151,20 @@ void MixPool::solve(const Milestone& milestone, bool is_last) {
       const std::uint32_t slots = std::min<std::uint32_t>(mix.shares[demand.kind], demand.cap);
       rates_.push_back(slots == 0 ? 0 : per_cost * scale(demand) * slots * mix.pace[demand.kind]);
     }
-    if (capped) rates_.push_back(per_cost * terms.headroom(mix));
+    if (capped) rates_.push_back(per_cost * terms.headroom(mix.watts));
   }
   const Candidate rest{.watts = static_cast<float>(idle_watts_)};
   if (capped) {
     rates_.resize(rates_.size() + demands.size());
-    rates_.push_back(terms.headroom(rest) / terms.cost(rest));
+    rates_.push_back(terms.headroom(rest.watts) / terms.cost(rest));
   }
   timetable_.solve(work_, rates_);
 
   for (std::size_t row = 0; row < demands.size(); ++row) {
     const Demand& demand = demands[row];
     const double price = timetable_.price(row) * scale(demand);
-    // The timetable prices work that rides along for free at 0. Finishing it early still has a use.
-    const double least = TUNE(FLAT, 0.01) * scale(demand);
+    const double least =
+        (problem_->for_response ? kLeastPriceForResponse : kLeastPrice) * scale(demand);
     prices_.demands.push_back({demand.kind, demand.cap, milestone.weight * (price + least)});
     if (is_last) prices_of_all_.demands.push_back({demand.kind, demand.cap, price});
   }

@@ -31,10 +31,14 @@ class MixPool {
   // Solves each milestone's timetable.
   void solve();
 
-  // Drops the mixes worth least, down to a few for each kind.
+  // Whether the work has changed too little since then to be worth another.
+  bool solution_stands() const;
+
+  // Drops the mixes worth least, down to a few for each kind. `solve` must follow.
   void prune();
 
   const std::vector<Column>& columns() const { return columns_; }
+  const Candidate& most_valuable() const { return columns_[most_valuable_].mix; }
   const Prices& prices() const { return prices_; }
   const Prices& prices_of_all() const { return prices_of_all_; }  // by the last milestone alone
 
@@ -57,6 +61,8 @@ class MixPool {
   std::uint32_t slots_ = 0;
   double idle_watts_ = 0;
 
+  std::vector<Demand> solved_for_;  // by the last milestone; empty if the others matter too
+  std::size_t most_valuable_ = 0;
   Prices prices_;
   Prices prices_of_all_;
   double makespan_ms_ = 0;

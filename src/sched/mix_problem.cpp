@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sched/tune.hpp"
-
 namespace ct {
 namespace {
 
@@ -52,26 +50,27 @@ std::uint32_t loads_of_move(const MixProblem& problem, const Shares& shares) {
   return loads;
 }
 
-std::array<double, kMaxKinds> idle_ms_of_move(const MixProblem& problem, const Shares& shares) {
+Move move_to(const MixProblem& problem, const Shares& shares) {
   const MoveCosts& costs = problem.costs;
-  const std::uint32_t loads = loads_of_move(problem, shares);
-  std::uint32_t spared = 0;  // slots that hold work that is still queued, but is not to run there
+  Move move{.loads = loads_of_move(problem, shares)};
+  std::uint32_t claimed = 0;  // by the mix, or by queued work that is loaded
   for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
-    spared += excess(problem.kinds[k].slots + problem.kinds[k].loaded, shares[k]);
+    const Kind& kind = problem.kinds[k];
+    claimed += std::max<std::uint32_t>(kind.slots + kind.loaded, shares[k]);
+    move.revoked += excess(kind.slots, shares[k]);
   }
-  std::array<double, kMaxKinds> idle_ms{};
-  const std::uint32_t pushed_out = std::min(loads, excess(total(shares) + spared, problem.slots));
-  const double wait_ms = costs.wait_ms(loads) * TUNE(WAIT, 1);
-  const double return_ms = loads == 0 ? 0 : TUNE(RETURN, 1) * costs.load_ms * pushed_out / loads;
+  const std::uint32_t pushed_out = std::min(move.loads, excess(claimed, problem.slots));
+  const double cold_ms =
+      costs.wait_ms(move.loads) + costs.load_ms * pushed_out / std::max(move.loads, 1U);
   for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
     const Kind& kind = problem.kinds[k];
     const std::uint32_t gained = excess(shares[k], kind.slots);
     if (gained == 0) continue;
     const std::uint32_t cold = excess(gained, kind.loaded);
-    idle_ms[k] = (gained - cold) * costs.move_ms + cold * (wait_ms + return_ms);
-    if (kind.slots + kind.loaded == 0) idle_ms[k] -= costs.wait_ms(1) * TUNE(WAIT, 1);
+    move.idle_ms[k] = (gained - cold) * costs.move_ms + cold * cold_ms;
+    if (kind.slots + kind.loaded == 0) move.idle_ms[k] -= costs.wait_ms(1);
   }
-  return idle_ms;
+  return move;
 }
 
 }  // namespace ct

@@ -20,6 +20,7 @@ struct Kind {
   WorkKey work{};
   double groups = 0;          // left to do
   double group_ms = 0;        // on one slot alone; a guess if the work is unknown
+  double speed_up = 1;        // on the whole device
   bool known = false;         // to the model
   std::uint32_t slots = 0;    // at present
   std::uint32_t loaded = 0;   // free slots that last ran it
@@ -47,6 +48,10 @@ struct MoveCosts {
   bool one_loader = false;
   double loader_busy_ms = 0;
 
+  // From 1, where a change of mix is free, to 0. It scales the reasons for one that are only
+  // hunches.
+  double lightness() const { return 1 / (1 + load_ms); }
+
   // Until each of so many loads is done, on average.
   double wait_ms(double loads) const {
     return loader_busy_ms + load_ms * (one_loader ? (loads + 1) / 2 : 1);
@@ -65,6 +70,7 @@ struct MixProblem {
 
   std::vector<Demand> demands;
   std::vector<Milestone> milestones;  // the last is of all the work
+  bool for_response = false;
   bool counts_energy = false;
   std::optional<double> power_cap_w;
 
@@ -95,9 +101,14 @@ void confine(const MixProblem& problem, Shares& shares);
 // How many slots would have to load other work for a change to `shares`.
 std::uint32_t loads_of_move(const MixProblem& problem, const Shares& shares);
 
-// How long the kinds' new slots would stand idle after a change to `shares`, in slot milliseconds.
-// It leaves out a kind's first load, which is due sooner or later, and counts the loads that would
-// bring back the work that is pushed out.
-std::array<double, kMaxKinds> idle_ms_of_move(const MixProblem& problem, const Shares& shares);
+struct Move {
+  std::uint32_t loads = 0;
+  std::uint32_t revoked = 0;
+  // How long each kind's new slots would stand idle, summed. It leaves out a kind's first load,
+  // which is due sooner or later, and counts those that would bring back the work pushed out.
+  std::array<double, kMaxKinds> idle_ms{};
+};
+
+Move move_to(const MixProblem& problem, const Shares& shares);
 
 }  // namespace ct

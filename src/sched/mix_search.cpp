@@ -3,10 +3,44 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sched/climb.hpp"
+
 namespace ct {
 namespace {
 
-constexpr double kRefused = -1e9;
+// In predictions: for a search, for a problem with other kinds, and for fitting a mix to the
+// moment.
+constexpr double kSearchEffort = 100;
+constexpr double kChangeEffort = 30;
+constexpr double kPickEffort = 16;
+
+// Searches grow rarer while they find no mix that is better by kFruitful.
+constexpr double kFruitful = 0.01;
+constexpr double kLeastGapMs = 8;
+constexpr double kMostGapMs = 50;
+constexpr double kLeastSearches = 200;  // until the end of a queue too long for that gap
+constexpr double kLeastReviewMs = 2;
+
+// Shares of a mix's worth. Taking every slot from its holder must gain the first, which keeps noise
+// in the model from looking like a gain. While the loader is never idle, a load must gain the
+// second.
+constexpr double kMoveMargin = 0.02;
+constexpr double kBusyLoaderMargin = 0.25;
+
+// The order of a timetable is free. So its doubtful mixes go first: a hope that proves false is
+// then found out while there is still other work to pair with. So do its long ones: a short one
+// only evens out the rest, and is soon overdone.
+constexpr double kCuriosity = 0.3;
+constexpr double kBulkBonus = 0.03;
+
+// The part of its recent stay that a slot is expected to keep its next work for. Counting on no
+// more damps a run of moves.
+constexpr double kTenureShare = 0.4;
+
+// While there is power to spend, saving more of it is worth this much less.
+constexpr double kSpendingDiscount = 0.3;
+
+constexpr double kRefused = -1e12;
 
 Shares even_shares(const MixProblem& problem, Rng& rng) {
   Shares shares{};
@@ -19,6 +53,11 @@ Shares even_shares(const MixProblem& problem, Rng& rng) {
   return shares;
 }
 
+Shares confined(const MixProblem& problem, Shares shares) {
+  confine(problem, shares);
+  return shares;
+}
+
 }  // namespace
 
 MixSearch::Choice MixSearch::choose(const MixProblem& problem, const Predictor& predictor,
@@ -26,108 +65,82 @@ MixSearch::Choice MixSearch::choose(const MixProblem& problem, const Predictor& 
   problem_ = &problem;
   book_.open(problem, predictor);
   const bool changed = pool_.adopt(problem, book_);
-  Shares held = held_shares(problem);
-  confine(problem, held);
-  const Candidate present = book_.look_up_anew(held);
-  settle_accounts(present);
-  if (problem.late > 0) explorer_.restart_trial(problem);
-  if (changed || (explorer_.trial() && problem.now >= explorer_.trial()->until)) {
-    if (explorer_.trial()) search_due_ = problem.now;
-    explorer_.end_trial();
-  }
+  const Candidate present = book_.look_up_anew(confined(problem, held_shares(problem)));
+  settle_accounts(present, changed);
 
   const bool searches = problem.now >= search_due_;
-  if (searches) pool_.refresh(book_);
-  pool_.add(present);
-  if (changed) pool_.add(book_.look_up(even_shares(problem, rng)));
-  pool_.solve();
-  bool fruitful = changed;
-  if (searches || changed) {
-    fruitful |=
-        improve_pool(book_.effort() + (searches ? TUNE(EFFORT, 120) : TUNE(CHANGED, 30)), rng);
-  }
-  const Scored best = pick(present, book_.effort() + TUNE(PICK, 25), rng);
-  double most_value = pool_.prices().value(best.mix);
-  const Candidate* ideal = &best.mix;
-  for (const MixPool::Column& column : pool_.columns()) {
-    if (const double value = pool_.prices().value(column.mix); value > most_value) {
-      most_value = value;
-      ideal = &column.mix;
-    }
-  }
+  const bool fruitful = update_pool(present, changed, searches, rng);
+  const Candidate best = pick(present, changed, rng);
+  const auto value = [&](const Candidate& mix) { return pool_.prices().value(mix); };
+  const Candidate ideal = value(pool_.most_valuable()) > value(best) ? pool_.most_valuable() : best;
   if (searches) {
-    if (!explorer_.trial()) {
-      explorer_.consider(problem, pool_, book_, *ideal, book_.effort() + TUNE(EXPLORE, 80), rng);
-    }
-    fruitful |= explorer_.trial().has_value();
+    if (!explorer_.trial()) explorer_.consider(problem, pool_, book_, ideal, rng);
     search_gap_ms_ =
-        std::clamp(fruitful ? search_gap_ms_ / 2 : search_gap_ms_ * TUNE(BACKOFF, 1.1),
-                   TUNE(GAP, 5), std::max(TUNE(MAXGAP, 50), pool_.makespan_ms() / 200));
+        std::clamp(search_gap_ms_ * (fruitful || explorer_.trial() ? 0.5 : 1.1), kLeastGapMs,
+                   std::max(kMostGapMs, pool_.makespan_ms() / kLeastSearches));
     search_due_ = problem.now + from_millis(search_gap_ms_);
   }
 
-  running_ = best.mix;
-  if (explorer_.trial()) {
-    Shares shares = explorer_.trial()->mix.shares;
-    confine(problem, shares);
-    const Candidate tried = book_.look_up_anew(shares);
-    if (is_allowed(tried)) {
-      running_ = tried;
-    } else {
-      explorer_.end_trial();
-    }
-  }
-  const auto loss = [&](const Candidate& mix) {
-    return most_value > 0 ? std::clamp(1 - pool_.prices().value(mix) / most_value, 0.0, 1.0) : 0;
-  };
-  recent_loads_ += loads_of_move(problem, running_.shares);
+  running_ = mix_on_trial().value_or(best);
   running_since_ = problem.now;
-  running_until_ = review_time(running_);
-  running_regret_ = loss(running_);
-  running_headroom_ = pool_.prices().terms.headroom(running_);
-  const Choice choice{running_.shares, running_until_, pool_.makespan_ms(), loss(best.mix)};
-  pool_.prune();
-  return choice;
+  running_until_ = review_time();
+  recent_loads_ += loads_of_move(problem, running_.shares);
+  const double loss = value(ideal) > 0 ? std::min(1 - value(best) / value(ideal), 1.0) : 0;
+  return {running_.shares, running_until_, pool_.makespan_ms(), loss};
 }
 
-// A choice holds until its review at most. Any time after that had no work.
-void MixSearch::settle_accounts(const Candidate& present) {
+void MixSearch::settle_accounts(const Candidate& present, bool changed) {
   const Nanos now = problem_->now;
-  const double ms = to_millis(std::min(now, running_until_) - running_since_);
-  recent_loads_ *= std::exp(-to_millis(now - running_since_) / memory_ms());
-  const bool same = present.key == running_.key;
-  explorer_.record(*problem_,
-                   same ? present : Candidate{.key = problem_->late > 0 ? 0 : running_.key}, ms,
-                   running_regret_);
-  if (!problem_->power_cap_w) return;
+  // A choice holds until its review at most. Any time after that had no work.
+  const double passed_ms = to_millis(now - running_since_);
+  const double ran_ms = to_millis(std::min(now, running_until_) - running_since_);
+  recent_loads_ *= std::exp(-passed_ms / memory_ms());
+  // A slot that is late has kept the choice from taking effect.
+  const std::uint64_t key = problem_->late > 0 ? 0 : running_.key;
+  explorer_.record(*problem_, changed || key == 0 ? Candidate{.key = key} : running_, ran_ms);
+
   // The model may since have learned better what the mix draws.
-  power_.earn(ms *
-              (same && present.used > 0 ? Terms{problem_}.headroom(present) : running_headroom_));
-  const Candidate rest{.watts = static_cast<float>(pool_.idle_watts())};
-  power_.earn(Terms{problem_}.headroom(rest) * (to_millis(now - running_since_) - ms));
+  const double watts =
+      present.key == running_.key && present.used > 0 ? present.watts : running_.watts;
+  const Terms terms(*problem_, 0);
+  power_.earn(terms.headroom(watts) * ran_ms);
+  power_.earn(terms.headroom(pool_.idle_watts()) * (passed_ms - ran_ms));
+
+  if (problem_->late > 0) explorer_.restart_trial(now);
+  if (explorer_.trial() && (changed || now >= explorer_.trial()->until)) {
+    search_due_ = now;
+    explorer_.end_trial();
+  }
+  if (changed) explorer_.forget_problem();
 }
 
-double MixSearch::memory_ms() const {
-  return TUNE(MEMORY, 20) * (problem_->costs.load_ms * problem_->slots / 4 + 5);
-}
-
-// How long a slot has lately kept its work. Counting on no longer damps a run of moves.
-double MixSearch::tenure_ms() const {
-  return TUNE(TENURE, 1) * memory_ms() * problem_->slots / (recent_loads_ + 1e-3);
+// Returns whether there is news worth another search soon.
+bool MixSearch::update_pool(const Candidate& present, bool changed, bool searches, Rng& rng) {
+  if (!changed && !searches && pool_.solution_stands()) return false;
+  if (!changed) pool_.prune();
+  if (searches) pool_.refresh(book_);
+  pool_.add(present);
+  if (changed) pool_.add(book_.look_up(even_shares(*problem_, rng)));
+  pool_.solve();
+  if (!changed && !searches) return false;
+  return improve_pool(searches ? kSearchEffort : kChangeEffort, rng) || changed;
 }
 
 // Column generation. Returns whether it found a mix worth having.
-bool MixSearch::improve_pool(double until_effort, Rng& rng) {
+bool MixSearch::improve_pool(double effort, Rng& rng) {
+  const ClimbRules rules{book_.effort() + effort};
   const auto value = [&](const Candidate& mix) { return pool_.prices_of_all().value(mix); };
+  const auto& columns = pool_.columns();
   bool improved = false;
-  for (std::size_t misses = 0; misses < problem_->kinds.size() && book_.effort() < until_effort;) {
-    const auto& columns = pool_.columns();
-    const auto* start = &columns[rng.below(columns.size())];
-    for (int again = 0; again < 2 && !start->in_use; ++again)
+  for (std::size_t misses = 0;
+       misses < problem_->kinds.size() && book_.effort() < rules.until_effort;) {
+    const MixPool::Column* start = &columns[rng.below(columns.size())];
+    for (int again = 0; again < 2 && !start->in_use; ++again) {
       start = &columns[rng.below(columns.size())];
-    const Scored found = climb(*problem_, book_, start->mix, {until_effort}, rng, value);
-    if (found.score > 1.001 && pool_.add(found.mix)) {
-      improved |= found.score > 1 + TUNE(FRUIT, 0.01);
+    }
+    const Scored found = climb(*problem_, book_, start->mix, rules, rng, value);
+    if (found.score > 1 + kFruitful / 10 && pool_.add(found.mix)) {
+      improved |= found.score > 1 + kFruitful;
       pool_.solve();
     } else {
       ++misses;
@@ -136,68 +149,81 @@ bool MixSearch::improve_pool(double until_effort, Rng& rng) {
   return improved;
 }
 
+// Of `recent_loads_`: long enough to load every slot several times.
+double MixSearch::memory_ms() const { return 100 + 5 * problem_->costs.load_ms * problem_->slots; }
+
+bool MixSearch::is_capped() const { return problem_->power_cap_w && pool_.idle_watts() > 0; }
+
 bool MixSearch::is_allowed(const Candidate& mix) const {
-  return pool_.idle_watts() == 0 || power_.allows() || pool_.prices().terms.headroom(mix) >= 0;
+  return !is_capped() || power_.allows() || pool_.prices().terms.headroom(mix.watts) >= 0;
 }
 
 // What a mix is worth with the moves that lead to it.
 double MixSearch::net_value(const Candidate& mix) const {
   if (!is_allowed(mix)) return kRefused - mix.watts;
-  const std::vector<Kind>& kinds = problem_->kinds;
+  const MixProblem& problem = *problem_;
+  const Prices& prices = pool_.prices();
   const double planned_ms = pool_.planned_ms(mix);
-  const double run_ms =
-      std::min(std::max(planned_ms, TUNE(SHORTRUN, 0.5) * pool_.longest_planned_ms()), tenure_ms());
-  const auto idle_ms = idle_ms_of_move(*problem_, mix.shares);
-  const double value = pool_.prices().value(mix, [&](std::uint32_t k) {
-    if (idle_ms[k] <= 0) return 1.0;
-    const double slot_ms = std::min(run_ms * mix.shares[k], kinds[k].groups / mix.pace[k]);
-    return slot_ms / (slot_ms + idle_ms[k]);
+  const double tenure_ms = kTenureShare * memory_ms() * problem.slots / (recent_loads_ + 1e-3);
+  const double run_ms = std::min(std::max(planned_ms, pool_.longest_planned_ms() / 2), tenure_ms);
+  const Move move = move_to(problem, mix.shares);
+  double value = prices.value(mix, [&](std::uint32_t k) {
+    if (move.idle_ms[k] <= 0) return 1.0;
+    const double slot_ms = std::min(run_ms * mix.shares[k], problem.kinds[k].groups / mix.pace[k]);
+    return slot_ms / (slot_ms + move.idle_ms[k]);
   });
-  std::uint32_t revoked = 0;
-  for (std::size_t k = 0; k < kinds.size(); ++k) {
-    revoked += kinds[k].slots - std::min<std::uint32_t>(kinds[k].slots, mix.shares[k]);
+  if (power_.allows()) {
+    value -= kSpendingDiscount * prices.of_headroom * prices.terms.headroom(mix.watts);
   }
-  const double margin = TUNE(MARGIN, 0.02) * revoked / problem_->slots;
-  const double curiosity = mix.used == problem_->slots
-                               ? TUNE(CURIOUS, 0.3) * mix.doubt / (1 + problem_->costs.load_ms)
-                               : 0;
-  const double bulk = TUNE(BULK, 0.03) * planned_ms / pool_.longest_planned_ms();
-  return value * (1 - margin + curiosity + bulk * problem_->milestones.back().weight);
+
+  double bonus =
+      kBulkBonus * problem.milestones.back().weight * planned_ms / pool_.longest_planned_ms();
+  if (mix.used == problem.slots) bonus += kCuriosity * mix.doubt;
+  double margin = kMoveMargin * move.revoked / problem.slots;
+  if (problem.costs.one_loader && move.loads > 0 && !problem.for_response) {
+    margin +=
+        kBusyLoaderMargin * std::min(recent_loads_ * problem.costs.load_ms / memory_ms(), 1.0);
+  }
+  return value * (1 + bonus * problem.costs.lightness() - margin);
 }
 
-Scored MixSearch::pick(const Candidate& present, double until_effort, Rng& rng) {
+Candidate MixSearch::pick(const Candidate& present, bool changed, Rng& rng) {
   const auto score = [&](const Candidate& mix) { return net_value(mix); };
   Scored best{present, present.used > 0 ? score(present) : 2 * kRefused};
-  for (const MixPool::Column& column : pool_.columns()) {
-    if (!column.in_use && present.used > 0 && !problem_->power_cap_w) continue;
-    Shares shares = column.mix.shares;
-    confine(*problem_, shares);
-    const Candidate mix = shares == column.mix.shares ? column.mix : book_.look_up(shares);
+  const auto weigh = [&](const Candidate& ideal) {
+    const Shares shares = confined(*problem_, ideal.shares);
+    const Candidate mix = shares == ideal.shares ? ideal : book_.look_up(shares);
     if (const double net = score(mix); net > best.score) best = {mix, net};
+  };
+  if (!changed && running_.used > 0 && running_.key != present.key) {
+    weigh(book_.look_up(running_.shares));
+  }
+  for (const MixPool::Column& column : pool_.columns()) {
+    if (column.in_use || present.used == 0 || is_capped()) weigh(column.mix);
   }
   // The timetable knows nothing of floors or moves, and serves one milestone at a time.
-  if (best.mix.key != present.key || present.key != running_.key ||
-      problem_->milestones.back().weight < 0.9) {
-    const Scored found = climb(*problem_, book_, best.mix, {until_effort, true}, rng, score);
-    if (found.score > best.score) best = found;
+  if (best.mix.key != running_.key || best.mix.used < problem_->slots || problem_->for_response) {
+    best = climb(*problem_, book_, best.mix, {book_.effort() + kPickEffort, true}, rng, score);
   }
-
-  if (!problem_->power_cap_w || pool_.idle_watts() == 0) return best;
-  Shares least{};
-  confine(*problem_, least);
-  if (total(least) > 0 || best.score > kRefused) return best;
-  return {{.watts = static_cast<float>(pool_.idle_watts())}, 0};
+  if (is_allowed(best.mix) || total(confined(*problem_, {})) > 0) return best.mix;
+  return {.watts = static_cast<float>(pool_.idle_watts())};
 }
 
-Nanos MixSearch::review_time(const Candidate& chosen) const {
-  const Nanos now = problem_->now;
-  double ms = pool_.planned_ms(chosen);
-  if (ms <= 0) ms = pool_.makespan_ms() / TUNE(REVIEWS, 50);
-  if (problem_->power_cap_w && pool_.idle_watts() > 0) {
-    ms = std::min(ms, power_.lasts_ms(pool_.prices().terms.headroom(chosen)));
-  }
-  const Nanos review_at = std::min(now + from_millis(std::max(ms, 2.0)), search_due_);
-  return explorer_.trial() ? std::min(review_at, explorer_.trial()->until) : review_at;
+std::optional<Candidate> MixSearch::mix_on_trial() {
+  if (!explorer_.trial()) return std::nullopt;
+  const Candidate mix = book_.look_up_anew(confined(*problem_, explorer_.trial()->shares));
+  if (is_allowed(mix)) return mix;
+  explorer_.end_trial();
+  return std::nullopt;
+}
+
+Nanos MixSearch::review_time() const {
+  double ms = pool_.planned_ms(running_);
+  if (ms <= 0) ms = 4 * pool_.makespan_ms() / kLeastSearches;
+  if (is_capped())
+    ms = std::min(ms, power_.lasts_ms(pool_.prices().terms.headroom(running_.watts)));
+  return std::min({problem_->now + from_millis(std::max(ms, kLeastReviewMs)), search_due_,
+                   explorer_.trial() ? explorer_.trial()->until : kNever});
 }
 
 }  // namespace ct

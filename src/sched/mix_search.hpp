@@ -3,7 +3,6 @@
 
 #include "core/rng.hpp"
 #include "sched/allowance.hpp"
-#include "sched/climb.hpp"
 #include "sched/explorer.hpp"
 #include "sched/mix_pool.hpp"
 
@@ -18,20 +17,22 @@ class MixSearch {
     Shares shares{};
     Nanos review_at{};
     double makespan_ms = 0;  // of all the work
-    double floors_cost = 0;  // the share of the best mix's worth that keeping the floors loses
+    double loss = 0;         // the share of the best mix's worth that floors and moves give up
   };
 
   Choice choose(const MixProblem& problem, const Predictor& predictor, Rng& rng);
 
  private:
-  void settle_accounts(const Candidate& present);
+  void settle_accounts(const Candidate& present, bool changed);
+  bool update_pool(const Candidate& present, bool changed, bool searches, Rng& rng);
+  bool improve_pool(double effort, Rng& rng);
   double memory_ms() const;
-  double tenure_ms() const;
-  bool improve_pool(double until_effort, Rng& rng);
-  double net_value(const Candidate& mix) const;
-  Scored pick(const Candidate& present, double until_effort, Rng& rng);
+  bool is_capped() const;
   bool is_allowed(const Candidate& mix) const;
-  Nanos review_time(const Candidate& chosen) const;
+  double net_value(const Candidate& mix) const;
+  Candidate pick(const Candidate& present, bool changed, Rng& rng);
+  std::optional<Candidate> mix_on_trial();
+  Nanos review_time() const;
 
   const MixProblem* problem_ = nullptr;  // during a call
   MixBook book_;
@@ -48,8 +49,6 @@ class MixSearch {
   Candidate running_;
   Nanos running_since_{};
   Nanos running_until_{};
-  double running_regret_ = 0;
-  double running_headroom_ = 0;
 };
 
 }  // namespace ct

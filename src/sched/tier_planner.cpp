@@ -18,6 +18,15 @@ constexpr double kGuessedGroupMs = 0.3;
 // A slot in the middle of a load that takes longer than this is left to finish it.
 constexpr double kSlowLoadMs = 2;
 
+// Behind a longer queue than this, what shortens responses most is to work it off.
+constexpr std::size_t kQueuePerSlot = 4;
+
+// The share of the jobs yet to arrive that will wait for those queued now.
+constexpr double kWaitingNewcomers = 0.2;
+
+// On each slot that it holds, besides the cost of the moves, before a shorter job may take it.
+constexpr double kHeadStartMs = 0.3;
+
 // Turns and short jobs may cost this share of the time, and save up this much.
 constexpr double kCourtesyShare = 0.004;
 constexpr double kMostCourtesyMs = 6;
@@ -46,20 +55,22 @@ bool TierPlanner::plan(const Tier& tier, const Predictor& predictor, Rng& rng,
   for (const Contender& job : field_.contenders) {
     if (view.load_ms > kSlowLoadMs) allotment.raise(job.job, view.jobs[job.job].loading);
   }
-  const bool for_response =
-      !tier.urgent && (goal_.objective == Objective::response ||
-                       (goal_.objective == Objective::automatic && tier.arrivals_per_ms > 0));
+  const bool keeps_up =
+      tier.arrivals_per_ms > 0 && view.waiting <= kQueuePerSlot * (view.device_slots + 2);
+  const bool for_response = !tier.urgent && (goal_.objective == Objective::response ||
+                                             (goal_.objective == Objective::automatic && keeps_up));
   const bool courteous = be_courteous(tier, !for_response, allotment);
   try_unknown_work(allotment);
   complete_problem(allotment);
+  problem_.for_response = for_response;
   if (for_response) {
-    aim_at_response(field_, TUNE(NEWCOMERS, 0.5) * tier.arrivals_per_ms * makespan_ms_, problem_);
+    aim_at_response(field_, kWaitingNewcomers * tier.arrivals_per_ms * makespan_ms_, problem_);
   } else {
     aim_at_makespan(field_, makespan_ms_, problem_);
   }
   const MixSearch::Choice choice = search_.choose(problem_, predictor, rng);
   makespan_ms_ = choice.makespan_ms;
-  courtesy_cost_ = courteous ? choice.floors_cost : 0;
+  courtesy_cost_ = courteous ? choice.loss : 0;
   planned_until_ = choice.review_at;
   allotment.review_at() = std::min(allotment.review_at(), choice.review_at);
   deal(choice.shares, tier, for_response, allotment);
@@ -87,12 +98,17 @@ void TierPlanner::list_kinds(const Tier& tier, const Predictor& predictor, Allot
     } else {
       const MixEntry alone{solo.work, 1};
       if (const auto prediction = predictor.predict(solo.work, {&alone, 1})) {
-        solo = {solo.work, view.model_version, prediction->group_ms};
+        const MixEntry all{solo.work, view.device_slots};
+        const double crowded_ms =
+            predictor.predict(solo.work, {&all, 1}).value_or(*prediction).group_ms;
+        solo = {solo.work, view.model_version, prediction->group_ms,
+                std::max(view.device_slots * prediction->group_ms / crowded_ms, 1.0)};
       }
     }
     const auto loaded = std::ranges::find(view.loaded, solo.work, &MixEntry::work);
     problem_.kinds.push_back({.work = solo.work,
                               .group_ms = solo.group_ms.value_or(kGuessedGroupMs),
+                              .speed_up = solo.group_ms ? solo.speed_up : view.device_slots,
                               .known = solo.group_ms.has_value(),
                               .loaded = loaded == view.loaded.end() ? 0 : loaded->slots});
   }
@@ -265,7 +281,7 @@ void TierPlanner::deal(Shares shares, const Tier& tier, bool shortest_first, All
     if (tier.urgent) {
       order_.emplace_back(to_millis(view.jobs[job.job].deadline - view.now), &job);
     } else if (shortest_first) {
-      order_.emplace_back(job.left_ms - holds(job) * (TUNE(HEAD, 0.3) + 3 * view.move_ms), &job);
+      order_.emplace_back(job.left_ms - holds(job) * (kHeadStartMs + 3 * view.move_ms), &job);
     } else if (is_long_and_narrow(job, makespan_ms_, problem_)) {
       order_.emplace_back(-job.span_ms() * (holds(job) > 0 ? 1.2 : 1), &job);
     }

@@ -39,6 +39,7 @@ class TierPlanner {
     WorkKey work{};
     std::uint64_t model_version = 0;
     std::optional<double> group_ms;
+    double speed_up = 1;
   };
 
   void list_kinds(const Tier& tier, const Predictor& predictor, Allotment& allotment);

@@ -1,2 +1,0 @@
-#pragma once
-#define TUNE(name, value) (static_cast<double>(value))
