@@ -108,10 +108,10 @@ void MixPool::solve() {
   }
 
   double most = -HUGE_VAL;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (const double value = prices_.value(columns_[i].mix); value > most) {
+  for (const Column& column : columns_) {
+    if (const double value = prices_.value(column.mix); value > most) {
       most = value;
-      most_valuable_ = i;
+      most_valuable_ = column.mix;
     }
   }
   const std::span<const Demand> all = problem_->demands_of(problem_->milestones.back());

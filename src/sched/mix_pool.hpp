@@ -34,11 +34,11 @@ class MixPool {
   // Whether the work has changed too little since then to be worth another.
   bool solution_stands() const;
 
-  // Drops the mixes worth least, down to a few for each kind. `solve` must follow.
+  // Drops the mixes worth least, down to a few for each kind.
   void prune();
 
   const std::vector<Column>& columns() const { return columns_; }
-  const Candidate& most_valuable() const { return columns_[most_valuable_].mix; }
+  const Candidate& most_valuable() const { return most_valuable_; }
   const Prices& prices() const { return prices_; }
   const Prices& prices_of_all() const { return prices_of_all_; }  // by the last milestone alone
 
@@ -62,7 +62,7 @@ class MixPool {
   double idle_watts_ = 0;
 
   std::vector<Demand> solved_for_;  // by the last milestone; empty if the others matter too
-  std::size_t most_valuable_ = 0;
+  Candidate most_valuable_;
   Prices prices_;
   Prices prices_of_all_;
   double makespan_ms_ = 0;

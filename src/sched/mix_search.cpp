@@ -117,13 +117,14 @@ void MixSearch::settle_accounts(const Candidate& present, bool changed) {
 // Returns whether there is news worth another search soon.
 bool MixSearch::update_pool(const Candidate& present, bool changed, bool searches, Rng& rng) {
   if (!changed && !searches && pool_.solution_stands()) return false;
-  if (!changed) pool_.prune();
   if (searches) pool_.refresh(book_);
   pool_.add(present);
   if (changed) pool_.add(book_.look_up(even_shares(*problem_, rng)));
   pool_.solve();
-  if (!changed && !searches) return false;
-  return improve_pool(searches ? kSearchEffort : kChangeEffort, rng) || changed;
+  const double effort = searches ? kSearchEffort : changed ? kChangeEffort : 0;
+  const bool improved = improve_pool(effort, rng);
+  pool_.prune();
+  return improved || changed;
 }
 
 // Column generation. Returns whether it found a mix worth having.
