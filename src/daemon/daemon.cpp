@@ -40,15 +40,8 @@ void allow_more_descriptors() {
 
 Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
   CT_ASSIGN(const Training training, parse_training(options.training));
-  std::vector<std::string> names;
-  for (const ModelKind& kind : model_kinds()) {
-    if (!kind.online) continue;
-    if (kind.name == options.model)
-      return knowledge::LearnerSettings{kind.make, training, options.seed};
-    names.emplace_back(kind.name);
-  }
-  return fail(COTENANT_INVALID, "'{}' is no model that can learn while jobs run; choose from {}",
-              printable(options.model), join(names, ", "));
+  CT_ASSIGN(const ModelKind model, find_online_model_kind(options.model));
+  return knowledge::LearnerSettings{model.make, training, options.seed};
 }
 
 std::optional<Nanos> next_deadline(const Node& node) {

@@ -106,6 +106,7 @@ Json status(const Node& node) {
       {"pid", ::getpid()},
       {"release", COTENANT_RELEASE},
       {"protocol", wire::kProtocolVersion},
+      {"seed", node.options.seed},
       {"policy", node.dispatcher.engine().policy()},
       {"socket", node.options.socket},
       {"state", node.options.state},

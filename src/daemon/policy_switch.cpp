@@ -141,8 +141,8 @@ void PolicySwitch::report(std::function<void(const Result<Report>&)> reply) {
     if (!devices) return reply(fail(devices.error()));
     if (!devices->empty()) {
       report.warnings.push_back(fmt::format(
-          "{} {} no effect on {}, whose power is unknown: the daemon reads no power sensor. Load a "
-          "model that holds watts with `cotenant model import`, or study it with `cotenant sim`",
+          "{} {} no effect on {}, whose power is unknown: the daemon reads no power sensor. Study "
+          "it with `cotenant sim`",
           join(settings, " and "), settings.size() > 1 ? "have" : "has", *devices));
     }
     reply(report);
