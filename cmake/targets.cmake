@@ -26,3 +26,10 @@ function(cotenant_library name)
   target_link_libraries(ct_${name} PUBLIC ${ARG_LINKS})
   cotenant_test(${name}_test SOURCES ${tests} LINKS ct_${name} ${ARG_TEST_LINKS} LABELS ${name})
 endfunction()
+
+# cotenant_inline_eagerly(TARGET): for a hot path that is made of many small functions.
+function(cotenant_inline_eagerly target)
+  if(NOT COTENANT_SANITIZE)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
+endfunction()

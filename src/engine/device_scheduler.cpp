@@ -62,9 +62,9 @@ inline DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {
 void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
   const JobSpec& spec = event.job;
   if (spec.groups == 0 && !spec.stream) {
-    outbox_.emplace_back(action::Finish{spec.id, JobState::done});
+    post<action::Finish>() = {spec.id, JobState::done};
   } else if (slots_.empty()) {
-    outbox_.emplace_back(action::Finish{spec.id, JobState::failed});
+    post<action::Finish>() = {spec.id, JobState::failed};
   } else if (queue_.add(now, spec)) {
     if (!spec.stream) ++view_.arrivals;
     plan_is_stale_ = true;
@@ -92,53 +92,73 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
   plan_is_stale_ = true;
 }
 
-void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
-  Slot* slot = slot_of(event.lease);
-  if (!slot || slot->job->stream) return;
-  unstarted_loads_ -= slot->loads ? 1 : 0;
-  slot->last_groups = event.groups;
-  slot->last_began = event.begin;
-  slot->last_ended = event.end;
-  queue_.count_done(*slot->job, event.groups);
-  const bool loaded = std::exchange(slot->loads, false);
-  if (slot->shows_delay) {
-    slot->shows_delay = false;
-    (loaded ? load_delay_ : move_delay_).record(event.begin - slot->granted);
-  }
-  if (observer_) observer_->chunk_done(event.lease.slot, event.groups, event.begin, event.end);
+void DeviceScheduler::gauge_delay(Slot& slot, Nanos began) {
+  slot.shows_delay = false;
+  (slot.loads ? load_delay_ : move_delay_).record(began - slot.granted);
 }
 
-void DeviceScheduler::handle(Nanos now, const event::Released& event) {
-  Slot* slot = slot_of(event.lease);
-  if (!slot) return;
-  Job& job = *slot->job;
-  if (slot->revoked) {
-    // A move that went as planned needs no new plan.
-    (elastic_ && !slot->late && !event.exhausted ? slot_came_back_ : plan_is_stale_) = true;
-    --job.revoked;
-    --revoked_;
-    if (slot->late) {
-      --job.late;
-      --late_;
-    }
-    if (revoked_ == late_) late_at_ = kNever;
-    slot->revoked = slot->late = false;
+inline void DeviceScheduler::note_chunk(Slot& slot, const event::ChunkDone& chunk) {
+  if (slot.job->stream) return;
+  if (slot.shows_delay) gauge_delay(slot, chunk.begin);
+  unstarted_loads_ -= std::exchange(slot.loads, false) ? 1 : 0;
+  slot.last_groups = chunk.groups;
+  slot.last_began = chunk.begin;
+  slot.last_ended = chunk.end;
+  queue_.count_done(*slot.job, chunk.groups);
+  if (observer_) observer_->chunk_done(chunk.lease.slot, chunk.groups, chunk.begin, chunk.end);
+}
+
+void DeviceScheduler::settle_revocation(Slot& slot, bool exhausted) {
+  // A move that went as planned needs no new plan.
+  (elastic_ && !slot.late && !exhausted ? slot_came_back_ : plan_is_stale_) = true;
+  --slot.job->revoked;
+  --revoked_;
+  if (slot.late) {
+    --slot.job->late;
+    --late_;
+  }
+  if (revoked_ == late_) late_at_ = kNever;
+  slot.revoked = slot.late = false;
+}
+
+inline void DeviceScheduler::note_release(Nanos now, Slot& slot, SlotIndex index, bool exhausted) {
+  Job& job = *slot.job;
+  if (slot.revoked) {
+    settle_revocation(slot, exhausted);
   } else {
     plan_is_stale_ = true;
     queue_.set_target(job, std::min(job.target, job.kept() - 1));
   }
-  if (slot->loads) --unstarted_loads_;
+  if (slot.loads) --unstarted_loads_;
   if (job.alone) --alone_;
   if (job.stream) --streaming_;
-  slot->job = nullptr;
-  free_.put_back(event.lease.slot);
-  if (observer_) observer_->lease_ended(now, event.lease.slot);
+  slot.job = nullptr;
+  free_.put_back(index);
+  if (observer_) observer_->lease_ended(now, index);
 
   if (job.held == 1 && (job.groups_left == 0 || job.outcome || job.stream)) {
     finish(now, job);
   } else {
-    job.exhausted = job.held > 1 && (job.exhausted || event.exhausted);
+    job.exhausted = job.held > 1 && (job.exhausted || exhausted);
     queue_.drop_lease(now, job);
+  }
+}
+
+void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
+  if (Slot* slot = slot_of(event.lease)) note_chunk(*slot, event);
+}
+
+void DeviceScheduler::handle(Nanos now, const event::Released& event) {
+  if (Slot* slot = slot_of(event.lease))
+    note_release(now, *slot, event.lease.slot, event.exhausted);
+}
+
+void DeviceScheduler::handle(Nanos now, std::span<const SlotReport> reports) {
+  for (const SlotReport& report : reports) {
+    Slot* slot = slot_of(report.chunk.lease);
+    if (!slot) continue;
+    if (report.chunk.groups > 0) note_chunk(*slot, report.chunk);
+    if (report.released) note_release(now, *slot, report.chunk.lease.slot, report.exhausted);
   }
 }
 
@@ -178,15 +198,6 @@ void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
   if (observer_) observer_->flush(now, actions);
 }
 
-Nanos DeviceScheduler::next_deadline() const {
-  // What the observer still holds is of work that the model knows, and can wait for the next job.
-  if (queue_.empty()) return kNever;
-  const Nanos began = queue_.longest_wait_began();
-  const Nanos overdue_at = overdue_ || began == kNever ? kNever : began + wait_bound_;
-  return std::min(
-      {review_at_, expiry_at_, late_at_, overdue_at, observer_ ? observer_->due() : kNever});
-}
-
 Lease DeviceScheduler::lease_on(SlotIndex index) const {
   return {slots_[index].job->id, device_, index, slots_[index].epoch};
 }
@@ -209,19 +220,19 @@ inline Nanos DeviceScheduler::expect_load(Nanos now) {
 }
 
 void DeviceScheduler::grant(Nanos now, Job& job, std::uint32_t slots) {
-  for (const auto [index, loads] : free_.take(slots, job.work, rivals_of(job), job.avoid_slot())) {
+  for (const auto [index, loads] : free_.take(slots, job.work, rivals_of(job), job.avoid_slot)) {
     Slot& slot = slots_[index];
     slot.job = &job;
     slot.epoch = Epoch{++last_epoch_};
     slot.granted = now;
     slot.last_groups = 0;
-    slot.last_began = slot.last_ended = {};
+    slot.last_ended = {};
     slot.loads = loads;
     slot.shows_delay = predicts_ && !(loads && view_.one_loader && unstarted_loads_ > 0);
     const Nanos load = loads ? expect_load(now) : Nanos{};
     slot.ready = now + load;
     if (observer_) observer_->lease_began(now, index, job.work, load);
-    outbox_.emplace_back(action::Grant{{job.id, device_, index, slot.epoch}});
+    post<action::Grant>().lease = {job.id, device_, index, slot.epoch};
   }
   queue_.add_leases(now, job, slots);
 
@@ -248,11 +259,11 @@ void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
   ++slot.job->revoked;
   ++revoked_;
   late_at_ = std::min(late_at_, now + kLateAfter);
-  outbox_.emplace_back(action::Revoke{lease_on(index)});
+  post<action::Revoke>().lease = lease_on(index);
 }
 
 void DeviceScheduler::finish(Nanos now, Job& job) {
-  outbox_.emplace_back(action::Finish{job.id, job.outcome.value_or(JobState::done)});
+  post<action::Finish>() = {job.id, job.outcome.value_or(JobState::done)};
   if (&job == overdue_) overdue_ = nullptr;
   queue_.remove(now, job);
   plan_is_stale_ = true;
@@ -284,20 +295,20 @@ void DeviceScheduler::grant_promised(Nanos now) {
 
 void DeviceScheduler::revoke_surplus(Nanos now) {
   bool surplus = false;
-  std::optional<SlotIndex> unwanted;  // by a job that is to get one of the slots
+  SlotIndex unwanted = kNoSlot;  // by a job that is to get one of the slots
   for (const Job* job = queue_.first_active(); job; job = JobQueue::Active::next(*job)) {
     surplus |= job->kept() > job->target;
-    if (job->kept() < job->target && !unwanted) unwanted = job->avoid_slot();
+    if (job->kept() < job->target && unwanted == kNoSlot) unwanted = job->avoid_slot;
   }
   if (!surplus) return;
-  const auto revoke_if_surplus = [&](std::optional<SlotIndex> index) {
-    if (!index || *index >= slots_.size()) return;
-    const Slot& slot = slots_[*index];
-    if (slot.job && !slot.revoked && slot.job->kept() > slot.job->target) revoke(now, *index);
+  const auto revoke_if_surplus = [&](SlotIndex index) {
+    if (index >= slots_.size()) return;
+    const Slot& slot = slots_[index];
+    if (slot.job && !slot.revoked && slot.job->kept() > slot.job->target) revoke(now, index);
   };
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
     const Job* job = slots_[index].job;
-    if (job && index != unwanted && index == job->avoid_slot()) revoke_if_surplus(index);
+    if (job && index != unwanted && index == job->avoid_slot) revoke_if_surplus(index);
   }
   // One that is still loading would come back only after that.
   for (const bool loading : {false, true}) {

@@ -30,9 +30,20 @@ class DeviceScheduler {
   void handle(Nanos now, const event::ChunkDone& event);
   void handle(Nanos now, const event::Released& event);
   void handle(Nanos now, const event::ModelUpdated& event);
+  void handle(Nanos now, std::span<const SlotReport> reports);
 
   void decide(Nanos now, std::vector<Action>& actions);
-  Nanos next_deadline() const;  // kNever at rest
+
+  // kNever at rest.
+  Nanos next_deadline() const {
+    // What the observer still holds is of work that the model knows, and can wait for the next job.
+    if (queue_.empty()) return kNever;
+    Nanos next = std::min(std::min(review_at_, expiry_at_), late_at_);
+    const Nanos began = queue_.longest_wait_began();
+    if (!overdue_ && began != kNever) next = std::min(next, began + wait_bound_);
+    return observer_ ? std::min(next, observer_->due()) : next;
+  }
+
   std::uint32_t free_slots() const { return free_.size(); }
   std::uint64_t plans() const { return plans_; }
 
@@ -54,6 +65,12 @@ class DeviceScheduler {
     bool is_loading(Nanos now) const { return loads && now < ready; }
   };
 
+  // To be filled in where it lies, which is much quicker than copying what was only just written.
+  template <typename Kind>
+  Kind& post() {
+    return *std::get_if<Kind>(&outbox_.emplace_back(std::in_place_type<Kind>));
+  }
+
   // The most leases that the job may come to hold, revoked ones included.
   std::uint32_t lease_limit(const Job& job) const {
     if (job.outcome || job.exhausted) return 0;
@@ -64,6 +81,10 @@ class DeviceScheduler {
 
   // Leases: device_scheduler.cpp.
   Slot* slot_of(const Lease& lease);
+  void note_chunk(Slot& slot, const event::ChunkDone& chunk);
+  void gauge_delay(Slot& slot, Nanos began);
+  void note_release(Nanos now, Slot& slot, SlotIndex index, bool exhausted);
+  void settle_revocation(Slot& slot, bool exhausted);
   Lease lease_on(SlotIndex index) const;
   std::span<const WorkKey> rivals_of(const Job& job);
   Nanos expect_load(Nanos now);

@@ -6,6 +6,13 @@
 #include "sched/registry.hpp"
 
 namespace ct {
+namespace {
+
+DeviceIndex device_of(const event::ChunkDone& event) { return event.lease.device; }
+DeviceIndex device_of(const event::Released& event) { return event.lease.device; }
+DeviceIndex device_of(const event::ModelUpdated& event) { return event.device; }
+
+}  // namespace
 
 Engine::Engine(const EngineOptions& options) {
   for (DeviceIndex device = 0; device < options.device_slots.size(); ++device) {
@@ -48,28 +55,22 @@ void Engine::handle(Nanos now, const event::Submitted& event) {
   }
 }
 
-void Engine::handle(Nanos now, const event::ChunkDone& event) {
+void Engine::handle(Nanos now, DeviceIndex device, std::span<const SlotReport> reports) {
   now_ = std::max(now_, now);
-  if (event.lease.device < devices_.size()) devices_[event.lease.device]->handle(now_, event);
-}
-
-void Engine::handle(Nanos now, const event::Released& event) {
-  now_ = std::max(now_, now);
-  if (event.lease.device < devices_.size()) devices_[event.lease.device]->handle(now_, event);
+  if (device < devices_.size()) devices_[device]->handle(now_, reports);
 }
 
 void Engine::handle(Nanos now, const Event& event) {
   now_ = std::max(now_, now);
   std::visit(
       [&]<typename Kind>(const Kind& what) {
-        if constexpr (std::is_same_v<Kind, event::ModelUpdated>) {
-          if (what.device < devices_.size()) devices_[what.device]->handle(now_, what);
-        } else if constexpr (std::is_same_v<Kind, event::Stopped> ||
-                             std::is_same_v<Kind, event::Isolated>) {
+        if constexpr (std::is_same_v<Kind, event::Submitted>) {
+          handle(now_, what);
+        } else if constexpr (requires { device_of(what); }) {
+          if (device_of(what) < devices_.size()) devices_[device_of(what)]->handle(now_, what);
+        } else {
           // Devices are few, and those that do not have the job ignore the event.
           for (const auto& device : devices_) device->handle(now_, what);
-        } else {
-          handle(now_, what);
         }
       },
       event);
@@ -86,10 +87,9 @@ void Engine::decide(Nanos now, std::vector<Action>& actions) {
   }
 }
 
-std::optional<Nanos> Engine::next_deadline() const {
+Nanos Engine::deadline_or_never() const {
   Nanos deadline = kNever;
   for (const auto& device : devices_) deadline = std::min(deadline, device->next_deadline());
-  if (deadline == kNever) return std::nullopt;
   return std::max(deadline, now_);
 }
 

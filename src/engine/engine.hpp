@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,13 @@ struct EngineOptions {
   Nanos wait_bound = std::chrono::seconds(10);
   // A stream's lease expires after this long, and is then revoked as soon as another job waits.
   Nanos stream_turn = std::chrono::milliseconds(10);
+};
+
+// What a slot has to say at one moment: a ChunkDone, a Released, or both in that order.
+struct SlotReport {
+  event::ChunkDone chunk;  // of no groups, if there is none
+  bool released = false;
+  bool exhausted = false;
 };
 
 class DeviceScheduler;
@@ -47,16 +55,19 @@ class Engine {
 
   // Only records the event, so that a batch of them costs one decision.
   void handle(Nanos now, const Event& event);
-  // The same for the commonest kinds, without wrapping them.
   void handle(Nanos now, const event::Submitted& event);
-  void handle(Nanos now, const event::ChunkDone& event);
-  void handle(Nanos now, const event::Released& event);
+  // As their events would, in order. All are about that device's slots.
+  void handle(Nanos now, DeviceIndex device, std::span<const SlotReport> reports);
 
   // Appends what to do, in order. Cheap when nothing has changed.
   void decide(Nanos now, std::vector<Action>& actions);
 
   // When to call decide even if no event comes. Empty at rest.
-  std::optional<Nanos> next_deadline() const;
+  std::optional<Nanos> next_deadline() const {
+    const Nanos deadline = deadline_or_never();
+    return deadline == kNever ? std::nullopt : std::optional(deadline);
+  }
+  Nanos deadline_or_never() const;
 
   std::uint32_t free_slots(DeviceIndex device) const;
 

@@ -17,48 +17,58 @@ inline FreeSlots::Word FreeSlots::holding(WorkKey work, std::size_t word, Word a
   return found;
 }
 
+inline FreeSlots::Taken FreeSlots::take_one(SlotIndex index, WorkKey work) {
+  const bool loads = std::exchange(loaded_[index], work) != work || !used_.contains(index);
+  free_.erase(index);
+  used_.insert(index);
+  return {index, loads};
+}
+
+// Takes the slots that `suitable` picks from each word of the free ones. Returns the room left.
+template <typename Suitable>
+inline std::span<FreeSlots::Taken> FreeSlots::fill(std::span<Taken> room, WorkKey work, bool loads,
+                                                   Suitable suitable) {
+  for (std::size_t word = free_.words(); word-- > 0 && !room.empty();) {
+    const Word found = suitable(word, free_.word(word));
+    Word left = found;
+    for (; left != 0 && !room.empty(); room = room.subspan(1)) {
+      const SlotIndex index = IndexSet::highest_in(word, left);
+      left ^= IndexSet::bit(index);
+      room.front() = {index, loads};
+      loaded_[index] = work;
+    }
+    free_.word(word) ^= found ^ left;
+    used_.word(word) |= found ^ left;
+  }
+  return room;
+}
+
 std::span<const FreeSlots::Taken> FreeSlots::take(std::uint32_t count, WorkKey work,
                                                   std::span<const WorkKey> rivals,
-                                                  std::optional<SlotIndex> avoid) {
-  const bool avoids = avoid && *avoid < loaded_.size() && free_.contains(*avoid);
-  if (avoids) free_.erase(*avoid);
+                                                  SlotIndex avoid) {
+  const std::span<Taken> taken(taken_.data(), count);
+  if (std::exchange(size_, size_ - count) == 1) {
+    taken.front() = take_one(free_.lowest(), work);
+    return taken;
+  }
+  const bool avoids = avoid < loaded_.size() && free_.contains(avoid);
+  if (avoids) free_.erase(avoid);
 
-  Taken* next = taken_.data();
-  const Taken* const end = next + count;
-  const auto take_slot = [&](SlotIndex index) {
-    *next++ = {index, loaded_[index] != work || !used_.contains(index)};
-    loaded_[index] = work;
-  };
-  // Returns whether that made enough.
-  const auto take_those = [&](auto suitable) {
-    for (std::size_t word = free_.words(); word-- > 0 && next != end;) {
-      const Word found = suitable(word, free_.word(word));
-      Word left = found;
-      while (left != 0 && next != end) {
-        const auto place = static_cast<SlotIndex>(std::bit_width(left) - 1);
-        left ^= Word{1} << place;
-        take_slot(static_cast<SlotIndex>(word * IndexSet::kWordBits + place));
-      }
-      free_.word(word) &= ~(found ^ left);
-      used_.word(word) |= found ^ left;
-    }
-    return next == end;
-  };
-  const auto loaded = [&](std::size_t word, Word free) { return holding(work, word, free); };
-  const auto blank = [&](std::size_t word, Word free) { return free & ~used_.word(word); };
-  const auto unwanted = [&](std::size_t word, Word free) {
-    for (const WorkKey rival : rivals) free &= ~holding(rival, word, free);
-    return free;
-  };
-  const auto any = [](std::size_t /*word*/, Word free) { return free; };
+  std::span<Taken> room = fill(
+      taken, work, false, [&](std::size_t word, Word free) { return holding(work, word, free); });
+  room =
+      fill(room, work, true, [&](std::size_t word, Word free) { return free & ~used_.word(word); });
+  if (!rivals.empty()) {
+    room = fill(room, work, true, [&](std::size_t word, Word free) {
+      for (const WorkKey rival : rivals) free &= ~holding(rival, word, free);
+      return free;
+    });
+  }
+  room = fill(room, work, true, [](std::size_t /*word*/, Word free) { return free; });
 
-  const bool enough = size_ == 1 ? take_those(any)
-                                 : take_those(loaded) || take_those(blank) ||
-                                       take_those(unwanted) || take_those(any);
-  if (avoids) free_.insert(*avoid);
-  if (!enough) take_those(any);
-  size_ -= count;
-  return {taken_.data(), count};
+  if (avoids) free_.insert(avoid);
+  if (!room.empty()) room.front() = take_one(avoid, work);
+  return taken;
 }
 
 void FreeSlots::list_loaded(Mix& loaded) const {

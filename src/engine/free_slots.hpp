@@ -1,7 +1,6 @@
 // A device's free slots, the work that each slot last ran, and which of them a job should get.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,10 +28,10 @@ class FreeSlots {
   }
 
   // Takes from 1 to size() slots for `work`: those that hold it already, then blank ones, then
-  // those that hold none of `rivals`, then the others, and `avoid` last. Among equals, the highest
-  // comes first. The answer is valid until the next call.
+  // those that hold none of `rivals`, then the others, and `avoid`, if there is such a slot, last.
+  // Among equals, the highest comes first. The answer is valid until the next call.
   std::span<const Taken> take(std::uint32_t count, WorkKey work, std::span<const WorkKey> rivals,
-                              std::optional<SlotIndex> avoid);
+                              SlotIndex avoid);
 
   // As DeviceView::loaded.
   void list_loaded(Mix& loaded) const;
@@ -41,6 +40,9 @@ class FreeSlots {
   using Word = IndexSet::Word;
 
   Word holding(WorkKey work, std::size_t word, Word among) const;
+  Taken take_one(SlotIndex index, WorkKey work);
+  template <typename Suitable>
+  std::span<Taken> fill(std::span<Taken> room, WorkKey work, bool loads, Suitable suitable);
 
   IndexSet free_;
   IndexSet used_;                // the slots that are not blank

@@ -31,8 +31,10 @@ class IdTable {
   // The new record's id must not be in use.
   template <typename... Args>
   T& emplace(const Args&... args) {
-    if (!spare_) grow();
-    Cell& cell = *std::exchange(spare_, spare_->next);
+    if (size_ == capacity()) grow();
+    // With none spare, every cell that was ever used holds a record.
+    Cell& cell =
+        spare_ ? *std::exchange(spare_, spare_->next) : (*blocks_.back())[size_ % kBlockCells];
     std::construct_at(&cell.record, args...);
     file(cell);
     ++size_;
@@ -78,10 +80,7 @@ class IdTable {
         for (Cell& cell : *block) file(cell);
       }
     }
-    Block& block = *blocks_.emplace_back(std::make_unique_for_overwrite<Block>());
-    for (auto cell = block.rbegin(); cell != block.rend(); ++cell) {
-      cell->next = std::exchange(spare_, &*cell);
-    }
+    blocks_.push_back(std::make_unique_for_overwrite<Block>());
   }
 
   using Block = std::array<Cell, kBlockCells>;
@@ -89,7 +88,7 @@ class IdTable {
   unsigned bits_ = kFirstBits;
   std::vector<Cell*> buckets_ = std::vector<Cell*>(kBlockCells);
   std::vector<std::unique_ptr<Block>> blocks_;
-  Cell* spare_ = nullptr;
+  Cell* spare_ = nullptr;  // whose records have been erased
   std::size_t size_ = 0;
 };
 

@@ -21,9 +21,20 @@ class IndexSet {
   bool contains(std::uint32_t index) const { return (words_[index / kWordBits] & bit(index)) != 0; }
   void insert(std::uint32_t index) { words_[index / kWordBits] |= bit(index); }
   void erase(std::uint32_t index) { words_[index / kWordBits] &= ~bit(index); }
-  void set(std::uint32_t index, bool present) {
-    Word& word = words_[index / kWordBits];
-    word = (word & ~bit(index)) | (Word{present} << (index % kWordBits));
+  void erase_if(std::uint32_t index, bool condition) {
+    words_[index / kWordBits] &= ~(Word{condition} << (index % kWordBits));
+  }
+
+  // The set must not be empty.
+  std::uint32_t lowest() const {
+    std::size_t word = 0;
+    while (words_[word] == 0) ++word;
+    return static_cast<std::uint32_t>(word * kWordBits + std::countr_zero(words_[word]));
+  }
+
+  // Of the numbers that these bits of a word stand for, which must be some.
+  static std::uint32_t highest_in(std::size_t word, Word bits) {
+    return static_cast<std::uint32_t>(word * kWordBits + std::bit_width(bits) - 1);
   }
 
   std::size_t words() const { return words_.size(); }

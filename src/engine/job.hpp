@@ -11,6 +11,8 @@
 
 namespace ct {
 
+inline constexpr SlotIndex kNoSlot = ~SlotIndex{0};
+
 struct ClientJobs;
 struct WorkJobs;
 
@@ -27,8 +29,7 @@ struct Job {
         submitted(now),
         max_replicas(spec.max_replicas),
         priority(spec.priority),
-        avoided_slot(spec.avoid_slot.value_or(0)),
-        avoids_a_slot(spec.avoid_slot.has_value()),
+        avoid_slot(spec.avoid_slot.value_or(kNoSlot)),
         stream(spec.stream),
         alone(spec.alone) {
     if (spec.deadline && *spec.deadline < kNever - std::max(now, Nanos{})) {
@@ -38,9 +39,6 @@ struct Job {
 
   std::uint32_t kept() const { return held - revoked; }
   bool is_active() const { return in_active.from != nullptr; }
-  std::optional<SlotIndex> avoid_slot() const {
-    return avoids_a_slot ? std::optional(avoided_slot) : std::nullopt;
-  }
 
   JobId id;
   WorkKey work;
@@ -50,9 +48,8 @@ struct Job {
   Nanos deadline = kNever;
   std::uint32_t max_replicas;  // 0: no cap
   std::int32_t priority;
-  SlotIndex avoided_slot;
+  SlotIndex avoid_slot;
   std::uint32_t place = kNotShown;  // in the window, while a view is built
-  bool avoids_a_slot;
   bool stream;
   bool alone;
   bool exhausted = false;

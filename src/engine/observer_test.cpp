@@ -45,6 +45,21 @@ TEST(Observer, LateChunksGoToTheMixTheyRanIn) {
   EXPECT_DOUBLE_EQ(seen[1].group_ms, 3);
 }
 
+TEST(Observer, ASlotIsNoCompanyWhileItLoads) {
+  Observer observer(0, 2);
+  observer.lease_began(0ms, 0, kA);
+  observer.lease_began(0ms, 1, kB, 10ms);
+  observer.chunk_done(0, 1, 0ms, 4ms);  // cold
+  observer.chunk_done(0, 2, 4ms, 8ms);
+  observer.chunk_done(0, 1, 8ms, 14ms);
+  observer.chunk_done(0, 2, 14ms, 20ms);
+
+  const std::vector<Observation> seen = flush(observer, 25ms);
+  ASSERT_EQ(seen.size(), 2);
+  EXPECT_THAT(seen[0].mix, ElementsAre(MixEntry{kA, 1}));
+  EXPECT_THAT(seen[1].mix, ElementsAre(MixEntry{kA, 1}, MixEntry{kB, 1}));
+}
+
 TEST(Observer, JobsOfOneChunkTeachInFewObservations) {
   Observer observer(0, 1);
   std::vector<Observation> seen;

@@ -26,6 +26,8 @@ Device::Device(const truth::Platform& platform, const Workload& workload, const 
     : overheads_(platform.overheads),
       move_time_(round_millis(overheads_.move_ms)),
       load_time_(round_millis(overheads_.load_ms)),
+      loads_take_time_(overheads_.load_ms != 0),
+      noisy_(overheads_.noise > 0),
       workload_(workload),
       timeline_room_(settings.timeline_limit),
       observed_(observed),
@@ -36,7 +38,6 @@ Device::Device(const truth::Platform& platform, const Workload& workload, const 
       due_(platform.slots, kNever),
       ready_(platform.slots),
       progress_(platform.slots),
-      last_granted_(progress_.data()),
       mix_(*platform.behaviour, platform.kernels.size()) {
   run_.jobs.resize(workload.jobs.size());
   for (Progress& progress : progress_) spare_progress_.push_back(&progress);
@@ -46,25 +47,31 @@ inline void Device::become_ready(Slot& slot) {
   slot.phase = Phase::ready;
   slot.working = now_;
   slot.next_report = now_ + kFirstReport;
-  --slot.job->busy;
-  mix_.add(slot.kernel);
 }
 
-inline void Device::begin_load(Slot& slot) {
+inline void Device::join_mix(Progress& job, std::uint32_t slots) {
+  job.busy -= slots;
+  mix_.add(job.kernel, slots);
+}
+
+// Returns false if there is nothing to wait for.
+inline bool Device::begin_load(Slot& slot) {
   const bool loads = std::exchange(slot.kernel, slot.job->kernel) != slot.job->kernel;
   run_.figures.loads += loads ? 1 : 0;
-  if (overheads_.load_ms == 0 || !loads) {
-    become_ready(slot);
-    due(slot) = kNever;
-    ready_.insert(slot.lease.slot);
-    return;
-  }
+  if (!loads_take_time_ || !loads) return false;
   slot.phase = Phase::queued;
   due(slot) = overheads_.one_loader ? std::max(now_, loader_free_) : now_;
   loader_free_ = due(slot) + load_time_;
+  return true;
 }
 
-inline Report& Device::end_chunk(Slot& slot) {
+inline SlotReport& Device::report_on(const Slot& slot) {
+  SlotReport& report = reports_.emplace_back();
+  report.chunk.lease = slot.lease;
+  return report;
+}
+
+inline SlotReport& Device::end_chunk(Slot& slot) {
   slot.phase = Phase::ready;
   --slot.job->busy;
   slot.job->outcome->groups_done += slot.groups;
@@ -73,10 +80,14 @@ inline Report& Device::end_chunk(Slot& slot) {
     slot.next_report = now_ + std::min(now_ - slot.working, kLongestReportGap);
     report_due_ = true;
   }
-  return reports_.emplace_back(Report{{slot.lease, slot.groups, slot.began, now_}});
+  SlotReport& report = report_on(slot);
+  report.chunk.groups = slot.groups;
+  report.chunk.begin = slot.began;
+  report.chunk.end = now_;
+  return report;
 }
 
-inline void Device::release(Slot& slot, Report& report) {
+inline void Device::release(Slot& slot, SlotReport& report) {
   Progress& job = *slot.job;
   report.released = true;
   report.exhausted = job.unclaimed == 0;
@@ -99,11 +110,15 @@ inline void Device::release(Slot& slot, Report& report) {
 }
 
 inline void Device::end_phase(Slot& slot) {
-  Report* report = nullptr;
+  SlotReport* report = nullptr;
   if (slot.phase == Phase::working) {
     report = &end_chunk(slot);
   } else if (slot.phase == Phase::moving) {
-    begin_load(slot);
+    if (begin_load(slot)) return;
+    become_ready(slot);
+    join_mix(*slot.job, 1);
+    due(slot) = kNever;
+    ready_.insert(slot.lease.slot);
     return;
   } else if (slot.phase == Phase::queued) {
     slot.phase = Phase::loading;
@@ -113,16 +128,17 @@ inline void Device::end_phase(Slot& slot) {
   } else if (slot.phase == Phase::loading) {
     --loading_;
     become_ready(slot);
+    join_mix(*slot.job, 1);
   }
   due(slot) = kNever;
   if (slot.job->unclaimed == 0 || slot.revoked) {
-    release(slot, report ? *report : reports_.emplace_back(Report{{slot.lease}}));
+    release(slot, report ? *report : report_on(slot));
   } else {
     ready_.insert(slot.lease.slot);
   }
 }
 
-std::span<const Report> Device::advance(Nanos now) {
+std::span<const SlotReport> Device::advance(Nanos now) {
   if (std::exchange(report_due_, false)) reports_.clear();
   if (knows_power_) {
     const double joules = meter_.run_until(now, mix_.watts() + loading_ * overheads_.load_watts);
@@ -142,11 +158,11 @@ std::span<const Report> Device::advance(Nanos now) {
       } while (due_[index] <= now);
     });
   }
-  return report_due_ ? reports_ : std::span<const Report>();
+  mix_.prefetch();
+  return report_due_ ? reports_ : std::span<const SlotReport>();
 }
 
 inline Device::Progress& Device::progress_of(std::uint32_t job) {
-  if (last_granted_->index == job && last_granted_->held > 0) return *last_granted_;
   JobOutcome& outcome = run_.jobs[job];
   if (outcome.started) {
     for (Progress& progress : progress_) {
@@ -164,26 +180,43 @@ inline Device::Progress& Device::progress_of(std::uint32_t job) {
   return progress;
 }
 
-void Device::grant(const Lease& lease) {
-  Slot& slot = slots_[lease.slot];
-  CT_ASSERT(slot.phase == Phase::free);
-  Progress& job = progress_of(static_cast<std::uint32_t>(raw(lease.job) - 1));
-  slot.job = last_granted_ = &job;
-  slot.lease = lease;
-  slot.revoked = false;
-  slot.granted = now_;
-  slot.share_before_j = share_j_;
-  slot.groups = 0;
-  ++held_;
-  ++run_.figures.grants;
-  ++job.busy;
-  job.outcome->peak_replicas = std::max(job.outcome->peak_replicas, ++job.held);
+inline void Device::grant_to_one_job(std::span<const Lease> leases) {
+  const auto slots = static_cast<std::uint32_t>(leases.size());
+  Progress& job = progress_of(static_cast<std::uint32_t>(raw(leases.front().job) - 1));
+  held_ += slots;
+  run_.figures.grants += slots;
+  job.held += slots;
+  job.busy += slots;
+  job.outcome->peak_replicas = std::max(job.outcome->peak_replicas, job.held);
 
-  if (move_time_ == Nanos{}) {
-    begin_load(slot);
-  } else {
-    slot.phase = Phase::moving;
-    due(slot) = now_ + move_time_;
+  std::uint32_t ready = 0;
+  for (const Lease& lease : leases) {
+    Slot& slot = slots_[lease.slot];
+    CT_ASSERT(slot.phase == Phase::free);
+    slot.job = &job;
+    slot.lease = lease;
+    slot.revoked = false;
+    slot.granted = now_;
+    slot.share_before_j = share_j_;
+    slot.groups = 0;
+    if (move_time_ > Nanos{}) {
+      slot.phase = Phase::moving;
+      due(slot) = now_ + move_time_;
+    } else if (!begin_load(slot)) {
+      become_ready(slot);
+      ready_.insert(lease.slot);
+      ++ready;
+    }
+  }
+  if (ready > 0) join_mix(job, ready);
+}
+
+void Device::grant(std::span<const Lease> leases) {
+  while (!leases.empty()) {
+    std::size_t same = 1;
+    while (same < leases.size() && leases[same].job == leases.front().job) ++same;
+    grant_to_one_job(leases.first(same));
+    leases = leases.subspan(same);
   }
 }
 
@@ -209,23 +242,28 @@ std::uint64_t Device::usual_groups(const Slot& slot) const {
   return static_cast<std::uint64_t>(std::clamp(groups + 0.5, 1.0, kLongestNs));
 }
 
-inline void Device::pace(Slot& slot, double group_ns) {
-  if (now_ > slot.paced) {
-    slot.left -= static_cast<double>((now_ - slot.paced).count()) / (slot.group_ns * slot.noise);
-  }
+inline void Device::set_out(Slot& slot, double group_ns) {
   slot.paced = now_;
   slot.group_ns = group_ns;
   due(slot) = now_ + from_nanos(std::max(slot.left * group_ns * slot.noise + 0.5, 1.0));
 }
 
+inline void Device::pace(Slot& slot, double group_ns) {
+  if (now_ > slot.paced) {
+    slot.left -= static_cast<double>((now_ - slot.paced).count()) / (slot.group_ns * slot.noise);
+  }
+  set_out(slot, group_ns);
+}
+
 inline void Device::claim(Slot& slot) {
   Progress& job = *slot.job;
   // Replicas that set out together and keep one pace can split the job at once.
-  if (job.busy == 0) job.in_step = job.held == 1 || overheads_.noise == 0;
+  if (job.busy == 0) job.in_step = job.held == 1 || !noisy_;
   std::uint64_t groups = 0;
   if (job.in_step && !observed_) {
     const std::uint32_t parts = job.held - job.busy;
-    groups = (job.unclaimed + parts - 1) / parts;
+    if (job.share * parts != job.unclaimed) job.share = (job.unclaimed + parts - 1) / parts;
+    groups = job.share;
   } else {
     // Chunks shrink towards a job's end, so that its replicas finish together.
     groups = job.unclaimed / (2 * std::uint64_t{job.held});
@@ -236,12 +274,12 @@ inline void Device::claim(Slot& slot) {
   ++job.busy;
   slot.phase = Phase::working;
   slot.left = static_cast<double>(slot.groups);
-  if (overheads_.noise > 0) {
+  if (noisy_) {
     const double chunks = std::max(slot.left / static_cast<double>(usual_groups(slot)), 1.0);
     slot.noise = noise_factor(overheads_.noise / std::sqrt(chunks), rng_);
   }
-  slot.began = slot.paced = now_;
-  pace(slot, mix_.group_ns(slot.kernel));
+  slot.began = now_;
+  set_out(slot, mix_.group_ns(slot.kernel));
 }
 
 void Device::settle() {

@@ -6,20 +6,13 @@
 #include <span>
 #include <vector>
 
-#include "engine/events.hpp"
+#include "engine/engine.hpp"
 #include "engine/index_set.hpp"
 #include "sim/live_mix.hpp"
 #include "sim/meter.hpp"
 #include "sim/simulation.hpp"
 
 namespace ct::sim {
-
-// A chunk's end, a lease's, or both.
-struct Report {
-  event::ChunkDone chunk;  // of no groups, if there was none
-  bool released = false;
-  bool exhausted = false;
-};
 
 class Device {
  public:
@@ -29,8 +22,8 @@ class Device {
          bool observed, Run& run);
 
   // A turn is `advance`, any grants and revocations, and then `settle`. The reports last a turn.
-  std::span<const Report> advance(Nanos now);
-  void grant(const Lease& lease);
+  std::span<const SlotReport> advance(Nanos now);
+  void grant(std::span<const Lease> leases);
   void revoke(const Lease& lease);
   void settle();
 
@@ -49,6 +42,7 @@ class Device {
     std::uint32_t index = 0;  // in the workload
     std::uint32_t kernel = 0;
     std::uint64_t unclaimed = 0;
+    std::uint64_t share = 0;  // the last that a replica in step took, which spares a division
     std::uint32_t held = 0;
     std::uint32_t busy = 0;  // of those held: all but the ready
     bool in_step = false;
@@ -77,17 +71,23 @@ class Device {
   Nanos& due(const Slot& slot) { return due_[slot.lease.slot]; }
   Progress& progress_of(std::uint32_t job);
   void end_phase(Slot& slot);
-  void begin_load(Slot& slot);
+  void grant_to_one_job(std::span<const Lease> leases);
+  bool begin_load(Slot& slot);
   void become_ready(Slot& slot);
-  Report& end_chunk(Slot& slot);
-  void release(Slot& slot, Report& report);
+  void join_mix(Progress& job, std::uint32_t slots);
+  SlotReport& report_on(const Slot& slot);
+  SlotReport& end_chunk(Slot& slot);
+  void release(Slot& slot, SlotReport& report);
   std::uint64_t usual_groups(const Slot& slot) const;
   void claim(Slot& slot);
   void pace(Slot& slot, double group_ns);
+  void set_out(Slot& slot, double group_ns);
 
   const truth::Overheads& overheads_;
   Nanos move_time_;
   Nanos load_time_;
+  bool loads_take_time_;
+  bool noisy_;
   const Workload& workload_;
   std::size_t timeline_room_;
   bool observed_;
@@ -100,9 +100,8 @@ class Device {
   IndexSet ready_;          // the slots that have become so in this turn
   std::vector<Progress> progress_;  // one for each slot, which is the most that can be needed
   std::vector<Progress*> spare_progress_;
-  Progress* last_granted_;
   LiveMix mix_;  // of the slots that are ready or working
-  std::vector<Report> reports_;
+  std::vector<SlotReport> reports_;
   bool report_due_ = false;  // if so, `reports_` go out in this turn
 
   Nanos now_{};

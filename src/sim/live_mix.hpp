@@ -17,16 +17,19 @@ class LiveMix {
     look_up();
   }
 
-  void add(std::uint32_t kernel) {
-    key_ += kernels_[kernel].key;
-    ++kernels_[kernel].slots;
+  void add(std::uint32_t kernel, std::uint32_t slots) {
+    key_ += kernels_[kernel].key * slots;
+    kernels_[kernel].slots += slots;
     present_.insert(kernel);
   }
 
   void remove(std::uint32_t kernel) {
     key_ -= kernels_[kernel].key;
-    present_.set(kernel, --kernels_[kernel].slots > 0);
+    present_.erase_if(kernel, --kernels_[kernel].slots == 0);
   }
+
+  // A hint that `settle` may come with the mix as it is now.
+  void prefetch() const { truth_.prefetch(key_); }
 
   // Brings the next two up to date. Returns whether a kernel's time differs from what it last was.
   bool settle() { return key_ != settled_key_ && look_up(); }

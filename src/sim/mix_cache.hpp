@@ -1,6 +1,7 @@
 // Remembers the truth about the mixes met, which a fit is slow to work out.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,24 +29,33 @@ class MixCache {
   // `list_mix` is called only if the mix with that key is new.
   template <typename ListMix>
   Answer ask(std::uint64_t key, ListMix list_mix) {
-    std::uint32_t start = entry_for(key).start;
+    std::uint32_t start = start_of(key);
     if (start == 0) start = learn(key, list_mix());
-    return {values_[start], &values_[start] + 1};
+    return {values_[start + 1], values_.data() + start + kHeadValues};
+  }
+
+  void prefetch(std::uint64_t key) const {
+    __builtin_prefetch(&starts_[place_of(key) & (starts_.size() - 1)]);
   }
 
  private:
-  struct Entry {
-    std::uint64_t key = 0;
-    std::uint32_t start = 0;  // in `values_`; 0 if the entry is free
-  };
+  static constexpr std::size_t kHeadValues = 2;
 
-  // The key's own, or the free one that it would get.
-  Entry& entry_for(std::uint64_t key) {
-    const std::size_t mask = entries_.size() - 1;
-    // Sums of a few numbers share patterns, which the product breaks up.
-    for (std::size_t place = (key ^ (key >> 29U)) * 0x9e3779b97f4a7c15ULL >> 32U;; ++place) {
-      Entry& entry = entries_[place & mask];
-      if (entry.key == key || entry.start == 0) return entry;
+  // Sums of a few numbers share patterns, which the product breaks up.
+  static std::size_t place_of(std::uint64_t key) {
+    return (key ^ (key >> 29U)) * 0x9e3779b97f4a7c15ULL >> 32U;
+  }
+
+  std::uint64_t key_at(std::uint32_t start) const {
+    return std::bit_cast<std::uint64_t>(values_[start]);
+  }
+
+  // The key's own entry, or the free one that it would get.
+  std::uint32_t& start_of(std::uint64_t key) {
+    const std::size_t mask = starts_.size() - 1;
+    for (std::size_t place = place_of(key);; ++place) {
+      std::uint32_t& start = starts_[place & mask];
+      if (start == 0 || key_at(start) == key) return start;
     }
   }
 
@@ -53,9 +63,9 @@ class MixCache {
   void forget_all();
 
   const truth::Behaviour& behaviour_;
-  std::vector<Entry> entries_;  // open addressing; a power of two, and at most half full
+  std::vector<double> values_;  // for each mix: the bits of its key, its power, and its times
+  std::vector<std::uint32_t> starts_;  // in those, or 0: a hash table of a power of two entries
   std::size_t mixes_ = 0;
-  std::vector<double> values_;  // for each mix, its power and then its times
 };
 
 }  // namespace ct::sim

@@ -65,9 +65,9 @@ class Driver {
         return fail(COTENANT_LIMIT, "{} of the jobs have not ended after 200 simulated years",
                     jobs_.size() - ended_);
       }
-      for (const Report& report : device_.advance(now_)) {
-        if (report.chunk.groups > 0) tell(report.chunk);
-        if (report.released) tell(event::Released{report.chunk.lease, report.exhausted});
+      if (const auto reports = device_.advance(now_); !reports.empty()) {
+        engine_.handle(now_, 0, reports);
+        has_news_ = true;
       }
       submit_and_cancel();
       if (now_ >= busy_until_) CT_TRY(consult_engine());
@@ -81,16 +81,11 @@ class Driver {
  private:
   using Cancellation = std::pair<Nanos, JobId>;
 
-  struct Order {
-    Lease lease;
-    bool grants = false;
-  };
-
   Nanos next_event() const {
     Nanos next = device_.next_event();
     if (submitted_ < jobs_.size()) next = std::min(next, jobs_[submitted_].arrival);
     if (!cancellations_.empty()) next = std::min(next, cancellations_.top().first);
-    Nanos wanted = has_news_ || !orders_.empty() ? now_ : engine_deadline_;
+    Nanos wanted = has_news_ || has_orders_ ? now_ : engine_deadline_;
     if (trainer_) wanted = std::min(wanted, trainer_->next_event());
     return std::min(next, std::max(wanted, busy_until_));
   }
@@ -124,8 +119,7 @@ class Driver {
   }
 
   Result<void> consult_engine() {
-    for (const Order& order : orders_) give(order);
-    orders_.clear();
+    if (has_orders_) carry_out_orders();
     if (trainer_ && now_ >= trainer_->next_event()) train();
     if (!has_news_ && now_ < engine_deadline_) return {};
     has_news_ = false;
@@ -137,9 +131,9 @@ class Driver {
     if (planned && settings_.stopwatch) {
       run_.plan_us.push_back(static_cast<float>(to_millis(settings_.stopwatch() - started) * 1e3));
     }
-    engine_deadline_ = engine_.next_deadline().value_or(kNever);
+    engine_deadline_ = engine_.deadline_or_never();
     if (planned) busy_until_ = now_ + decision_time_;
-    take_actions();
+    if (!actions_.empty()) take_actions();
     if (!planned) return {};
     if (settings_.on_plan) CT_TRY(settings_.on_plan(ended_));
     return check_progress();
@@ -149,7 +143,7 @@ class Driver {
     bool observed = false;
     for (Action& action : actions_) {
       if (const auto* grant = std::get_if<action::Grant>(&action)) {
-        give({grant->lease, true});
+        grants_.push_back(grant->lease);
         idle_plans_ = 0;
       } else if (const auto* finish = std::get_if<action::Finish>(&action)) {
         run_.jobs[raw(finish->job) - 1].state = finish->state;
@@ -159,22 +153,21 @@ class Driver {
         trainer_->observe(now_, std::move(observe->observation));
         observed = true;
       } else {
-        give({std::get<action::Revoke>(action).lease, false});
+        revocations_.push_back(std::get<action::Revoke>(action).lease);
       }
     }
     actions_.clear();
+    has_orders_ = !grants_.empty() || !revocations_.empty();
+    if (has_orders_ && now_ >= busy_until_) carry_out_orders();
     if (observed) train();
   }
 
-  // An order waits until the decision that made it has taken its time.
-  void give(const Order& order) {
-    if (now_ < busy_until_) {
-      orders_.push_back(order);
-    } else if (order.grants) {
-      device_.grant(order.lease);
-    } else {
-      device_.revoke(order.lease);
-    }
+  void carry_out_orders() {
+    device_.grant(grants_);
+    for (const Lease& lease : revocations_) device_.revoke(lease);
+    grants_.clear();
+    revocations_.clear();
+    has_orders_ = false;
   }
 
   void train() {
@@ -196,15 +189,17 @@ class Driver {
   Device device_;
 
   Nanos now_{};
-  Nanos busy_until_{};  // with a decision, which is in `orders_`
+  Nanos busy_until_{};  // with a decision, whose orders wait until then
   Nanos engine_deadline_ = kNever;
   bool has_news_ = false;
+  bool has_orders_ = false;
   std::size_t submitted_ = 0;
   std::size_t ended_ = 0;
   std::uint64_t idle_plans_ = 0;
   std::priority_queue<Cancellation, std::vector<Cancellation>, std::greater<>> cancellations_;
   std::vector<Action> actions_;
-  std::vector<Order> orders_;
+  std::vector<Lease> grants_;
+  std::vector<Lease> revocations_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/rng.hpp"
 #include "sim/simulation.hpp"
 
 namespace ct::sim::testing {
@@ -68,6 +69,32 @@ inline truth::Platform contended(std::uint32_t slots, const std::vector<Appetite
     return kind.group_ms * slowdown * (1 + kind.latency * std::min(memory, 1.0));
   };
   return platform_of(slots, kinds.size(), time, std::move(power));
+}
+
+// Two kernels that want memory, two that want nothing, one on the bus, and one that suffers.
+inline truth::Platform six_kinds(PowerRule power = {}) {
+  truth::Platform platform = contended(8,
+                                       {{.group_ms = 0.15, .memory = 0.5},
+                                        {.group_ms = 0.2, .memory = 0.4},
+                                        {.group_ms = 0.4},
+                                        {.group_ms = 0.3},
+                                        {.group_ms = 0.4, .bus = 0.7},
+                                        {.group_ms = 0.2, .memory = 0.05, .latency = 2}},
+                                       std::move(power));
+  platform.overheads = {.chunk_ms = 0.6, .move_ms = 0.2, .noise = 0.03};
+  return platform;
+}
+
+// Jobs of three tenants and six kernels, all queued at once.
+inline std::vector<Job> batch(std::uint32_t count, std::uint64_t most_groups) {
+  Rng rng(5);
+  std::vector<Job> jobs;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    jobs.push_back({.groups = 50 + rng.below(most_groups),
+                    .kernel = static_cast<std::uint32_t>(rng.below(6)),
+                    .tenant = i % 3});
+  }
+  return jobs;
 }
 
 inline Nanos millis(double ms) { return Nanos(std::llround(ms * 1e6)); }
