@@ -9,6 +9,7 @@
 #include "cli/replay_report.hpp"
 #include "cli/workload_options.hpp"
 #include "core/text.hpp"
+#include "external/policies.hpp"
 #include "formats/jobs.hpp"
 #include "os/clock.hpp"
 #include "os/file.hpp"
@@ -103,6 +104,12 @@ std::string devices_of(const replay::Cast& cast) {
   return join(std::vector(names.begin(), names.end()), ",");
 }
 
+// Empty if the daemon still has that one, or has gone since the last job ended.
+std::string policy_other_than(const std::string& policy) {
+  const auto catalog = replay::fetch_catalog("");
+  return catalog && catalog->policy != policy ? catalog->policy : "";
+}
+
 Result<int> run_replay(const ReplayOptions& options) {
   CT_TRY(check_options(options));
   CT_ASSIGN(const std::vector<formats::JobRow> rows, read_rows(options));
@@ -130,15 +137,24 @@ Result<int> run_replay(const ReplayOptions& options) {
                "not all outputs fit in memory, so the clients checked them during the run; see "
                "their lateness, or raise --memory\n");
   }
+  const std::string later_policy = policy_other_than(catalog.policy);
   const ReplayReport report{.summary = replay::summarise(plan->jobs, round.outcomes),
                             .device = devices_of(crew->cast()),
                             .policy = catalog.policy,
+                            .later_policy = later_policy,
                             .tenants = plan->tenants,
                             .processes = crew->cast().labels.size(),
                             .speed = options.plan.speed,
                             .prepared_ahead = round.prepared_ahead};
   fmt::print("{}", options.json ? to_json(report) : to_text(report));
-  if (recorder) CT_TRY(recorder->save(plan->jobs, round.outcomes));
+  if (recorder) CT_TRY(recorder->save(plan->jobs, round.outcomes, later_policy));
+  if (!later_policy.empty()) {
+    fmt::print(
+        stderr,
+        "{} gave way to {} during the run, so the times are of neither; see `cotenant policy`\n",
+        printable(catalog.policy, 1000), printable(later_policy, 1000));
+    if (external::is_exec(catalog.policy)) return 1;
+  }
   return report.summary.tally.all_well() ? 0 : 1;
 }
 

@@ -86,7 +86,8 @@ Result<Recorder> Recorder::start(const std::string& folder, std::span<const form
 }
 
 Result<void> Recorder::save(std::span<const replay::Job> jobs,
-                            std::span<const replay::Outcome> outcomes) {
+                            std::span<const replay::Outcome> outcomes, std::string later_policy) {
+  recording_.later_policy = std::move(later_policy);
   replay::take_round(recording_, rows_, jobs, outcomes);
   std::this_thread::sleep_for(kTimeToReport);
   CT_ASSIGN(const Evidence evidence, fetch_evidence(recording_.device.name, kernels_));

@@ -19,7 +19,8 @@ class Recorder {
   static Result<Recorder> start(const std::string& folder, std::span<const formats::JobRow> rows,
                                 const replay::Plan& plan, const replay::Catalog& catalog);
 
-  Result<void> save(std::span<const replay::Job> jobs, std::span<const replay::Outcome> outcomes);
+  Result<void> save(std::span<const replay::Job> jobs, std::span<const replay::Outcome> outcomes,
+                    std::string later_policy);
 
  private:
   std::string folder_;

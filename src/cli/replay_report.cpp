@@ -16,9 +16,10 @@ std::string format_seconds(double seconds) {
 std::string to_text(const ReplayReport& report) {
   const replay::Summary& summary = report.summary;
   const replay::Tally& tally = summary.tally;
+  const std::string then = report.later_policy.empty() ? "" : ", then " + report.later_policy;
   std::string text =
-      fmt::format("jobs       {} ({} groups) on {} under {}\noutputs    {} verified", tally.jobs,
-                  summary.groups, report.device, report.policy, tally.verified);
+      fmt::format("jobs       {} ({} groups) on {} under {}{}\noutputs    {} verified", tally.jobs,
+                  summary.groups, report.device, report.policy, then, tally.verified);
   if (tally.unverified != 0)
     text += fmt::format(", {} unverified (no reference)", tally.unverified);
   text += fmt::format(", {} wrong, {} failed", tally.wrong, tally.failed);
@@ -62,6 +63,7 @@ std::string to_json(const ReplayReport& report) {
       {"deadlines_missed", summary.deadlines_missed ? Json(*summary.deadlines_missed) : Json()},
       {"device", report.device},
       {"policy", report.policy},
+      {"later_policy", report.later_policy.empty() ? Json() : Json(report.later_policy)},
       {"tenants", report.tenants},
       {"processes", report.processes},
       {"speed", report.speed},

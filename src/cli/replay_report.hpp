@@ -12,6 +12,7 @@ struct ReplayReport {
   replay::Summary summary;
   std::string device;  // several between commas, if the kernels have none in common
   std::string policy;
+  std::string later_policy;  // that was in force at the end, if it was another
   std::size_t tenants = 0;
   std::size_t processes = 0;
   double speed = 1;

@@ -1,11 +1,15 @@
 // `cotenant sim`: the daemon's engine on a simulated device, once or as a whole experiment.
+#include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "cli/commands.hpp"
 #include "cli/sim_design.hpp"
 #include "cli/sim_print.hpp"
 #include "cli/sim_runs.hpp"
 #include "cli/sim_scenarios.hpp"
+#include "external/command.hpp"
+#include "external/policies.hpp"
 #include "truth/sources.hpp"
 
 namespace ct::cli {
@@ -28,6 +32,20 @@ Result<void> check_options(const SimOptions& options) {
   return {};
 }
 
+// So that no output replaces a policy's program, or a file that it is given.
+void add_program_files(const experiment::Design& design, std::vector<std::string>& inputs) {
+  for (const std::string& spec : design.policies) {
+    if (!external::is_exec(spec)) continue;
+    const auto command = external::parse_command(spec, "");
+    if (!command) continue;
+    inputs.push_back(command->program);
+    std::ranges::copy_if(command->words, std::back_inserter(inputs), [](const std::string& word) {
+      std::error_code ignored;
+      return std::filesystem::is_regular_file(word, ignored);
+    });
+  }
+}
+
 Result<int> run_sim(const SimOptions& options) {
   CT_TRY(check_options(options));
   experiment::Study study{.jobs_file = options.jobs_name(), .timed = options.time_decisions};
@@ -35,6 +53,7 @@ Result<int> run_sim(const SimOptions& options) {
   CT_ASSIGN(study.design, read_design(options));
   CT_ASSIGN(study.scenarios, read_scenarios(options, study.design, inputs));
   CT_TRY(check_power(study));
+  add_program_files(study.design, inputs);
   SimFiles files(options, study.design);
   CT_TRY(files.open(inputs));
   CT_ASSIGN(const SimWorkloads workloads, SimWorkloads::read(options, study.scenarios));

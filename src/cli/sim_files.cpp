@@ -1,8 +1,11 @@
 #include "cli/sim_files.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 
 #include "experiment/csv.hpp"
 
@@ -64,10 +67,20 @@ Result<void> SimFiles::open_jobs_folder(const std::vector<std::string>& taken) c
   std::error_code error;
   fs::create_directories(options_.jobs_out, error);
   if (error) return os::system_error("create " + printable(options_.jobs_out, 1000), error.value());
+  std::set<fs::path> names;
   for (std::size_t run = 0; run < design_.runs(); ++run) {
     const std::string path = path_in_folder(run);
+    names.insert(fs::path(path).filename());
     CT_TRY(check_free("--jobs-out", path, taken));
     if (run == 0 || fs::exists(path, error)) CT_TRY(OutputFile::open(path));
+  }
+  // Whoever reads the whole folder would mix two experiments.
+  for (const fs::directory_entry& entry : fs::directory_iterator(options_.jobs_out, error)) {
+    const fs::path name = entry.path().filename();
+    if (names.contains(name) || ::fnmatch("[0-9]*-seed[0-9]*.csv", name.c_str(), 0) != 0) continue;
+    return fail(COTENANT_INVALID,
+                "{} is from another experiment; remove it, or give --jobs-out another folder",
+                printable(entry.path().string(), 1000));
   }
   return {};
 }

@@ -100,8 +100,10 @@ bool is_single_run(const Study& study) {
 Json to_json(const Study& study) {
   const experiment::Design& design = study.design;
   const experiment::Scenario& first = study.scenarios.front();
-  Json json{
-      {"simulated", true}, {"platform", first.platform->name}, {"basis", first.platform->basis}};
+  Json json{{"simulated", true},
+            {"platform", first.platform->name},
+            {"basis", first.platform->basis},
+            {"notes", study.notes()}};
   if (is_single_run(study)) {
     add_run(study, 0, json);
     add_conditions(first, json);

@@ -125,12 +125,7 @@ Result<bool> apply_to_scenario(const Override& change, Scenario& scenario) {
     }
     scenario.wait_bound = Nanos(std::llround(*number * 1e9));
   } else if (change.key == "model") {
-    CT_ASSIGN(const ModelKind kind, find_model_kind(change.value));
-    if (!kind.online) {
-      return fail(COTENANT_INVALID,
-                  "{} cannot learn while jobs run; choose one that can, such as {}", kind.name,
-                  model_kinds().front().name);
-    }
+    CT_ASSIGN(const ModelKind kind, find_online_model_kind(change.value));
     scenario.model = kind.name;
   } else {
     return false;

@@ -63,7 +63,7 @@ Result<void> read_range(std::string_view option, const std::string& text, Range<
   if (!least || !most || *least > *most) {
     return fail(
         COTENANT_INVALID,
-        "{} is '{}'; give a {}number from {:.15g} to {:.15g}, or a rising range such as 2..8",
+        "{} is '{}'; give a {}number from {:.15g} to {:.15g}, or a rising range such as 1..2",
         option, printable(text), std::is_integral_v<T> ? "whole " : "", limits.least, limits.most);
   }
   range = {*least, *most};

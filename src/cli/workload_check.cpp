@@ -7,6 +7,8 @@
 #include "cli/workload_options.hpp"
 #include "cli/workload_simulation.hpp"
 #include "core/text.hpp"
+#include "formats/csv.hpp"
+#include "os/file.hpp"
 
 namespace ct::cli {
 namespace {
@@ -29,6 +31,19 @@ struct Options {
   bool json = false;
 };
 
+// A copy of the run's observations has their last row, and so has a later recording of that daemon.
+bool holds_last_row_of(const std::string& own, const std::string& other) {
+  if (is_same_file(own, other)) return true;
+  if (other == "-" || !fs::is_regular_file(other)) return false;
+  const std::string ours = os::read_file(own, formats::kMaxCsvBytes).value_or("");
+  std::string_view row = trim(ours);
+  const std::size_t line_break = row.rfind('\n');
+  if (line_break == std::string_view::npos) return false;
+  row.remove_prefix(line_break + 1);
+  take_until(row, ',');  // the mix's number
+  return os::read_file(other, formats::kMaxCsvBytes).value_or("").find(row) != std::string::npos;
+}
+
 Result<void> choose_platform(const Options& options, CheckReport& report) {
   const std::string own = fs::path(options.folder) / replay::kRecordedObservations;
   const replay::DeviceEntry& device = report.recording.device;
@@ -43,7 +58,7 @@ Result<void> choose_platform(const Options& options, CheckReport& report) {
   std::vector<std::string> inputs;
   CT_ASSIGN(report.platform, read_platform(world, inputs));
   report.independent = std::ranges::none_of(
-      inputs, [&](const std::string& input) { return is_same_file(input, own); });
+      inputs, [&](const std::string& input) { return holds_last_row_of(own, input); });
   if (report.platform.slots == device.slots) return {};
   return fail(COTENANT_INVALID, "{} has {} slots, but the run had {}; choose another platform",
               printable(report.platform.name), report.platform.slots, device.slots);
@@ -74,7 +89,11 @@ std::vector<std::string> notes_on(const CheckReport& report) {
         "This prediction is not independent: its times were observed in the very run that it "
         "predicts. For one that is, give --measured or --platform from other measurements.");
   }
-  if (report.policy != recording.policy) {
+  if (!recording.later_policy.empty()) {
+    notes.push_back(
+        fmt::format("The live run changed to {} on the way, so the differences are no errors.",
+                    printable(recording.later_policy)));
+  } else if (report.policy != recording.policy) {
     notes.push_back(fmt::format("The live run was under {}, so the differences are no errors.",
                                 printable(recording.policy)));
   }

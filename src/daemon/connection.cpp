@@ -142,10 +142,6 @@ Result<void> Connection::answer(wire::Message& message) {
     ask_models(node_, session_->uid(), {}, {}, reply_later());
     return {};
   }
-  if (const auto query = message.as<wire::Query>(); query && query->text == "policy") {
-    list_policy(node_, reply_later());
-    return {};
-  }
   if (const auto policy = message.as<wire::SetPolicy>()) return set_policy(policy->text);
   CT_ASSIGN(const std::string text, administer(message));
   channel_.send(wire::Done{}, text);

@@ -110,7 +110,7 @@ Result<void> serve(const Options& options) {
   devices.push_back(options.cpu);
   Trainer trainer(devices, learning, options.state, std::move(model_updated));
   Dispatcher dispatcher(*poller, devices, catalog, trainer, options.seed);
-  PolicySwitch policies(*poller, devices, dispatcher, trainer);
+  PolicySwitch policies(*poller, devices, dispatcher);
   for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
     CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));
   }

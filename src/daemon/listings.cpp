@@ -101,6 +101,13 @@ std::string jobs(const Node& node, uid_t viewer, bool with_history) {
   return text + "]";
 }
 
+Json policy(const Node& node) {
+  const PolicySwitch::Report report = node.policies.report();
+  return {{"policy", report.policy},
+          {"failure", value_if(!report.failure.empty(), report.failure)},
+          {"warnings", report.warnings}};
+}
+
 Json status(const Node& node) {
   return {
       {"pid", ::getpid()},
@@ -122,20 +129,12 @@ Result<std::string> listing(std::string_view topic, const Node& node, uid_t view
   if (topic == "devices") return dump(devices(node));
   if (topic == "kernels") return dump(kernels(node, viewer));
   if (topic == "jobs" || topic == "all-jobs") return jobs(node, viewer, topic != "jobs");
+  if (topic == "policy") return dump(policy(node));
   if (topic == "daemon") return dump(status(node));
   return fail(COTENANT_NOT_FOUND,
               "there is no listing '{}'; ask for devices, kernels, jobs, all-jobs, model, policy "
               "or daemon",
               printable(topic));
-}
-
-void list_policy(Node& node, Trainer::Reply reply) {
-  node.policies.report([reply = std::move(reply)](const Result<PolicySwitch::Report>& report) {
-    if (!report) return reply(fail(report.error()));
-    reply(dump({{"policy", report->policy},
-                {"failure", value_if(!report->failure.empty(), report->failure)},
-                {"warnings", report->warnings}}));
-  });
 }
 
 }  // namespace ct::daemon

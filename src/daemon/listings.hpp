@@ -5,9 +5,7 @@
 
 namespace ct::daemon {
 
-// Except "model", which is one of the model requests, and "policy".
+// Except "model", which is one of the model requests.
 Result<std::string> listing(std::string_view topic, const Node& node, uid_t viewer);
-
-void list_policy(Node& node, Trainer::Reply reply);
 
 }  // namespace ct::daemon

@@ -27,21 +27,13 @@ std::vector<std::string> settings_for_power(std::string_view spec) {
   return names;
 }
 
-bool has_watts(const knowledge::Evidence& evidence) {
-  if (evidence.rails().empty()) return false;
-  return std::ranges::any_of(evidence.in_time_order(), [](const knowledge::Evidence::Row& row) {
-    return std::ranges::any_of(row.reading->watts, is_usable);
-  });
-}
-
 }  // namespace
 
 PolicySwitch::PolicySwitch(os::Poller& poller, const std::vector<DeviceEntry>& devices,
-                           Dispatcher& dispatcher, Trainer& trainer)
+                           Dispatcher& dispatcher)
     : poller_(poller),
       devices_(devices),
       dispatcher_(dispatcher),
-      trainer_(trainer),
       models_(devices.size()),
       last_built_in_(dispatcher.engine().policy()) {}
 
@@ -109,10 +101,7 @@ Result<void> PolicySwitch::use_built_in(std::string_view spec) {
 
 void PolicySwitch::announce() {
   failure_.clear();
-  report([](const Result<Report>& report) {
-    if (!report) return;
-    for (const std::string& warning : report->warnings) log("warning: {}", warning);
-  });
+  for (const std::string& warning : report().warnings) log("warning: {}", warning);
 }
 
 void PolicySwitch::dismiss(Relays& relays) {
@@ -123,30 +112,14 @@ void PolicySwitch::dismiss(Relays& relays) {
   }
 }
 
-void PolicySwitch::report(std::function<void(const Result<Report>&)> reply) {
+PolicySwitch::Report PolicySwitch::report() const {
   Report report{.policy = std::string(dispatcher_.engine().policy()), .failure = failure_};
-  const std::vector<std::string> settings = settings_for_power(report.policy);
-  if (settings.empty()) return reply(report);
-
-  const auto devices_without_watts = [&devices = devices_](std::span<DeviceModel> models) {
-    std::vector<std::string> names;
-    for (const DeviceModel& model : models) {
-      if (has_watts(model.evidence())) continue;
-      for (const DeviceIndex device : model.devices) names.push_back(devices[device].name);
-    }
-    return join(names, ", ");
-  };
-  trainer_.ask(devices_without_watts, [report, settings, reply = std::move(reply)](
-                                          const Result<std::string>& devices) mutable {
-    if (!devices) return reply(fail(devices.error()));
-    if (!devices->empty()) {
-      report.warnings.push_back(fmt::format(
-          "{} {} no effect on {}, whose power is unknown: the daemon reads no power sensor. Study "
-          "it with `cotenant sim`",
-          join(settings, " and "), settings.size() > 1 ? "have" : "has", *devices));
-    }
-    reply(report);
-  });
+  if (const auto settings = settings_for_power(report.policy); !settings.empty()) {
+    report.warnings.push_back(
+        fmt::format("{} {} no effect, as the daemon reads no power sensor; try `cotenant sim`",
+                    join(settings, " and "), settings.size() > 1 ? "have" : "has"));
+  }
+  return report;
 }
 
 void PolicySwitch::set_model(const event::ModelUpdated& update) {

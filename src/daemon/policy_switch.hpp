@@ -21,15 +21,13 @@ class PolicySwitch {
     std::vector<std::string> warnings;
   };
 
-  PolicySwitch(os::Poller& poller, const std::vector<DeviceEntry>& devices, Dispatcher& dispatcher,
-               Trainer& trainer);
+  PolicySwitch(os::Poller& poller, const std::vector<DeviceEntry>& devices, Dispatcher& dispatcher);
 
   // The present policy stays until the program of an exec: policy has answered its hello on every
   // device, and for good if it does not. That program runs in `folder`.
   void change(std::string_view spec, const std::string& folder, Done done);
 
-  // Answers later if it must ask the models.
-  void report(std::function<void(const Result<Report>&)> reply);
+  Report report() const;
 
   void set_model(const event::ModelUpdated& update);
 
@@ -58,7 +56,6 @@ class PolicySwitch {
   os::Poller& poller_;
   const std::vector<DeviceEntry>& devices_;
   Dispatcher& dispatcher_;
-  Trainer& trainer_;
   std::vector<std::shared_ptr<const Predictor>> models_;  // by device
 
   std::string last_built_in_;

@@ -77,6 +77,10 @@ inline void DeviceScheduler::describe(Nanos now, const Job& job, JobView& view) 
 void DeviceScheduler::build_view(Nanos now) {
   view_.now = now;
   view_.slots = view_.device_slots - (elastic_ ? late_ : revoked_);
+  view_.late_since.clear();
+  for (std::size_t i = 0; elastic_ && view_.late_since.size() < late_; ++i) {
+    if (slots_[i].late) view_.late_since.push_back(slots_[i].revoked_at);
+  }
   const bool jobs_turn = queue_.has_ordinary_jobs() && (jobs_owed_turn_ || now < jobs_turn_until_);
   view_.stream_slots = jobs_turn ? view_.slots / 2 : view_.slots;
   if (now < jobs_turn_until_) review_at_ = std::min(review_at_, jobs_turn_until_);

@@ -13,6 +13,8 @@ namespace {
 // A revoked lease returns within a few chunks, unless it is in a long group.
 constexpr Nanos kLateAfter = std::chrono::milliseconds(5);
 
+constexpr int kLoadsPerProtection = 4;
+
 // How many promised jobs a grant spares the loaded slots of.
 constexpr std::ptrdiff_t kRivals = 16;
 
@@ -94,16 +96,22 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
 
 void DeviceScheduler::gauge_delay(Slot& slot, Nanos began) {
   slot.shows_delay = false;
-  (slot.loads ? load_delay_ : move_delay_).record(began - slot.granted);
+  if (!slot.loads || !view_.one_loader) {
+    (slot.loads ? load_delay_ : move_delay_).record(began - slot.granted);
+  } else if (began > last_load_ended_) {
+    // Its wait for the loads before it is no part of its own.
+    load_delay_.record(began - std::max(slot.granted, std::exchange(last_load_ended_, began)));
+  }
 }
 
-inline void DeviceScheduler::note_chunk(Slot& slot, const event::ChunkDone& chunk) {
+inline void DeviceScheduler::note_chunk(Nanos now, Slot& slot, const event::ChunkDone& chunk) {
   if (slot.job->stream) return;
   if (slot.shows_delay) gauge_delay(slot, chunk.begin);
-  unstarted_loads_ -= std::exchange(slot.loads, false) ? 1 : 0;
+  slot.loads = false;
   slot.last_groups = chunk.groups;
   slot.last_began = chunk.begin;
   slot.last_ended = chunk.end;
+  if (slot.job->protected_until == kNever) start_protection(now, *slot.job);
   queue_.count_done(*slot.job, chunk.groups);
   if (observer_) observer_->chunk_done(chunk.lease.slot, chunk.groups, chunk.begin, chunk.end);
 }
@@ -129,7 +137,8 @@ inline void DeviceScheduler::note_release(Nanos now, Slot& slot, SlotIndex index
     plan_is_stale_ = true;
     queue_.set_target(job, std::min(job.target, job.kept() - 1));
   }
-  if (slot.loads) --unstarted_loads_;
+  // A loader finishes what it was given, even for a lease that is revoked before it can work.
+  if (slot.shows_delay && slot.loads && view_.one_loader) gauge_delay(slot, now);
   if (job.alone) --alone_;
   if (job.stream) --streaming_;
   slot.job = nullptr;
@@ -144,8 +153,8 @@ inline void DeviceScheduler::note_release(Nanos now, Slot& slot, SlotIndex index
   }
 }
 
-void DeviceScheduler::handle(Nanos /*now*/, const event::ChunkDone& event) {
-  if (Slot* slot = slot_of(event.lease)) note_chunk(*slot, event);
+void DeviceScheduler::handle(Nanos now, const event::ChunkDone& event) {
+  if (Slot* slot = slot_of(event.lease)) note_chunk(now, *slot, event);
 }
 
 void DeviceScheduler::handle(Nanos now, const event::Released& event) {
@@ -157,7 +166,7 @@ void DeviceScheduler::handle(Nanos now, std::span<const SlotReport> reports) {
   for (const SlotReport& report : reports) {
     Slot* slot = slot_of(report.chunk.lease);
     if (!slot) continue;
-    if (report.chunk.groups > 0) note_chunk(*slot, report.chunk);
+    if (report.chunk.groups > 0) note_chunk(now, *slot, report.chunk);
     if (report.released) note_release(now, *slot, report.chunk.lease.slot, report.exhausted);
   }
 }
@@ -214,7 +223,6 @@ inline std::span<const WorkKey> DeviceScheduler::rivals_of(const Job& job) {
 
 // Returns how long it should take.
 inline Nanos DeviceScheduler::expect_load(Nanos now) {
-  ++unstarted_loads_;
   loader_free_ = (view_.one_loader ? std::max(now, loader_free_) : now) + load_delay_.usual();
   return loader_free_ - now;
 }
@@ -228,7 +236,7 @@ void DeviceScheduler::grant(Nanos now, Job& job, std::uint32_t slots) {
     slot.last_groups = 0;
     slot.last_ended = {};
     slot.loads = loads;
-    slot.shows_delay = predicts_ && !(loads && view_.one_loader && unstarted_loads_ > 0);
+    slot.shows_delay = predicts_ || elastic_;
     const Nanos load = loads ? expect_load(now) : Nanos{};
     slot.ready = now + load;
     if (observer_) observer_->lease_began(now, index, job.work, load);
@@ -246,10 +254,18 @@ void DeviceScheduler::grant(Nanos now, Job& job, std::uint32_t slots) {
   }
   if (&job == overdue_) {
     overdue_ = nullptr;
-    // Long enough to get something done, and a small part of what the others may have to wait.
-    job.protected_until = now + wait_bound_ / 100;
-    review_at_ = std::min(review_at_, job.protected_until);
+    // A load may take any time, so the protection runs from the first report. Streams make none.
+    job.protected_until = kNever;
+    if (job.stream) start_protection(now, job);
   }
+}
+
+// Long enough to get something done, and a small part of what the others may have to wait. But if
+// many are overdue, their loads must not be all that the device does.
+void DeviceScheduler::start_protection(Nanos now, Job& job) {
+  const Nanos loads = load_delay_.usual() * (view_.one_loader ? view_.device_slots : 1);
+  job.protected_until = now + std::max(wait_bound_ / 100, kLoadsPerProtection * loads);
+  review_at_ = std::min(review_at_, job.protected_until);
 }
 
 void DeviceScheduler::revoke(Nanos now, SlotIndex index) {

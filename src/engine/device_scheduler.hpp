@@ -22,6 +22,7 @@ class DeviceScheduler {
 
   void set_policy(std::unique_ptr<Policy> policy);
   void reconsider() { plan_is_stale_ = true; }
+  void note_meter(const Metering& reading) { view_.meter = reading; }
   void set_observing(Nanos now, bool observing);
 
   void handle(Nanos now, const event::Submitted& event);
@@ -58,7 +59,7 @@ class DeviceScheduler {
     Nanos last_began{};
     Nanos last_ended{};
     bool loads = false;        // the slot last ran other work, and has not yet reported
-    bool shows_delay = false;  // it has waited for no other slot's load
+    bool shows_delay = false;  // the gauges are yet to hear when it began to work
     bool revoked = false;
     bool late = false;  // revoked so long ago that plans no longer count on it
 
@@ -81,7 +82,7 @@ class DeviceScheduler {
 
   // Leases: device_scheduler.cpp.
   Slot* slot_of(const Lease& lease);
-  void note_chunk(Slot& slot, const event::ChunkDone& chunk);
+  void note_chunk(Nanos now, Slot& slot, const event::ChunkDone& chunk);
   void gauge_delay(Slot& slot, Nanos began);
   void note_release(Nanos now, Slot& slot, SlotIndex index, bool exhausted);
   void settle_revocation(Slot& slot, bool exhausted);
@@ -89,6 +90,7 @@ class DeviceScheduler {
   std::span<const WorkKey> rivals_of(const Job& job);
   Nanos expect_load(Nanos now);
   void grant(Nanos now, Job& job, std::uint32_t slots);
+  void start_protection(Nanos now, Job& job);
   void revoke(Nanos now, SlotIndex index);
   void finish(Nanos now, Job& job);
   std::uint32_t grantable(const Job& job) const;
@@ -134,9 +136,9 @@ class DeviceScheduler {
   FreeSlots free_;
   DelayGauge move_delay_;
   DelayGauge load_delay_;
-  Nanos loader_free_ = Nanos::min();   // by that gauge
-  std::uint32_t unstarted_loads_ = 0;  // leases that load, and have not yet reported
-  std::uint32_t revoked_ = 0;          // leases, as are the next three
+  Nanos loader_free_ = Nanos::min();  // by that gauge
+  Nanos last_load_ended_ = Nanos::min();
+  std::uint32_t revoked_ = 0;  // leases, as are the next three
   std::uint32_t late_ = 0;
   std::uint32_t alone_ = 0;
   std::uint32_t streaming_ = 0;

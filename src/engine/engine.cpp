@@ -40,6 +40,10 @@ void Engine::reconsider(DeviceIndex device) {
   if (device < devices_.size()) devices_[device]->reconsider();
 }
 
+void Engine::note_meter(DeviceIndex device, const Metering& reading) {
+  if (device < devices_.size()) devices_[device]->note_meter(reading);
+}
+
 void Engine::set_observing(Nanos now, bool observing) {
   now_ = std::max(now_, now);
   observing_ = observing;

@@ -49,6 +49,9 @@ class Engine {
   // Has the next `decide` ask the device's policy again, as when its answer has come from afar.
   void reconsider(DeviceIndex device);
 
+  // A power cap is held to these readings, so one should come before each `decide`.
+  void note_meter(DeviceIndex device, const Metering& reading);
+
   // While it is off, no chunk is attributed to a mix, and there is no Observe. It starts on.
   void set_observing(Nanos now, bool observing);
   bool observing() const { return observing_; }

@@ -1,6 +1,8 @@
 #include "engine/free_slots.hpp"
 
-#include <algorithm>
+#include <utility>
+
+#include "sched/policy.hpp"
 
 namespace ct {
 
@@ -74,10 +76,7 @@ std::span<const FreeSlots::Taken> FreeSlots::take(std::uint32_t count, WorkKey w
 void FreeSlots::list_loaded(Mix& loaded) const {
   loaded.clear();
   free_.for_each([&](SlotIndex index) {
-    if (!used_.contains(index)) return;
-    auto entry = std::ranges::find(loaded, loaded_[index], &MixEntry::work);
-    if (entry == loaded.end()) entry = loaded.insert(entry, {loaded_[index], 0});
-    ++entry->slots;
+    if (used_.contains(index)) add_slots(loaded, loaded_[index], 1);
   });
 }
 

@@ -124,7 +124,7 @@ std::string runs_csv(const Study& study) {
     text += run_cells(study.design, run);
     for (const Metric& one : metrics(study.timed)) {
       const auto value = one.of(outcome);
-      text += value ? fmt::format(",{}", *value) : ",";
+      text += value ? fmt::format(",{:.12g}", *value) : ",";
     }
     const truth::Platform& platform = *study.scenario_of(study.design.variant_of(run)).platform;
     text += outcome.bounds ? fmt::format(",{}", outcome.bounds->proven) : ",";
@@ -153,7 +153,7 @@ Result<void> write_batsim_rows(const truth::Platform& platform, const sim::Workl
          << ",line=" << std::uint64_t{job.line} << " groups=" << job.groups
          << " groups_done=" << outcome.groups_done
          << " peak_replicas=" << std::uint64_t{outcome.peak_replicas} << " slot_s=" << outcome.held
-         << suffix << "\n";
+         << " paused_s=" << outcome.paused << suffix << "\n";
     if (rows.text().size() < kBlockBytes) continue;
     CT_TRY(sink(rows.text()));
     rows.text().clear();

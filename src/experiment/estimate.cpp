@@ -66,15 +66,15 @@ std::optional<Estimate> paired_ratio(std::span<const double> values,
 }
 
 std::vector<bool> pareto_front(std::span<const Costs> points) {
-  std::vector<std::size_t> order(points.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](std::size_t i) { return std::pair(points[i].time, points[i].energy); });
+  // Equal schedules tie, although their sums may differ in the last digits.
+  constexpr double kTie = 1 + 1e-6;
   std::vector<bool> front(points.size());
-  Costs best{0, std::numeric_limits<double>::infinity()};
-  for (const std::size_t i : order) {
-    if (points[i].energy < best.energy) best = points[i];
-    front[i] = points[i].time == best.time && points[i].energy == best.energy;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const Costs& own = points[i];
+    front[i] = std::ranges::none_of(points, [&](const Costs& other) {
+      return other.time <= own.time * kTie && other.energy <= own.energy * kTie &&
+             (other.time * kTie < own.time || other.energy * kTie < own.energy);
+    });
   }
   return front;
 }

@@ -40,6 +40,7 @@ constexpr std::array kMetrics{
     Metric{.name = "makespan_s", .of = figure<&Figures::makespan_s>, .paired = true},
     Metric{.name = "mean_wait_s", .of = figure<&Figures::mean_wait_s>, .paired = true},
     Metric{.name = "max_wait_s", .of = figure<&Figures::max_wait_s>},
+    Metric{.name = "mean_paused_s", .of = figure<&Figures::mean_paused_s>},
     Metric{.name = "mean_response_s", .of = figure<&Figures::mean_response_s>, .paired = true},
     Metric{.name = "max_response_s", .of = figure<&Figures::max_response_s>},
     Metric{.name = "deadlines_missed", .of = figure<&Figures::deadlines_missed>, .whole = true},
@@ -132,8 +133,7 @@ std::vector<std::optional<bool>> Study::front(const Metric& time) const {
     if (!seconds || !joules) continue;
     Rivals& rivals = by_speed[scenario_of(design.variants[variant]).speed];
     rivals.variants.push_back(variant);
-    // Equal schedules tie, although their sums may differ in the last bits.
-    rivals.costs.push_back({static_cast<float>(seconds->mean), static_cast<float>(joules->mean)});
+    rivals.costs.push_back({seconds->mean, joules->mean});
   }
   std::vector<std::optional<bool>> marks(design.variants.size());
   for (const auto& [speed, rivals] : by_speed) {

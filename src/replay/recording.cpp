@@ -93,16 +93,18 @@ Result<void> parse_outcomes(std::string_view bytes, Recording& recording) {
 
 std::string run_json(const Recording& recording) {
   const DeviceEntry& device = recording.device;
-  const Json json = {{"format", kFormat},
-                     {"version", kRecordingVersion},
-                     {"release", COTENANT_RELEASE},
-                     {"policy", recording.policy},
-                     {"seed", recording.seed ? Json(*recording.seed) : Json()},
-                     {"device", device.name},
-                     {"kind", name_of(device.kind)},
-                     {"model", device.model},
-                     {"slots", device.slots},
-                     {"observations_before", recording.observations_before}};
+  const Json json = {
+      {"format", kFormat},
+      {"version", kRecordingVersion},
+      {"release", COTENANT_RELEASE},
+      {"policy", recording.policy},
+      {"later_policy", recording.later_policy.empty() ? Json() : Json(recording.later_policy)},
+      {"seed", recording.seed ? Json(*recording.seed) : Json()},
+      {"device", device.name},
+      {"kind", name_of(device.kind)},
+      {"model", device.model},
+      {"slots", device.slots},
+      {"observations_before", recording.observations_before}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -132,6 +134,9 @@ Result<void> parse_run(std::string_view bytes, Recording& recording) try {
   recording.device = {json.at("device"), *kind, json.at("model"),
                       static_cast<std::uint32_t>(slots)};
   recording.policy = json.at("policy");
+  if (const Json later = json.value("later_policy", Json()); !later.is_null()) {
+    recording.later_policy = later;
+  }
   CT_ASSIGN(recording.observations_before, whole_at(json, "observations_before"));
   if (!json.at("seed").is_null()) {
     CT_ASSIGN(recording.seed, whole_at(json, "seed"));

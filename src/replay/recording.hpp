@@ -24,6 +24,7 @@ struct Recording {
   std::uint64_t observations_before = 0;  // of the run's kernels; the model was cold if none
   std::vector<formats::JobRow> jobs;      // as they reached the daemon
   std::vector<Outcome> outcomes;          // one for each
+  std::string later_policy;               // that was in force at the end, if it was another
 };
 
 // Sets the jobs and outcomes from a round, whose `rows`, `jobs` and `outcomes` are in one order.

@@ -153,6 +153,11 @@ class TableBuilder {
   std::size_t label_columns_ = 0;
 };
 
+bool has_pauses(const Study& study) {
+  return std::ranges::any_of(study.outcomes,
+                             [](auto& one) { return one.figures.mean_paused_s > 0; });
+}
+
 }  // namespace
 
 std::string number(double value) { return fixed(value, decimals_for(value)); }
@@ -206,6 +211,10 @@ std::vector<Fact> run_facts(const Study& study) {
     facts.push_back({name, fmt::format("mean {} s, at most {} s", number(*mean), number(*most))});
   };
   add_times("wait", figures.mean_wait_s, figures.max_wait_s);
+  if (figures.mean_paused_s > 0) {
+    facts.back().text +=
+        fmt::format("; later paused for a mean of {} s", number(*figures.mean_paused_s));
+  }
   add_times("response", figures.mean_response_s, figures.max_response_s);
   facts.push_back({"energy", figures.energy_j ? beside_bound(*figures.energy_j, bounds.energy_j,
                                                              "J", bounds.proven)
@@ -235,10 +244,10 @@ std::vector<Table> result_tables(const Study& study) {
     time.mean(">cancelled", "jobs_cancelled");
   }
   time.add_to(tables);
-  TableBuilder(study, "Waiting")
-      .mean(">mean wait (s)", "mean_wait_s")
-      .mean(">max wait (s)", "max_wait_s")
-      .mean(">mean response (s)", "mean_response_s")
+  TableBuilder waiting(study, "Waiting");
+  waiting.mean(">mean wait (s)", "mean_wait_s").mean(">max wait (s)", "max_wait_s");
+  if (has_pauses(study)) waiting.mean(">mean pause (s)", "mean_paused_s");
+  waiting.mean(">mean response (s)", "mean_response_s")
       .ratio("mean_response_s")
       .mean(">deadlines missed", "deadlines_missed")
       .add_to(tables);
@@ -270,6 +279,10 @@ std::vector<std::string> table_notes(const Study& study) {
     notes.push_back(fmt::format("The reference is {}, paired by seed{}.",
                                 design.variants[design.variants[0].reference].spec,
                                 study.scenarios.size() > 1 ? " and swept values" : ""));
+  }
+  if (has_pauses(study) && design.variants.size() > 1) {
+    notes.emplace_back(
+        "A wait ends at a job's first slot. Some jobs were paused later, so compare responses.");
   }
   const auto any = [&](auto holds) { return std::ranges::any_of(study.outcomes, holds); };
   if (any([](auto& one) { return one.bounds && !one.bounds->proven; })) {

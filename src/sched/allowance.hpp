@@ -19,6 +19,7 @@ class Allowance {
   }
 
   bool allows() const { return !saving_; }
+  double balance_ms() const { return balance_ms_; }
 
   // How long until `allows` changes, if `rate` is earned each millisecond.
   double lasts_ms(double rate) const {

@@ -8,16 +8,6 @@
 
 namespace ct {
 
-inline void add_slots(Mix& mix, WorkKey work, std::uint32_t slots) {
-  if (slots == 0) return;
-  const auto entry = std::ranges::find(mix, work, &MixEntry::work);
-  if (entry == mix.end()) {
-    mix.push_back({work, slots});
-  } else {
-    entry->slots += slots;
-  }
-}
-
 // Jobs are named by their place in the view.
 class Starts {
  public:

@@ -48,7 +48,8 @@ std::size_t Deadlines::put_urgent_first(const DeviceView& view, const Predictor&
     double groups = backlog.groups_due;
     for (const JobView& job : view.jobs) {
       const bool counted = job.work == backlog.work && job.priority == backlog.priority;
-      if (counted && job.deadline != kNever) groups -= static_cast<double>(job.groups_left);
+      const bool due = job.deadline != kNever && job.deadline >= view.now;
+      if (counted && due) groups -= static_cast<double>(job.groups_left);
     }
     if (groups < 1) continue;
     const auto times = times_of(backlog.work, view, predictor);

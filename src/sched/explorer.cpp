@@ -20,6 +20,7 @@ constexpr double kMemoryMs = 60'000;
 // For a mix to settle, and for each kind to report twice: the model doubts a single timing.
 constexpr double kTrialMs = 6;
 constexpr double kTrialGroups = 2;
+constexpr int kMostLengths = 4;  // while slots are slow to come back
 constexpr Nanos kLearningTime = std::chrono::milliseconds(4);
 constexpr double kLeastRegret = 0.1;  // even of a good mix, for the upset
 
@@ -37,13 +38,7 @@ constexpr double kUncrowdedSigma = 0.5;
 // The chance that a kind of work is queued again at a given later time.
 constexpr double kRecurrence = 0.2;
 
-double trial_ms(const MixProblem& problem, const Candidate& mix) {
-  double slowest_ms = 0;
-  for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
-    if (mix.shares[k] > 0) slowest_ms = std::max(slowest_ms, 1.0 / mix.pace[k]);
-  }
-  return kTrialMs + kTrialGroups * slowest_ms;
-}
+double trial_ms(const Candidate& mix) { return kTrialMs + kTrialGroups * mix.slowest_group_ms(); }
 
 // Of the whole device, for the loads there and back.
 double detour_ms(const MixProblem& problem, const Candidate& mix) {
@@ -109,20 +104,25 @@ void Explorer::record(const MixProblem& problem, const Candidate& mix, double ms
   balance_ms_ = std::min(balance_ms_ + kBudget * ms, kBudget * kMemoryMs);
 }
 
-// The model's doubt, raised for a mix that has never run and lowered for one that has.
-double Explorer::doubt(const MixProblem& problem, const Candidate& mix) const {
-  const double length_ms = trial_ms(problem, mix);
-  double uncrowded = 0;  // slots
-  for (std::size_t k = 0; k < problem.kinds.size() && mix.used < problem.slots; ++k) {
-    if (mix.shares[k] == 0) continue;
-    if (visited_ms(crowd_key(problem.kinds[k].work, mix.used)) < length_ms / 2) {
-      uncrowded += mix.shares[k];
+// The share of the mix's slots whose work has not run on a device that was about as empty.
+double Explorer::uncrowded_share(const MixProblem& problem, const Candidate& mix) const {
+  if (mix.used == problem.slots) return 0;
+  const double least_ms = trial_ms(mix) / 2;
+  double slots = 0;
+  for (std::size_t k = 0; k < problem.kinds.size(); ++k) {
+    if (mix.shares[k] > 0 && visited_ms(crowd_key(problem.kinds[k].work, mix.used)) < least_ms) {
+      slots += mix.shares[k];
     }
   }
+  return slots / mix.used;
+}
+
+// The model's doubt, raised for a mix that has never run and lowered for one that has.
+double Explorer::doubt(const MixProblem& problem, const Candidate& mix) const {
   const double emptiness = std::min(2 - 2.0 * mix.used / problem.slots, 1.0);
   const double sigma = std::max({double{mix.doubt}, kUntriedSigma + kInReachSigma * reach_ * reach_,
-                                 kUncrowdedSigma * emptiness * uncrowded / mix.used});
-  const double trials = visited_ms(mix.key) / length_ms;
+                                 kUncrowdedSigma * emptiness * uncrowded_share(problem, mix)});
+  const double trials = visited_ms(mix.key) / trial_ms(mix);
   return sigma / (1 + 2 * trials * trials) + 1e-4;
 }
 
@@ -132,6 +132,12 @@ double Explorer::promise(const MixProblem& problem, const MixPool& pool, const C
   // Caution is for choosing, not for finding out.
   Candidate trusted = mix;
   trusted.doubt = 0;
+  // Until it has seen fewer slots at work, the model does not know that they draw less.
+  if (problem.heeds_power()) {
+    const double spared_watts = std::max(mix.watts - problem.idle_watts(), 0.0) *
+                                (problem.slots - mix.used) / problem.slots;
+    trusted.watts -= static_cast<float>(uncrowded_share(problem, mix) * spared_watts);
+  }
   const double value = pool.prices().value(trusted) / best_value;
   double use_ms = pool.makespan_ms();
   double later_use_ms = busy_ms_;
@@ -140,7 +146,7 @@ double Explorer::promise(const MixProblem& problem, const MixPool& pool, const C
     use_ms = std::min(use_ms, problem.kinds[k].groups / (mix.shares[k] * double{mix.pace[k]}));
     later_use_ms *= kRecurrence;
   }
-  const double length_ms = trial_ms(problem, mix);
+  const double length_ms = trial_ms(mix);
   const double cost_ms =
       length_ms * (std::max(1 - value, 0.0) + kLeastRegret) + detour_ms(problem, mix);
   return expected_gain(value, doubt(problem, mix)) *
@@ -159,7 +165,7 @@ void Explorer::forget_problem() {
 }
 
 void Explorer::restart_trial(Nanos now) {
-  if (trial_) trial_->until = now + trial_->length;
+  if (trial_) trial_->until = std::min(now + trial_->length, trial_->latest);
 }
 
 void Explorer::consider(const MixProblem& problem, const MixPool& pool, MixBook& book,
@@ -177,7 +183,7 @@ void Explorer::consider(const MixProblem& problem, const MixPool& pool, MixBook&
   const double credit_ms = balance_ms_ + kBudget * pool.makespan_ms();
   if (credit_ms <= 0) return;
 
-  const double each_ms = trial_ms(problem, best) + problem.costs.wait_ms(problem.slots);
+  const double each_ms = trial_ms(best) + problem.costs.wait_ms(problem.slots);
   reach_ = std::min(kTimeForAll * pool.makespan_ms() / (count_mixes(problem) * each_ms), 1.0);
   const double least_return = kLeastReturn / (1 + 3 * reach_);
   const auto score = [&](const Candidate& mix) { return promise(problem, pool, mix, best_value); };
@@ -195,11 +201,12 @@ void Explorer::consider(const MixProblem& problem, const MixPool& pool, MixBook&
 
   const Candidate mix = book.look_up_anew(found.mix.shares);
   const double length_ms =
-      2 * problem.costs.wait_ms(loads_of_move(problem, mix.shares)) + trial_ms(problem, mix);
+      2 * problem.costs.wait_ms(loads_of_move(problem, mix.shares)) + trial_ms(mix);
   const double loss_ms = length_ms * regret(mix);
   if (score(mix) < least_return || loss_ms + detour_ms(problem, mix) > credit_ms) return;
   balance_ms_ -= detour_ms(problem, mix);
-  trial_ = {mix.shares, from_millis(length_ms), problem.now + from_millis(length_ms), loss_ms};
+  const Nanos length = from_millis(length_ms);
+  trial_ = {mix.shares, length, problem.now + length, problem.now + kMostLengths * length, loss_ms};
 }
 
 }  // namespace ct

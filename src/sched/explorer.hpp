@@ -15,6 +15,7 @@ class Explorer {
     Shares shares{};
     Nanos length{};
     Nanos until{};
+    Nanos latest{};
     double expected_loss_ms = 0;
   };
 
@@ -38,6 +39,7 @@ class Explorer {
 
   double visited_ms(std::uint64_t key) const;
   void visit(std::uint64_t key, double ms);
+  double uncrowded_share(const MixProblem& problem, const Candidate& mix) const;
   double doubt(const MixProblem& problem, const Candidate& mix) const;
   double promise(const MixProblem& problem, const MixPool& pool, const Candidate& mix,
                  double best_value) const;

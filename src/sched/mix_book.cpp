@@ -66,17 +66,7 @@ Candidate MixBook::find(const Shares& shares, bool anew) {
 void MixBook::ask_model(const Shares& shares, Entry& entry) {
   const std::vector<Kind>& kinds = problem_->kinds;
   mix_ = problem_->bystanders;
-  const auto bystanders = static_cast<std::ptrdiff_t>(mix_.size());
-  for (std::size_t k = 0; k < kinds.size(); ++k) {
-    if (shares[k] == 0) continue;
-    const auto end = mix_.begin() + bystanders;
-    if (const auto same = std::ranges::find(mix_.begin(), end, kinds[k].work, &MixEntry::work);
-        same != end) {
-      same->slots += shares[k];
-    } else {
-      mix_.push_back({kinds[k].work, shares[k]});
-    }
-  }
+  for (std::size_t k = 0; k < kinds.size(); ++k) add_slots(mix_, kinds[k].work, shares[k]);
 
   double doubts = 0;
   for (std::size_t k = 0, held = 0; k < kinds.size(); ++k) {
@@ -89,7 +79,7 @@ void MixBook::ask_model(const Shares& shares, Entry& entry) {
   }
   entry.doubt = static_cast<float>(doubts / std::max(total(shares), 1U));
   entry.watts = 0;
-  if (problem_->counts_energy || problem_->power_cap_w) {
+  if (problem_->heeds_power()) {
     entry.watts = static_cast<float>(predictor_->watts(mix_).value_or(0));
     ++effort_;
   }

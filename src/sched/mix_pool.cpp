@@ -15,9 +15,6 @@ constexpr double kLeastPriceForResponse = 0.7;
 
 constexpr double kNegligibleChange = 0.02;  // of a demand
 
-// Idling is taken to help even under a cap that nothing can meet, or no timetable would exist.
-constexpr double kMostIdleShareOfCap = 0.9;
-
 }  // namespace
 
 bool MixPool::adopt(const MixProblem& problem, MixBook& book) {
@@ -42,7 +39,7 @@ bool MixPool::adopt(const MixProblem& problem, MixBook& book) {
     was[k] = static_cast<std::size_t>(std::ranges::find(kinds_, kinds[k].work, &Kind::work) -
                                       kinds_.begin());
   }
-  if (problem.power_cap_w) add_idleness(book);
+  if (problem.power_cap_w) add_single_slots(book);
   for (std::size_t i = kinds_.size(); i < former_.size(); ++i) {
     const Column& old = former_[i];
     Shares shares{};
@@ -60,16 +57,13 @@ bool MixPool::adopt(const MixProblem& problem, MixBook& book) {
   return true;
 }
 
-// Power is never measured at rest, so the least that one slot draws stands in for it.
-void MixPool::add_idleness(MixBook& book) {
+// Under a cap, the mixes that draw least may be the only ones allowed.
+void MixPool::add_single_slots(MixBook& book) {
   for (std::size_t k = 0; k < problem_->kinds.size(); ++k) {
     Shares one{};
     one[k] = 1;
-    const Candidate mix = book.look_up(one);
-    add(mix);
-    if (mix.watts > 0 && (idle_watts_ == 0 || mix.watts < idle_watts_)) idle_watts_ = mix.watts;
+    add(book.look_up(one));
   }
-  idle_watts_ = std::min(idle_watts_, kMostIdleShareOfCap * *problem_->power_cap_w);
 }
 
 void MixPool::refresh(MixBook& book) {
@@ -80,7 +74,7 @@ void MixPool::refresh(MixBook& book) {
       column.mix = book.look_up_anew(column.mix.shares);
     }
   }
-  if (problem_->power_cap_w) add_idleness(book);
+  if (problem_->power_cap_w) add_single_slots(book);
 }
 
 bool MixPool::add(const Candidate& mix) {
@@ -134,7 +128,7 @@ void MixPool::solve(const Milestone& milestone, bool is_last) {
   const auto scale = [&](const Demand& demand) {
     return problem_->kinds[demand.kind].group_ms / problem_->slots;
   };
-  const bool capped = problem_->power_cap_w && idle_watts_ > 0;
+  const bool capped = problem_->power_cap_w.has_value();
   work_.clear();
   for (const Demand& demand : demands) work_.push_back(demand.groups * scale(demand));
   if (capped) work_.push_back(0);
@@ -153,7 +147,7 @@ void MixPool::solve(const Milestone& milestone, bool is_last) {
     }
     if (capped) rates_.push_back(per_cost * terms.headroom(mix.watts));
   }
-  const Candidate rest{.watts = static_cast<float>(idle_watts_)};
+  const Candidate rest{.watts = static_cast<float>(problem_->idle_watts())};
   if (capped) {
     rates_.resize(rates_.size() + demands.size());
     rates_.push_back(terms.headroom(rest.watts) / terms.cost(rest));

@@ -47,19 +47,15 @@ class MixPool {
   double longest_planned_ms() const { return longest_planned_ms_; }
   double makespan_ms() const { return makespan_ms_; }
 
-  // No more than the device draws with all its slots idle; 0 if power is unknown.
-  double idle_watts() const { return idle_watts_; }
-
  private:
   void solve(const Milestone& milestone, bool is_last);
-  void add_idleness(MixBook& book);
+  void add_single_slots(MixBook& book);
 
   const MixProblem* problem_ = nullptr;
   std::vector<Column> columns_;  // first each kind alone, which makes a timetable possible
   std::vector<Kind> kinds_;      // that the columns' shares stand for
   Mix bystanders_;
   std::uint32_t slots_ = 0;
-  double idle_watts_ = 0;
 
   std::vector<Demand> solved_for_;  // by the last milestone; empty if the others matter too
   Candidate most_valuable_;

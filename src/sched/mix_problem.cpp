@@ -12,6 +12,14 @@ std::uint32_t excess(std::uint32_t amount, std::uint32_t over) {
 
 }  // namespace
 
+double Candidate::slowest_group_ms() const {
+  double slowest_ms = 0;
+  for (std::size_t k = 0; k < kMaxKinds; ++k) {
+    if (shares[k] > 0) slowest_ms = std::max(slowest_ms, 1.0 / pace[k]);
+  }
+  return slowest_ms;
+}
+
 std::uint32_t total(const Shares& shares) { return std::reduce(shares.begin(), shares.end(), 0U); }
 
 Shares held_shares(const MixProblem& problem) {

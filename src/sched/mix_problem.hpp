@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -71,8 +72,18 @@ struct MixProblem {
   std::vector<Demand> demands;
   std::vector<Milestone> milestones;  // the last is of all the work
   bool for_response = false;
+
+  // Without a meter, the last two are unset.
+  Metering meter;
   bool counts_energy = false;
   std::optional<double> power_cap_w;
+
+  bool heeds_power() const { return counts_energy || power_cap_w; }
+
+  // Taken to be under even a cap that nothing can meet, or no timetable would exist.
+  double idle_watts() const {
+    return std::min(meter.idle_watts, 0.999 * power_cap_w.value_or(HUGE_VAL));
+  }
 
   std::span<const Demand> demands_of(const Milestone& milestone) const {
     return std::span(demands).subspan(milestone.first, milestone.count);
@@ -88,6 +99,8 @@ struct Candidate {
   std::uint32_t used = 0;               // slots
   std::uint64_t key = 0;                // the same in any problem
   std::uint64_t model_version = 0;
+
+  double slowest_group_ms() const;
 };
 
 std::uint32_t total(const Shares& shares);

@@ -62,11 +62,12 @@ Shares confined(const MixProblem& problem, Shares shares) {
 
 MixSearch::Choice MixSearch::choose(const MixProblem& problem, const Predictor& predictor,
                                     Rng& rng) {
+  CT_ASSERT(problem.slots > 0);
   problem_ = &problem;
   book_.open(problem, predictor);
   const bool changed = pool_.adopt(problem, book_);
   const Candidate present = book_.look_up_anew(confined(problem, held_shares(problem)));
-  settle_accounts(present, changed);
+  settle_accounts(changed);
 
   const bool searches = problem.now >= search_due_;
   const bool fruitful = update_pool(present, changed, searches, rng);
@@ -89,7 +90,7 @@ MixSearch::Choice MixSearch::choose(const MixProblem& problem, const Predictor& 
   return {running_.shares, running_until_, pool_.makespan_ms(), loss};
 }
 
-void MixSearch::settle_accounts(const Candidate& present, bool changed) {
+void MixSearch::settle_accounts(bool changed) {
   const Nanos now = problem_->now;
   // A choice holds until its review at most. Any time after that had no work.
   const double passed_ms = to_millis(now - running_since_);
@@ -99,12 +100,7 @@ void MixSearch::settle_accounts(const Candidate& present, bool changed) {
   const std::uint64_t key = problem_->late > 0 ? 0 : running_.key;
   explorer_.record(*problem_, changed || key == 0 ? Candidate{.key = key} : running_, ran_ms);
 
-  // The model may since have learned better what the mix draws.
-  const double watts =
-      present.key == running_.key && present.used > 0 ? present.watts : running_.watts;
-  const Terms terms(*problem_, 0);
-  power_.earn(terms.headroom(watts) * ran_ms);
-  power_.earn(terms.headroom(pool_.idle_watts()) * (passed_ms - ran_ms));
+  if (problem_->power_cap_w) power_.settle(problem_->meter, *problem_->power_cap_w);
 
   if (problem_->late > 0) explorer_.restart_trial(now);
   if (explorer_.trial() && (changed || now >= explorer_.trial()->until)) {
@@ -153,15 +149,18 @@ bool MixSearch::improve_pool(double effort, Rng& rng) {
 // Of `recent_loads_`: long enough to load every slot several times.
 double MixSearch::memory_ms() const { return 100 + 5 * problem_->costs.load_ms * problem_->slots; }
 
-bool MixSearch::is_capped() const { return problem_->power_cap_w && pool_.idle_watts() > 0; }
-
 bool MixSearch::is_allowed(const Candidate& mix) const {
-  return !is_capped() || power_.allows() || pool_.prices().terms.headroom(mix.watts) >= 0;
+  if (!problem_->power_cap_w) return true;
+  // A slot cannot be taken back within a group. Even so, one more slot is allowed some time, or
+  // none might ever run.
+  const bool leaps = mix.used > total(held_shares(*problem_)) + 1;
+  return power_.allows(pool_.prices().terms.headroom(mix.watts),
+                       leaps ? mix.slowest_group_ms() : 0);
 }
 
 // What a mix is worth with the moves that lead to it.
 double MixSearch::net_value(const Candidate& mix) const {
-  if (!is_allowed(mix)) return kRefused - mix.watts;
+  if (!is_allowed(mix)) return kRefused - mix.watts * mix.used;
   const MixProblem& problem = *problem_;
   const Prices& prices = pool_.prices();
   const double planned_ms = pool_.planned_ms(mix);
@@ -173,7 +172,7 @@ double MixSearch::net_value(const Candidate& mix) const {
     const double slot_ms = std::min(run_ms * mix.shares[k], problem.kinds[k].groups / mix.pace[k]);
     return slot_ms / (slot_ms + move.idle_ms[k]);
   });
-  if (power_.allows()) {
+  if (power_.has_savings()) {
     value -= kSpendingDiscount * prices.of_headroom * prices.terms.headroom(mix.watts);
   }
 
@@ -200,14 +199,14 @@ Candidate MixSearch::pick(const Candidate& present, bool changed, Rng& rng) {
     weigh(book_.look_up(running_.shares));
   }
   for (const MixPool::Column& column : pool_.columns()) {
-    if (column.in_use || present.used == 0 || is_capped()) weigh(column.mix);
+    if (column.in_use || present.used == 0 || problem_->power_cap_w) weigh(column.mix);
   }
   // The timetable knows nothing of floors or moves, and serves one milestone at a time.
   if (best.mix.key != running_.key || best.mix.used < problem_->slots || problem_->for_response) {
     best = climb(*problem_, book_, best.mix, {book_.effort() + kPickEffort, true}, rng, score);
   }
   if (is_allowed(best.mix) || total(confined(*problem_, {})) > 0) return best.mix;
-  return {.watts = static_cast<float>(pool_.idle_watts())};
+  return {.watts = static_cast<float>(problem_->idle_watts())};
 }
 
 std::optional<Candidate> MixSearch::mix_on_trial() {
@@ -221,7 +220,7 @@ std::optional<Candidate> MixSearch::mix_on_trial() {
 Nanos MixSearch::review_time() const {
   double ms = pool_.planned_ms(running_);
   if (ms <= 0) ms = 4 * pool_.makespan_ms() / kLeastSearches;
-  if (is_capped())
+  if (problem_->power_cap_w)
     ms = std::min(ms, power_.lasts_ms(pool_.prices().terms.headroom(running_.watts)));
   return std::min({problem_->now + from_millis(std::max(ms, kLeastReviewMs)), search_due_,
                    explorer_.trial() ? explorer_.trial()->until : kNever});

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/rng.hpp"
-#include "sched/allowance.hpp"
 #include "sched/explorer.hpp"
 #include "sched/mix_pool.hpp"
+#include "sched/power_account.hpp"
 
 namespace ct {
 
@@ -22,12 +22,14 @@ class MixSearch {
 
   Choice choose(const MixProblem& problem, const Predictor& predictor, Rng& rng);
 
+  // To the power cap, at the last choice.
+  bool is_in_debt() const { return power_.is_in_debt(); }
+
  private:
-  void settle_accounts(const Candidate& present, bool changed);
+  void settle_accounts(bool changed);
   bool update_pool(const Candidate& present, bool changed, bool searches, Rng& rng);
   bool improve_pool(double effort, Rng& rng);
   double memory_ms() const;
-  bool is_capped() const;
   bool is_allowed(const Candidate& mix) const;
   double net_value(const Candidate& mix) const;
   Candidate pick(const Candidate& present, bool changed, Rng& rng);
@@ -38,8 +40,7 @@ class MixSearch {
   MixBook book_;
   MixPool pool_;
   Explorer explorer_;
-  // Of time at the cap, saved by staying under it. So the mean over 2 s exceeds it by 2% at most.
-  Allowance power_{40, 0};
+  PowerAccount power_;
 
   Nanos search_due_ = Nanos::min();
   double search_gap_ms_ = 0;

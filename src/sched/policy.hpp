@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/predictor.hpp"
@@ -22,6 +23,16 @@ inline Nanos from_millis(double ms) {
 
 // What every stream counts as in a mix.
 inline constexpr WorkKey kStreamWork{~std::uint64_t{0}};
+
+inline void add_slots(Mix& mix, WorkKey work, std::uint32_t slots) {
+  if (slots == 0) return;
+  const auto entry = std::ranges::find(mix, work, &MixEntry::work);
+  if (entry == mix.end()) {
+    mix.push_back({work, slots});
+  } else {
+    entry->slots += slots;
+  }
+}
 
 struct JobView {
   JobId id{};
@@ -64,6 +75,13 @@ struct Backlog {
   std::size_t jobs = 0;
 };
 
+// What a device's energy meter says.
+struct Metering {
+  Nanos at{};
+  double joules = 0;  // since any fixed time
+  double idle_watts = 0;
+};
+
 // A bounded window on one device's queue.
 struct DeviceView {
   Nanos now{};
@@ -71,6 +89,7 @@ struct DeviceView {
   std::uint32_t device_slots = 0;
   std::uint32_t slots = 0;         // to plan with: all but those that are slow to come back
   std::uint32_t stream_slots = 0;  // the most that streams may have, if another is to start
+  std::vector<Nanos> late_since;   // when each of the slow ones was revoked, for an elastic policy
 
   std::uint64_t arrivals = 0;       // jobs submitted so far
   std::size_t waiting = 0;          // jobs that hold no slot, in the window or not
@@ -82,6 +101,8 @@ struct DeviceView {
   double load_ms = 0;
   bool one_loader = false;    // loads wait for one another
   double loader_busy_ms = 0;  // until those already ordered are done
+
+  std::optional<Metering> meter;  // the latest; empty if the device has none
 
   // By priority, then arrival: every running job, and the waiting ones that the policy's Outlook
   // asks for. For a policy that is not elastic, an overdue job stands first.

@@ -28,9 +28,7 @@ class Terms {
   }
 
   // The share of the power cap that a draw leaves to other moments.
-  double headroom(double watts) const {
-    return per_cap_ > 0 && watts > 0 ? 1 - watts * per_cap_ : 0;
-  }
+  double headroom(double watts) const { return per_cap_ > 0 ? 1 - watts * per_cap_ : 0; }
 
  private:
   static constexpr double kLeastDoubt = 0.03;

@@ -18,6 +18,9 @@ constexpr double kGuessedGroupMs = 0.3;
 // A slot in the middle of a load that takes longer than this is left to finish it.
 constexpr double kSlowLoadMs = 2;
 
+// For a revoked slot, on top of its group and its load.
+constexpr double kLatePatienceMs = 50;
+
 // Behind a longer queue than this, what shortens responses most is to work it off.
 constexpr std::size_t kQueuePerSlot = 4;
 
@@ -34,10 +37,7 @@ constexpr double kMostCourtesyMs = 6;
 }  // namespace
 
 TierPlanner::TierPlanner(const Goal& goal)
-    : goal_(goal), courtesy_(kMostCourtesyMs, kMostCourtesyMs / 2) {
-  problem_.counts_energy = goal.objective == Objective::energy;
-  problem_.power_cap_w = goal.power_cap_w;
-}
+    : goal_(goal), courtesy_(kMostCourtesyMs, kMostCourtesyMs / 2) {}
 
 bool TierPlanner::plan(const Tier& tier, const Predictor& predictor, Rng& rng,
                        Allotment& allotment) {
@@ -45,8 +45,11 @@ bool TierPlanner::plan(const Tier& tier, const Predictor& predictor, Rng& rng,
   if (tier.jobs.empty() || allotment.free() == 0) return true;
   list_kinds(tier, predictor, allotment);
   const std::uint32_t wanted = list_contenders(tier, allotment);
-  if (wanted == 0) return true;
-  if (wanted < allotment.free() && !tier.is_last && !goal_.power_cap_w) {
+  if (wanted == 0 || allotment.free() == 0) return true;
+  problem_.meter = view.meter.value_or(Metering{});
+  problem_.counts_energy = view.meter && goal_.objective == Objective::energy;
+  problem_.power_cap_w = view.meter ? goal_.power_cap_w : std::nullopt;
+  if (wanted < allotment.free() && !tier.is_last && all_fit_under_cap(predictor, allotment)) {
     give_all(allotment);
     return true;
   }
@@ -81,12 +84,17 @@ void TierPlanner::list_kinds(const Tier& tier, const Predictor& predictor, Allot
   const DeviceView& view = allotment.view();
   std::swap(solos_, former_solos_);
   solos_.clear();
+  const auto admit = [&](const JobView& job) {
+    if (solos_.size() == kMaxKinds) return;
+    const auto place = std::ranges::lower_bound(solos_, job.work, {}, &Solo::work);
+    if (place == solos_.end() || place->work != job.work) solos_.insert(place, {job.work});
+  };
+  for (const std::size_t turn : tier.turns) {
+    if (std::ranges::find(tier.jobs, turn) != tier.jobs.end()) admit(view.jobs[turn]);
+  }
   for (const bool running : {true, false}) {
     for (const std::size_t i : tier.jobs) {
-      const JobView& job = view.jobs[i];
-      if ((job.slots > 0) != running || solos_.size() == kMaxKinds) continue;
-      const auto place = std::ranges::lower_bound(solos_, job.work, {}, &Solo::work);
-      if (place == solos_.end() || place->work != job.work) solos_.insert(place, {job.work});
+      if ((view.jobs[i].slots > 0) == running) admit(view.jobs[i]);
     }
   }
   problem_.kinds.clear();
@@ -169,6 +177,17 @@ void TierPlanner::count_backlog(const Tier& tier, const DeviceView& view) {
   }
 }
 
+bool TierPlanner::all_fit_under_cap(const Predictor& predictor, const Allotment& allotment) const {
+  if (!problem_.power_cap_w) return true;
+  const std::vector<JobView>& jobs = allotment.view().jobs;
+  Mix mix;
+  for (std::size_t i = 0; i < jobs.size(); ++i) add_slots(mix, jobs[i].work, allotment.slots(i));
+  for (const Contender& job : field_.contenders) {
+    add_slots(mix, jobs[job.job].work, jobs[job.job].max_slots - allotment.slots(job.job));
+  }
+  return predictor.watts(mix).value_or(0) <= *problem_.power_cap_w;
+}
+
 void TierPlanner::give_all(Allotment& allotment) const {
   const DeviceView& view = allotment.view();
   for (const Contender& job : field_.contenders) {
@@ -188,7 +207,7 @@ bool TierPlanner::be_courteous(const Tier& tier, bool to_short_jobs, Allotment& 
   courtesy_.earn(kCourtesyShare * to_millis(view.now - planned_at_) -
                  courtesy_cost_ * to_millis(std::min(view.now, planned_until_) - planned_at_));
   planned_at_ = view.now;
-  if (!courtesy_.allows()) return false;
+  if (!courtesy_.allows() || search_.is_in_debt()) return false;
   const std::uint32_t free = allotment.free();
   const auto serve = [&](const Contender& job) {
     const Kind& kind = problem_.kinds[job.kind];
@@ -231,13 +250,26 @@ void TierPlanner::try_unknown_work(Allotment& allotment) const {
   }
 }
 
+// A slot in a long group is on its way back, and a mix planned without it would not last. That
+// holds only until it has taken longer than a group of any work at hand.
+std::uint32_t TierPlanner::slots_on_their_way(const DeviceView& view) const {
+  if (view.late_since.empty()) return 0;
+  double crowded_ms = 0;
+  for (const Kind& kind : problem_.kinds) {
+    crowded_ms = std::max(crowded_ms, kind.group_ms * view.device_slots / kind.speed_up);
+  }
+  const Nanos patience =
+      from_millis(kLatePatienceMs + 2 * crowded_ms + view.device_slots * view.load_ms);
+  return static_cast<std::uint32_t>(std::ranges::count_if(
+      view.late_since, [&](Nanos revoked) { return view.now - revoked < patience; }));
+}
+
 void TierPlanner::complete_problem(const Allotment& allotment) {
   const DeviceView& view = allotment.view();
   problem_.now = view.now;
   problem_.model_version = view.model_version;
   problem_.costs = {view.move_ms, view.load_ms, view.one_loader, view.loader_busy_ms};
-  // A slot in a long group is on its way back, and a mix planned without it would not last.
-  problem_.late = view.device_slots - view.slots;
+  problem_.late = slots_on_their_way(view);
   problem_.slots = allotment.free() + problem_.late;
   contends_.assign(view.jobs.size(), false);
   for (const Contender& job : field_.contenders) {
@@ -252,16 +284,11 @@ void TierPlanner::complete_problem(const Allotment& allotment) {
   for (const Kind& kind : problem_.kinds) usable += kind.ceiling;
   problem_.slots = std::min(problem_.slots, usable);
 
-  Mix& mix = problem_.bystanders;
-  mix.clear();
+  problem_.bystanders.clear();
   for (std::size_t i = 0; i < view.jobs.size(); ++i) {
-    if (contends_[i] || allotment.slots(i) == 0) continue;
-    auto entry = std::ranges::lower_bound(mix, view.jobs[i].work, {}, &MixEntry::work);
-    if (entry == mix.end() || entry->work != view.jobs[i].work) {
-      entry = mix.insert(entry, {view.jobs[i].work, 0});
-    }
-    entry->slots += allotment.slots(i);
+    if (!contends_[i]) add_slots(problem_.bystanders, view.jobs[i].work, allotment.slots(i));
   }
+  std::ranges::sort(problem_.bystanders, {}, &MixEntry::work);
 }
 
 // Turns each kind's slots into its jobs' slots.

@@ -45,9 +45,11 @@ class TierPlanner {
   void list_kinds(const Tier& tier, const Predictor& predictor, Allotment& allotment);
   std::uint32_t list_contenders(const Tier& tier, Allotment& allotment);
   void count_backlog(const Tier& tier, const DeviceView& view);
+  bool all_fit_under_cap(const Predictor& predictor, const Allotment& allotment) const;
   void give_all(Allotment& allotment) const;
   bool be_courteous(const Tier& tier, bool to_short_jobs, Allotment& allotment);
   void try_unknown_work(Allotment& allotment) const;
+  std::uint32_t slots_on_their_way(const DeviceView& view) const;
   void complete_problem(const Allotment& allotment);
   void deal(Shares shares, const Tier& tier, bool shortest_first, Allotment& allotment);
 

@@ -31,7 +31,7 @@ Device::Device(const truth::Platform& platform, const Workload& workload, const 
       workload_(workload),
       timeline_room_(settings.timeline_limit),
       observed_(observed),
-      knows_power_(platform.behaviour->watts({}).has_value()),
+      idle_watts_(platform.behaviour->watts({})),
       run_(run),
       rng_(scramble(~settings.seed)),
       slots_(platform.slots),
@@ -140,7 +140,7 @@ inline void Device::end_phase(Slot& slot) {
 
 std::span<const SlotReport> Device::advance(Nanos now) {
   if (std::exchange(report_due_, false)) reports_.clear();
-  if (knows_power_) {
+  if (idle_watts_) {
     const double joules = meter_.run_until(now, mix_.watts() + loading_ * overheads_.load_watts);
     if (held_ > 0) share_j_ += joules / held_;
   }
@@ -162,14 +162,27 @@ std::span<const SlotReport> Device::advance(Nanos now) {
   return report_due_ ? reports_ : std::span<const SlotReport>();
 }
 
+// Of a job that has started. Returns null, and charges it the pause, if it holds no slot.
+Device::Progress* Device::resume(std::uint32_t job) {
+  for (Progress& progress : progress_) {
+    if (progress.index == job && progress.held > 0) return &progress;
+  }
+  JobOutcome& outcome = run_.jobs[job];
+  outcome.paused += now_ - outcome.finished;  // which is when its last slot went
+  return nullptr;
+}
+
+void Device::note_cancellation(std::uint32_t job) {
+  if (run_.jobs[job].started) resume(job);
+  run_.jobs[job].finished = now_;  // or later, if it holds a slot
+}
+
 inline Device::Progress& Device::progress_of(std::uint32_t job) {
   JobOutcome& outcome = run_.jobs[job];
-  if (outcome.started) {
-    for (Progress& progress : progress_) {
-      if (progress.index == job && progress.held > 0) return progress;
-    }
-  } else {
+  if (!outcome.started) {
     outcome.started = now_;
+  } else if (Progress* progress = resume(job)) {
+    return *progress;
   }
   Progress& progress = *spare_progress_.back();
   spare_progress_.pop_back();
@@ -308,7 +321,7 @@ void Device::close_books() {
   if (now_ > Nanos{}) {
     figures.utilisation = working_s_ / (to_seconds(now_) * static_cast<double>(slots_.size()));
   }
-  if (!knows_power_) return;
+  if (!idle_watts_) return;
   figures.energy_j = meter_.joules();
   figures.peak_watts = meter_.peak_watts();
 }

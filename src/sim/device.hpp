@@ -25,10 +25,16 @@ class Device {
   std::span<const SlotReport> advance(Nanos now);
   void grant(std::span<const Lease> leases);
   void revoke(const Lease& lease);
+  void note_cancellation(std::uint32_t job);
   void settle();
 
   // kNever while no slot is held.
   Nanos next_event() const { return next_event_; }
+
+  std::optional<Metering> metering() const {
+    if (!idle_watts_) return std::nullopt;
+    return Metering{now_, meter_.joules(), *idle_watts_};
+  }
 
   void close_books();
 
@@ -69,6 +75,7 @@ class Device {
   };
 
   Nanos& due(const Slot& slot) { return due_[slot.lease.slot]; }
+  Progress* resume(std::uint32_t job);
   Progress& progress_of(std::uint32_t job);
   void end_phase(Slot& slot);
   void grant_to_one_job(std::span<const Lease> leases);
@@ -91,7 +98,7 @@ class Device {
   const Workload& workload_;
   std::size_t timeline_room_;
   bool observed_;
-  bool knows_power_;
+  std::optional<double> idle_watts_;  // empty if power is unknown
   Run& run_;
   Rng rng_;
 

@@ -21,6 +21,7 @@ constexpr std::uint64_t kMostIdlePlans = 1'000'000;
 void summarise(const Workload& workload, Run& run) {
   Figures& figures = run.figures;
   double waits_s = 0;
+  double pauses_s = 0;
   double responses_s = 0;
   for (std::size_t i = 0; i < run.jobs.size(); ++i) {
     const Job& job = workload.jobs[i];
@@ -36,12 +37,14 @@ void summarise(const Workload& workload, Run& run) {
     if (!done) continue;
     const double wait_s = to_seconds(outcome.started.value_or(job.arrival) - job.arrival);
     waits_s += wait_s;
+    pauses_s += to_seconds(outcome.paused);
     responses_s += to_seconds(response);
     figures.max_wait_s = std::max(figures.max_wait_s.value_or(0), wait_s);
     figures.max_response_s = std::max(figures.max_response_s.value_or(0), to_seconds(response));
   }
   if (figures.jobs_done == 0) return;
   figures.mean_wait_s = waits_s / static_cast<double>(figures.jobs_done);
+  figures.mean_paused_s = pauses_s / static_cast<double>(figures.jobs_done);
   figures.mean_response_s = responses_s / static_cast<double>(figures.jobs_done);
 }
 
@@ -111,9 +114,8 @@ class Driver {
     }
     for (; !cancellations_.empty() && cancellations_.top().first <= now_; cancellations_.pop()) {
       const JobId id = cancellations_.top().second;
-      JobOutcome& outcome = run_.jobs[raw(id) - 1];
-      if (outcome.groups_done == jobs_[raw(id) - 1].groups) continue;
-      outcome.finished = now_;  // or later, if it holds a slot
+      if (run_.jobs[raw(id) - 1].groups_done == jobs_[raw(id) - 1].groups) continue;
+      device_.note_cancellation(static_cast<std::uint32_t>(raw(id) - 1));
       tell(event::Stopped{id});
     }
   }
@@ -123,6 +125,7 @@ class Driver {
     if (trainer_ && now_ >= trainer_->next_event()) train();
     if (!has_news_ && now_ < engine_deadline_) return {};
     has_news_ = false;
+    if (const auto reading = device_.metering()) engine_.note_meter(0, *reading);
 
     const std::uint64_t plans = engine_.plans();
     const Nanos started = settings_.stopwatch ? settings_.stopwatch() : Nanos{};

@@ -35,7 +35,8 @@ struct JobOutcome {
   std::uint32_t peak_replicas = 0;
   std::optional<Nanos> started;  // its first grant
   Nanos finished{};
-  Nanos held{};  // summed over its slots
+  Nanos held{};    // summed over its slots
+  Nanos paused{};  // without a slot, after its first
   std::uint64_t groups_done = 0;
   double energy_j = 0;  // the device's, shared among the slots held at each moment
 };
@@ -54,8 +55,9 @@ struct Figures {
   std::uint64_t jobs_done = 0;
   std::uint64_t jobs_cancelled = 0;
   double makespan_s = 0;
-  std::optional<double> mean_wait_s;  // empty if no job was done, as are the next three
+  std::optional<double> mean_wait_s;  // empty if no job was done, as are the next four
   std::optional<double> max_wait_s;
+  std::optional<double> mean_paused_s;
   std::optional<double> mean_response_s;
   std::optional<double> max_response_s;
   std::optional<std::uint64_t> deadlines_missed;  // empty if no job has one

@@ -60,7 +60,9 @@ Result<Workload> make_workload(std::span<const formats::JobRow> rows,
       kernel = kernels.emplace(row.kernel, Kernel{index, seconds_alone(index, platform)}).first;
     }
     if (row.replicas > platform.slots) {
-      return fail(COTENANT_LIMIT, "line {}: the job asks for {} replicas, but {} has {} slots",
+      return fail(COTENANT_LIMIT,
+                  "line {}: the job asks for {} replicas, but {} has {} slots; lower or empty that "
+                  "cell, or generate the jobs with `cotenant workload --replicas none`",
                   row.line, row.replicas, printable(platform.name), platform.slots);
     }
     work_s += static_cast<double>(row.groups) * kernel->second.group_s;

@@ -16,6 +16,8 @@ constexpr std::size_t kSharesForAllFolds = 1000;
 // As a share of the lowest reading, so that noise cannot extrapolate to nothing.
 constexpr double kLeastIdle = 0.25;
 
+constexpr double kMostPlausibleWatts = 20'000;
+
 // Power bends as a device saturates, so the quietest kernel's line is the best guide to idle.
 double extrapolate_idle(const Table& table, const Fit& fit) {
   struct Alone {
@@ -184,6 +186,17 @@ Result<Platform> measured_platform(const formats::ByteSource& observations,
         "the file's fullest mix holds {0} of the {1} slots, so fuller mixes are assumed to take "
         "turns on {0}, and gain no throughput",
         table.fullest, platform.slots));
+  }
+  const double most = std::ranges::max(table.watts);
+  if (most > kMostPlausibleWatts) {
+    platform.notes.push_back(
+        fmt::format("a mix draws {:.6g} W, which no device does; if the file is in mW, so is every "
+                    "figure of power and energy",
+                    most));
+  }
+  if (most > 0 && options.idle_watts > most) {
+    platform.notes.push_back(
+        fmt::format("idle_watts is above every reading, of which the highest is {:.4g} W", most));
   }
   platform.behaviour = std::make_shared<Measured>(std::move(table), options.idle_watts);
   if (const std::optional<double> idle = platform.behaviour->watts({}); !idle) {

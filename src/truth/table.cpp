@@ -12,6 +12,7 @@ namespace ct::truth {
 namespace {
 
 constexpr std::size_t kMaxNamesInNote = 8;
+constexpr double kWildFactor = 3;
 
 // The rows of one device, before repeats are merged.
 struct Readings {
@@ -20,6 +21,7 @@ struct Readings {
     double group_ms = 0;
     std::uint32_t kernel = 0;
     std::uint32_t run = 0;
+    std::size_t line = 0;
   };
   struct Work {
     std::uint64_t rows = 0;
@@ -37,6 +39,7 @@ struct Repeat {
   std::size_t cell = 0;
   bool unusual = false;  // some kernel ran as another variant or size than the simulated one
   double value = 0;
+  std::size_t line = 0;
 };
 
 std::string listed(std::vector<std::string> names) {
@@ -96,7 +99,7 @@ Result<Readings> read_rows(const formats::ByteSource& source,
     }
     const WorkKey work = row.observation.work;
     readings.rows.push_back({work, row.observation.group_ms, row.kernel,
-                             static_cast<std::uint32_t>(readings.mixes.size() - 1)});
+                             static_cast<std::uint32_t>(readings.mixes.size() - 1), row.line});
     ++readings.works[row.kernel].try_emplace(work, Readings::Work{0, row.line}).first->second.rows;
   }
   return readings;
@@ -132,8 +135,10 @@ std::vector<WorkKey> choose_works(const Readings& readings, Table& table) {
   return usual;
 }
 
-// Unusual repeats count only where a cell has no others.
-std::vector<double> medians(std::vector<Repeat> repeats, std::size_t cells) {
+// Unusual repeats count only where a cell has no others. Between two middle values that are far
+// apart there is no median, so the lower stands, since accidents add. `wild` gets the other's line.
+std::vector<double> medians(std::vector<Repeat> repeats, std::size_t cells,
+                            std::vector<std::string>& wild) {
   std::ranges::sort(repeats, {}, [](const Repeat& repeat) {
     return std::tuple(repeat.cell, repeat.unusual, repeat.value);
   });
@@ -143,7 +148,11 @@ std::vector<double> medians(std::vector<Repeat> repeats, std::size_t cells) {
       return repeat.cell != first->cell || repeat.unusual != first->unusual;
     });
     if (const auto count = last - first; values[first->cell] == 0) {
-      values[first->cell] = (first[(count - 1) / 2].value + first[count / 2].value) / 2;
+      const double low = first[(count - 1) / 2].value;
+      const Repeat& high = first[count / 2];
+      const bool is_wild = high.value > kWildFactor * low;
+      values[first->cell] = is_wild ? low : (low + high.value) / 2;
+      if (is_wild) wild.push_back(std::to_string(high.line));
     }
     first = last;
   }
@@ -182,23 +191,30 @@ void merge_repeats(const Readings& readings, const std::vector<std::string>& rai
     if (row.work != usual[row.kernel]) unusual[row.run] = true;
   }
   std::vector<Repeat> times;
+  std::vector<std::size_t> lines(readings.mixes.size());  // a row of each run
   for (const Readings::Row& row : readings.rows) {
+    if (lines[row.run] == 0) lines[row.run] = row.line;
     if (row.work != usual[row.kernel]) continue;
     const std::uint32_t id = readings.mixes[row.run];
     const std::span<const Share> mix = table.mixes[id];
     const auto share = std::ranges::find(mix, row.kernel, &Share::kernel) - mix.begin();
-    times.push_back({table.mixes.first_share(id) + share, unusual[row.run], row.group_ms});
+    times.push_back(
+        {table.mixes.first_share(id) + share, unusual[row.run], row.group_ms, row.line});
   }
-  table.group_ms = medians(std::move(times), table.mixes.shares());
+  std::vector<std::string> wild;
+  table.group_ms = medians(std::move(times), table.mixes.shares(), wild);
 
   const std::vector<std::size_t> rails = choose_rails(readings, rail_names, table);
   std::vector<Repeat> powers;
   for (std::size_t run = 0; run < readings.mixes.size(); ++run) {
     double watts = 0;
     for (const std::size_t rail : rails) watts += readings.watts[run * rail_names.size() + rail];
-    if (watts > 0) powers.push_back({readings.mixes[run], unusual[run], watts});
+    if (watts > 0) powers.push_back({readings.mixes[run], unusual[run], watts, lines[run]});
   }
-  table.watts = medians(std::move(powers), table.mixes.size());
+  table.watts = medians(std::move(powers), table.mixes.size(), wild);
+  if (wild.empty()) return;
+  table.notes.push_back(fmt::format("left out, as over {} times a repeat of the same mix: line {}",
+                                    kWildFactor, listed(std::move(wild))));
 }
 
 }  // namespace

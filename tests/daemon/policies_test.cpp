@@ -2,7 +2,6 @@
 #include <csignal>
 #include <filesystem>
 
-#include "knowledge/model_file.hpp"
 #include "tests/daemon/fixture.hpp"
 
 namespace ct::test {
@@ -147,23 +146,14 @@ TEST_F(Policies, AStubbornProgramOutlivesNeitherASwitchNorTheDaemon) {
   EXPECT_TRUE(eventually([&] { return !is_running(script_pid()); }));
 }
 
-TEST_F(Policies, SettingsForPowerSayWhereTheyHaveNoEffect) {
+TEST_F(Policies, SettingsForPowerSayThatTheyHaveNoEffect) {
   EXPECT_EQ(cotenant({"policy", "--objective", "response"}).err, "");
   EXPECT_THAT(refusal({"policy", "sjf", "--power-cap", "90"}), HasSubstr("of the planner"));
   const Ran set = cotenant({"policy", "--objective", "energy", "--power-cap", "90"});
   EXPECT_EQ(set.out, "planner:objective=energy:power_cap=90\n");
-  const auto warns = HasSubstr("the energy objective and the power cap have no effect on cpu");
+  const auto warns = HasSubstr("the energy objective and the power cap have no effect");
   EXPECT_THAT(set.err, warns);
   EXPECT_THAT(daemon_log(), warns);
-
-  const Json cpu = ask("devices").at(0);
-  knowledge::Evidence metered({"cpu", cpu["model"], 2}, {}, {"watts"});
-  const WorkKey work = at_size(WorkKey{1U << 16U}, 0);
-  metered.introduce(work, {.kernel = "metered", .family = family_of(work)});
-  ASSERT_TRUE(
-      metered.add(work, {{work, 1}}, {.at_us = 1, .group_ms = 1, .busy_ms = 1, .watts = {50}}));
-  succeed({"model", "import", write("metered.model", knowledge::encode(metered))});
-  EXPECT_THAT(json_of({"policy", "--json"})["warnings"], IsEmpty());
 }
 
 TEST_F(Policies, ADeadlineInThePastIsRefused) {
