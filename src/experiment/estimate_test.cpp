@@ -68,6 +68,11 @@ TEST(Estimate, TheFrontIsWhatNothingDominates) {
   }
 }
 
+TEST(Estimate, RoundingDoesNotDecideTheFront) {
+  const std::vector<Costs> points{{2.574381005, 397.1}, {2.574381182, 397.1}, {2.575, 397.1}};
+  EXPECT_EQ(pareto_front(points), (std::vector{true, true, false}));
+}
+
 TEST(DecisionTimes, AreRanksOfThePlans) {
   std::vector<float> plan_us;
   for (int i = 200; i > 0; --i) plan_us.push_back(i == 200 ? 2200 : i);

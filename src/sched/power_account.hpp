@@ -27,8 +27,11 @@ class PowerAccount {
     return headroom >= 0 || (has_savings() && -headroom * least_ms <= kMostSavedMs);
   }
 
-  // Until `has_savings` changes.
-  double lasts_ms(double headroom) const { return saved_.lasts_ms(headroom); }
+  // Until `has_savings` or `is_in_debt` changes.
+  double lasts_ms(double headroom) const {
+    if (has_savings() || headroom >= 0) return saved_.lasts_ms(headroom);
+    return (saved_.balance_ms() + kMostDebtMs) / -headroom;
+  }
 
  private:
   // Together they are 2% of 2 s, the window over which a cap is stated.

@@ -89,6 +89,14 @@ TEST(Measured, TakesTheMedianOfRepeatsAndTheSumOfRails) {
   EXPECT_THAT(platform.notes, Contains(HasSubstr("x_load")));
 }
 
+TEST(Measured, SaysWhatIsImplausible) {
+  const Platform platform = platform_of(
+      "mix,kernel,n_a,watts,group_ms\n0,a,1,90000,900\n1,a,1,90000,1\n", {.idle_watts = 1e5});
+  EXPECT_THAT(times(platform, {{0, 1}}), ElementsAre(1));
+  EXPECT_THAT(platform.notes, ElementsAre(HasSubstr("same mix: line 2"), HasSubstr("in mW"),
+                                          HasSubstr("above every reading")));
+}
+
 TEST(Measured, FullerMixesTakeTurns) {
   const Platform platform = platform_of(kComplete, {.slots = 4});
   EXPECT_THAT(platform.notes, Contains(HasSubstr("take turns")));

@@ -109,6 +109,9 @@ TEST_F(SimExperiment, AFolderGetsAFileForEachRun) {
   EXPECT_EQ(read("out/2-one-slot-seed1.csv"),
             succeed(sim({"--policy", "one-slot", "--jobs-out", "-"})));
   EXPECT_THAT(read("out/1-serial-seed1.csv"), AllOf(StartsWith("job_id"), HasSubstr(",0-1,")));
+  succeed(sim({"--policy", "serial,one-slot", "--jobs-out", path("out/")}));
+  EXPECT_THAT(refusal(sim({"--policy", "serial", "--jobs-out", path("out/")})),
+              HasSubstr("2-one-slot-seed1.csv is from another experiment"));
 }
 
 }  // namespace

@@ -163,6 +163,8 @@ TEST_F(Sim, RunsAProgramAsAPolicyAndNamesItsIllegalPlan) {
   EXPECT_THAT(refusal(sim({"--policy", "serial,exec:sh " + greedy, "--csv", path("runs.csv")})),
               AllOf(HasSubstr("gree,dy.sh, seed 1"), HasSubstr("9")));
   EXPECT_EQ(read("runs.csv"), "(missing)");
+  EXPECT_THAT(refusal(sim({"--policy", "exec:sh " + greedy, "--csv", greedy})),
+              HasSubstr("would overwrite"));
 }
 
 }  // namespace

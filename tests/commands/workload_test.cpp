@@ -183,6 +183,23 @@ TEST_F(Recorded, RunIsSimulatedFromItsOwnObservations) {
     EXPECT_EQ(report[side]["jobs_cancelled"], 1);
   }
   EXPECT_NEAR(report["live"]["makespan_s"].get<double>(), live["makespan_s"].get<double>(), 1e-9);
+
+  const std::string copy = write("copy.csv", read("run/observations.csv"));
+  EXPECT_EQ(
+      json_of({"workload", "check", path("run"), "--measured", copy, "--json"})["independent"],
+      false);
+}
+
+TEST_F(Recorded, RunIsNotCreditedToAProgramThatFailed) {
+  succeed({"policy", "serial"});
+  succeed({"policy", "exec:sh " + write("quits.sh", "read -r line; echo {}; read -r line")});
+  const Ran replay =
+      cotenant({"replay", write("jobs.csv", "arrival_s,tenant,kernel,groups\n0,a,kmp,50\n"),
+                "--record", path("run"), "--json"});
+  EXPECT_EQ(replay.exit_code, 1);
+  EXPECT_EQ(Json::parse(replay.out)["later_policy"], "serial");
+  EXPECT_THAT(succeed({"workload", "check", path("run"), "--policy", "serial"}),
+              HasSubstr("changed to serial"));
 }
 
 }  // namespace
