@@ -111,7 +111,11 @@ std::size_t most_rows_in(std::string_view bytes) {
 void note_near_misses(const CsvHeader& header, std::vector<std::string>& notes) {
   for (const std::string name : {"replicas", "priority", "deadline_s", "cancel_s"}) {
     if (header.has(name)) continue;
-    if (const auto written = closest(name, header.names)) {
+    std::optional<std::string> written(closest(name, header.names));
+    for (const std::string& column : header.names) {
+      if (column.size() >= 4 && name.starts_with(to_lower(column))) written = column;
+    }
+    if (written) {
       notes.push_back(
           fmt::format("the column '{}' is ignored; did you mean {}?", printable(*written), name));
     }

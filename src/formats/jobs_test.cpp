@@ -54,6 +54,8 @@ TEST(Jobs, MentionsAMisspeltColumnAndATotal) {
   const auto file = parse("arrival_s,tenant,kernel,groups,deadline\n0,a,aes,1,5\nTotal,,,1\n");
   ASSERT_TRUE(file) << file.error().message;
   EXPECT_THAT(file->notes, ElementsAre(HasSubstr("line 3"), HasSubstr("did you mean deadline_s")));
+  EXPECT_THAT(parse("arrival_s,tenant,kernel,groups,Prio\n0,a,aes,1,5\n")->notes,
+              ElementsAre(HasSubstr("did you mean priority")));
 }
 
 TEST(Jobs, ReadsWhenAJobIsCancelled) {

@@ -17,6 +17,7 @@ using svg::Frame;
 
 constexpr const char* kLoadFill = "#111";
 constexpr double kRowFill = 0.9;
+constexpr double kLeastWidth = 0.5;  // so that a brief lease still shows
 
 // Beyond the colours, kernels get them again with stripes, then with dots.
 std::string fill_of(std::size_t kernel) {
@@ -72,7 +73,7 @@ std::string draw_leases(const Portrait& portrait, const Frame& frame) {
     const double top = frame.y(stay.slot) - height / 2;
     const double granted = frame.x(to_seconds(stay.granted));
     const double working = frame.x(to_seconds(stay.working));
-    const double width = frame.x(to_seconds(stay.released)) - granted;
+    const double width = std::max(frame.x(to_seconds(stay.released)) - granted, kLeastWidth);
     const double gap = width > 3 ? 0.6 : 0;
     work += fmt::format(
         "<rect class='lease' x='{:.2f}' y='{:.1f}' width='{:.2f}' height='{:.1f}' fill='{}'>"

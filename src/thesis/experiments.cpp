@@ -120,7 +120,9 @@ std::span<const std::string_view> assumptions() {
       "The nearest published figure is therefore that for execution alone.",
       "Energy is of all rails together, idle power included.",
       "The engine reserves slots for a job that has been passed over for 10 s. The thesis has no "
-      "such bound."};
+      "such bound.",
+      "A wait ends at a job's first slot. Only the planner pauses jobs later, so its waits flatter "
+      "it."};
   return kAssumptions;
 }
 

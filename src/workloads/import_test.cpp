@@ -146,7 +146,7 @@ TEST(MappedCsv, SkipsFlawedRowsUnlessStrict) {
     EXPECT_THAT(rows_of(csv(text, maps, {}, {.strict = true})), HasSubstr("line 3: ")) << row;
   }
   EXPECT_THAT(csv("a,b\n5,4\n6,7\n", {"arrival=a", "end=b"}).value().notes,
-              ElementsAre(HasSubstr("ends before it starts: line 2")));
+              ElementsAre(HasSubstr("map start_s"), HasSubstr("ends before it starts: line 2")));
 }
 
 TEST(MappedCsv, ListsTheColumnsWhenAMappingFails) {

@@ -142,6 +142,11 @@ Result<formats::CsvReader> open_mapped(const formats::ByteSource& source, Mappin
   }
   map_by_name(reader->header(), mapping);
   CT_TRY(check_complete(reader->header(), mapping));
+  if (mapping[Field::end].is_given() && !mapping[Field::start].is_given()) {
+    notes.emplace_back(
+        "durations count from the arrival, so any wait counts as work; map start_s if the file has "
+        "it");
+  }
   take_units_from_names(reader->header(), mapping, notes);
   return reader;
 }
