@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -16,7 +15,7 @@ constexpr Nanos kLateAfter = std::chrono::milliseconds(5);
 constexpr int kLoadsPerProtection = 4;
 
 // How many promised jobs a grant spares the loaded slots of.
-constexpr std::ptrdiff_t kRivals = 16;
+constexpr std::size_t kRivals = 16;
 
 }  // namespace
 
@@ -215,7 +214,7 @@ Lease DeviceScheduler::lease_on(SlotIndex index) const {
 inline std::span<const WorkKey> DeviceScheduler::rivals_of(const Job& job) {
   rivals_.clear();
   if (promised_.size() == 1) return {};
-  for (const Job* other : promised_ | std::views::take(kRivals)) {
+  for (const Job* other : std::span(promised_).first(std::min(promised_.size(), kRivals))) {
     if (other != &job && other->kept() < other->target) rivals_.push_back(other->work);
   }
   return rivals_;

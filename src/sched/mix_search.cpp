@@ -18,7 +18,9 @@ constexpr double kPickEffort = 16;
 constexpr double kFruitful = 0.01;
 constexpr double kLeastGapMs = 8;
 constexpr double kMostGapMs = 50;
-constexpr double kLeastSearches = 200;  // until the end of a queue too long for that gap
+// Until the end of a queue that is too long for those gaps.
+constexpr double kLeastSearches = 200;
+constexpr double kMostSearches = 4000;
 constexpr double kLeastReviewMs = 2;
 
 // Shares of a mix's worth. Taking every slot from its holder must gain the first, which keeps noise
@@ -76,9 +78,9 @@ MixSearch::Choice MixSearch::choose(const MixProblem& problem, const Predictor& 
   const Candidate ideal = value(pool_.most_valuable()) > value(best) ? pool_.most_valuable() : best;
   if (searches) {
     if (!explorer_.trial()) explorer_.consider(problem, pool_, book_, ideal, rng);
-    search_gap_ms_ =
-        std::clamp(search_gap_ms_ * (fruitful || explorer_.trial() ? 0.5 : 1.1), kLeastGapMs,
-                   std::max(kMostGapMs, pool_.makespan_ms() / kLeastSearches));
+    search_gap_ms_ = std::clamp(search_gap_ms_ * (fruitful || explorer_.trial() ? 0.5 : 1.1),
+                                std::max(kLeastGapMs, pool_.makespan_ms() / kMostSearches),
+                                std::max(kMostGapMs, pool_.makespan_ms() / kLeastSearches));
     search_due_ = problem.now + from_millis(search_gap_ms_);
   }
 
