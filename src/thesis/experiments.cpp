@@ -108,7 +108,7 @@ Result<std::vector<Experiment>> select_experiments(const Selection& selection) {
 }
 
 std::span<const std::string_view> assumptions() {
-  static constexpr std::array<std::string_view, 8> kAssumptions = {
+  static constexpr std::array<std::string_view, 9> kAssumptions = {
       "The boards are models, not measurements. Compare ratios, not seconds.",
       "The workload is drift. The thesis states neither its gaps nor its sizes, so they are W1's: "
       "10 ms, and 128 to 2,048 groups.",
