@@ -34,6 +34,12 @@ std::size_t utf8_length(std::string_view text) {
   if (lead < 0x80) return 1;
   const auto length = static_cast<std::size_t>(std::countl_one(lead));
   if (lead < 0xc2 || lead > 0xf4 || length > text.size()) return 0;
+  // These would spell a character at needless length, a surrogate, or a number beyond Unicode.
+  const auto second = static_cast<unsigned char>(text[1]);
+  if ((lead == 0xe0 && second < 0xa0) || (lead == 0xf0 && second < 0x90) ||
+      (lead == 0xed && second >= 0xa0) || (lead == 0xf4 && second >= 0x90)) {
+    return 0;
+  }
   const auto continues = [](unsigned char byte) { return (byte & 0xc0U) == 0x80; };
   return std::all_of(text.begin() + 1, text.begin() + length, continues) ? length : 0;
 }
