@@ -12,13 +12,13 @@ namespace {
 constexpr std::size_t kMaxLinesAboveHeader = 100;
 
 std::string describe(const CsvLayout& layout) {
-  return join(std::vector<std::string>(layout.begin(), layout.end()), ",");
+  return printable(join(std::vector<std::string>(layout.begin(), layout.end()), ","), 2000);
 }
 
 std::vector<std::string> missing_from(const CsvHeader& header, const CsvLayout& layout) {
   std::vector<std::string> missing;
   for (const std::string_view name : layout) {
-    if (!header.has(name)) missing.emplace_back(name);
+    if (!header.has(name)) missing.push_back(printable(name));
   }
   return missing;
 }
@@ -26,7 +26,11 @@ std::vector<std::string> missing_from(const CsvHeader& header, const CsvLayout& 
 // The separators to try: the one that a first line such as "sep=;" states, else the usual ones.
 std::string separators_of(std::string_view text) {
   if (text.starts_with('"')) text.remove_prefix(1);
-  if (text.size() > 4 && to_lower(text.substr(0, 4)) == "sep=") return {text[4]};
+  if (text.size() > 4 && to_lower(text.substr(0, 4)) == "sep=") {
+    // Any other byte could be a line's end, or a part of a character.
+    const char stated = text[4];
+    if (stated == '\t' || (stated >= ' ' && stated <= '~' && stated != '"')) return {stated};
+  }
   return ",;\t|";
 }
 
@@ -44,7 +48,8 @@ Result<std::optional<std::size_t>> CsvHeader::find(std::string_view name) const 
   for (std::size_t column = 0; column < names.size(); ++column) {
     if (name_key(names[column]) != key) continue;
     if (found) {
-      return fail(COTENANT_INVALID, "line {}: two columns are named {}; remove one", line, name);
+      return fail(COTENANT_INVALID, "line {}: two columns are named {}; remove one", line,
+                  printable(name));
     }
     found = column;
   }
@@ -54,7 +59,8 @@ Result<std::optional<std::size_t>> CsvHeader::find(std::string_view name) const 
 Result<std::size_t> CsvHeader::require(std::string_view name) const {
   CT_ASSIGN(const auto column, find(name));
   if (column) return *column;
-  return fail(COTENANT_INVALID, "line {}: the header has no column {}; add it", line, name);
+  return fail(COTENANT_INVALID, "line {}: the header has no column {}; add it", line,
+              printable(name));
 }
 
 // The separator is whichever one yields a header, so titles and data cannot mislead.
