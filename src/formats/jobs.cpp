@@ -148,6 +148,11 @@ Result<JobsFile> read_trace(const CsvTable& table, const TraceOptions& options) 
   CT_ASSIGN(const std::vector<double> arrivals, timestamps.elapsed_seconds());
   for (std::size_t i = 0; i < arrivals.size(); ++i) file.jobs[i].arrival_s = arrivals[i];
   sort_by_arrival(file.jobs);
+  if (file.jobs.back().arrival_s > kMaxJobSeconds) {
+    return fail(COTENANT_LIMIT,
+                "line {}: TIMESTAMP is over {:g} s after that of line {}; check both years",
+                file.jobs.back().line, kMaxJobSeconds, file.jobs.front().line);
+  }
   Rng rng(1);
   for (std::size_t i = 0; i < file.jobs.size(); ++i) {
     file.jobs[i].tenant = fmt::format("tenant{}", i % options.tenants + 1);
