@@ -22,6 +22,7 @@ constexpr NumberRule kContext{.min = -1e30, .max = 1e30, .optional = true};
 constexpr NumberRule kSize{.max = 1e18, .optional = true};
 
 constexpr double kNotMeasured = std::numeric_limits<double>::quiet_NaN();
+constexpr double kLeastWatts = 1e-9;  // less counts as 0, since a fit to it could underflow
 constexpr double kSizeClassesPerDoubling = 4;
 constexpr std::size_t kMaxNotedVariants = 12;
 
@@ -184,7 +185,7 @@ Result<void> ObservationRows::read_measurements(Observation& observation) {
   observation.watts.resize(columns_.rails.size());
   for (std::size_t i = 0; i < columns_.rails.size(); ++i) {
     CT_ASSIGN(const double watts, number(columns_.rails[i].column, kPower, 0));
-    observation.watts[i] = watts == 0 ? kNotMeasured : watts;
+    observation.watts[i] = watts < kLeastWatts ? kNotMeasured : watts;
   }
   return {};
 }
