@@ -79,7 +79,7 @@ std::vector<Wide> parse_list(std::string_view text) {
   for (std::size_t at = 0; at <= text.size();) {
     const std::size_t comma = std::min(text.find(',', at), text.size());
     std::string_view item = trim(text.substr(at, comma - at));
-    if (item.starts_with('+')) item.remove_prefix(1);
+    if (item.starts_with('+') && !item.starts_with("+-")) item.remove_prefix(1);
     auto value = parse_as<std::int64_t>(item);
     if (!value) value = parse_as<std::uint64_t>(item);
     if (!value) value = parse_as<double>(item);
