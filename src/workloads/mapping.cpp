@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "formats/csv_text.hpp"
+#include "formats/encoding.hpp"
 #include "formats/number.hpp"
 
 namespace ct::workloads {
@@ -33,8 +34,8 @@ const Unit* find_unit(std::string_view text) {
 // Takes "FIELD=" from `text`. The "_s" of a time may be left out.
 Result<Field> take_field(std::string_view option, std::string_view& text) {
   const std::string whole = printable(text);
-  const std::string_view name = trim(take_until(text, '='));
-  text = trim(text);
+  const std::string_view name = formats::trim_spaces(take_until(text, '='));
+  text = formats::trim_spaces(text);
   if (text.empty()) {
     return fail(COTENANT_INVALID, "{} {} says too little; write it as {}", option, whole,
                 option == "--map" ? "arrival_s=submit" : "tenant=lab");
