@@ -1,3 +1,4 @@
+add_subdirectory(fuzz)
 if(NOT GTest_FOUND)
   return()
 endif()
