@@ -9,10 +9,17 @@
 
 namespace ct {
 
-enum class JobState : std::uint8_t { waiting, running, done, failed, cancelled };
+// Who shares a device with whom. Every job of one client has the same tenant.
+enum class TenantId : std::uint32_t {};
+
+// A job is `lost` if it was running when the daemon ended, so that nobody saw how far it came.
+enum class JobState : std::uint8_t { waiting, running, done, failed, cancelled, lost };
+
+constexpr bool is_final(JobState state) { return state > JobState::running; }
 
 constexpr std::string_view name_of(JobState state) {
-  constexpr std::string_view names[] = {"waiting", "running", "done", "failed", "cancelled"};
+  constexpr std::string_view names[] = {"waiting", "running",   "done",
+                                        "failed",  "cancelled", "lost"};
   return names[raw(state)];
 }
 
@@ -27,6 +34,7 @@ struct GroupRange {
 struct JobSpec {
   JobId id{};  // rises with arrival
   ClientId client{};
+  TenantId tenant{};
   DeviceIndex device = 0;
   WorkKey work{};
   std::uint64_t groups = 1;        // a job of none is done at once
@@ -43,6 +51,17 @@ struct JobSpec {
 
   // Granted only when no other slot is free: the client itself runs there.
   std::optional<SlotIndex> avoid_slot;
+};
+
+// An ordinary program. It gets all its slots at once, and keeps them until it has ended.
+struct CommandSpec {
+  JobId id{};
+  TenantId tenant{};
+  DeviceIndex device = 0;
+  std::uint32_t slots = 1;         // 0: it takes turns with all else on the device, and only memory
+  std::uint64_t memory_bytes = 0;  // of the device's
+  std::int32_t priority = 0;
+  std::optional<WorkKey> work;  // if the model is to learn its time
 };
 
 // One job's right to one slot. A job with three replicas holds three.

@@ -35,12 +35,18 @@ bool DeviceScheduler::could_move() const {
 void DeviceScheduler::judge_longest_wait(Nanos now) {
   Job& job = queue_.longest_waiting();
   // Where slots are never taken back, a job behind earlier ones only has not been passed over.
-  if (elastic_ || newest_started_ > job.id) {
+  const bool passed_over = elastic_ || newest_started_ > job.id;
+  plan_is_stale_ |= passed_over;
+  if (passed_over && !divided_) {
     overdue_ = &job;
-    plan_is_stale_ = true;
-  } else {
-    queue_.restart_wait(now, *job.client);
+    return;
   }
+  // Among tenants, lags bound the waits. So a job is overdue only within its own.
+  if (passed_over) {
+    std::vector<Job*>& overdue = job.client->account->kernels.overdue;
+    if (std::ranges::find(overdue, &job) == overdue.end()) overdue.push_back(&job);
+  }
+  queue_.restart_wait(now, *job.client);
 }
 
 // Sets every field, since `view` last stood for another job.
@@ -91,7 +97,9 @@ void DeviceScheduler::build_view(Nanos now) {
 
   view_.loader_busy_ms = view_.one_loader && loader_free_ > now ? to_millis(loader_free_ - now) : 0;
 
-  queue_.window(now, elastic_ ? view_.slots : free_.size(), overdue_, window_);
+  if (overdue_) extra_.push_back(overdue_);
+  queue_.window(now, elastic_ ? view_.slots : free_.size(), extra_, window_);
+  extra_.clear();
   if (overdue_ && !elastic_) {
     const auto overdue = std::ranges::find(window_, overdue_);
     std::rotate(window_.begin(), overdue, overdue + 1);
@@ -126,16 +134,17 @@ void DeviceScheduler::estimate_progress(Nanos now) {
   }
 }
 
-void DeviceScheduler::follow_proposal(Nanos now) {
-  build_view(now);
+void DeviceScheduler::propose() {
   plan_.review_at = kNever;
   plan_.slots.clear();
   for (const JobView& job : view_.jobs) plan_.slots.push_back(job.slots);
   const Ignorant ignorant;
   policy_->propose(view_, predictor_ ? *predictor_ : ignorant, rng_, plan_);
   make_legal(view_, plan_);
-  if (plan_.review_at > now) review_at_ = std::min(review_at_, plan_.review_at);
+  if (plan_.review_at > view_.now) review_at_ = std::min(review_at_, plan_.review_at);
+}
 
+void DeviceScheduler::follow_plan(Nanos now) {
   for (std::size_t i = 0; i < window_.size(); ++i) queue_.set_target(*window_[i], plan_.slots[i]);
   grant_promised(now);
   revoke_surplus(now);
@@ -144,11 +153,11 @@ void DeviceScheduler::follow_proposal(Nanos now) {
 // Whether the last plan has been carried out in full, and make_legal would have nothing to add to
 // one that starts jobs in order.
 inline bool DeviceScheduler::only_starts_are_open(Nanos now) const {
-  return !overdue_ && revoked_ == 0 && alone_ == 0 && !queue_.has_streams() &&
+  return !overdue_ && revoked_ == 0 && alone_ == 0 && reserved_ == 0 && !queue_.has_streams() &&
          now >= jobs_turn_until_ && queue_.targets() + free_.size() == view_.device_slots;
 }
 
-// Has the effect of follow_proposal, at a cost that does not grow with the jobs that run.
+// Has the effect of a proposal, at a cost that does not grow with the jobs that run.
 inline void DeviceScheduler::start_in_order(Nanos now) {
   std::uint32_t free = free_.size();
   promised_.clear();
@@ -169,12 +178,16 @@ void DeviceScheduler::replan(Nanos now) {
     jobs_owed_turn_ = false;
     jobs_turn_until_ = Nanos::min();
   }
-  if (queue_.empty() || !could_move()) return;
+  if (queue_.empty() || view_.device_slots == 0 || !could_move()) return;
   ++plans_;
-  if (in_order_ && only_starts_are_open(now)) {
+  if (divided_) {
+    plan_for_tenants(now);
+  } else if (in_order_ && only_starts_are_open(now)) {
     start_in_order(now);
   } else {
-    follow_proposal(now);
+    build_view(now);
+    propose();
+    follow_plan(now);
   }
 }
 

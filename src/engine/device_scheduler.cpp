@@ -33,6 +33,10 @@ DeviceScheduler::DeviceScheduler(DeviceIndex device, const EngineOptions& option
   view_.seed = rng_.next();
   view_.device_slots = options.device_slots[device];
   view_.one_loader = std::ranges::count(options.with_one_loader, device) > 0;
+  if (const auto& sharing = options.sharing) {
+    arbiter_.emplace(view_.device_slots, sharing->device_memory_bytes.at(device),
+                     Arbiter::Patience{wait_bound_, sharing->slack});
+  }
 }
 
 void DeviceScheduler::set_policy(std::unique_ptr<Policy> policy) {
@@ -50,12 +54,14 @@ void DeviceScheduler::set_observing(Nanos now, bool observing) {
   if (!observing || observer_) return;
   observer_.emplace(device_, static_cast<std::uint32_t>(slots_.size()));
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
-    if (const Job* job = slots_[index].job) observer_->lease_began(now, index, job->work);
+    const Slot& slot = slots_[index];
+    if (slot.job) observer_->lease_began(now, index, slot.job->work);
+    if (slot.command) observer_->lease_began(now, index, slot.command->work.value_or(kStreamWork));
   }
 }
 
 inline DeviceScheduler::Slot* DeviceScheduler::slot_of(const Lease& lease) {
-  if (lease.slot >= view_.device_slots) return nullptr;
+  if (lease.slot >= slots_.size()) return nullptr;
   Slot& slot = slots_[lease.slot];
   return slot.job && slot.epoch == lease.epoch && slot.job->id == lease.job ? &slot : nullptr;
 }
@@ -66,7 +72,8 @@ void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
     post<action::Finish>() = {spec.id, JobState::done};
   } else if (slots_.empty()) {
     post<action::Finish>() = {spec.id, JobState::failed};
-  } else if (queue_.add(now, spec)) {
+  } else if (Job* job = queue_.add(now, spec)) {
+    if (arbiter_) job->client->account = &arbiter_->add(now, spec.tenant, *job);
     if (!spec.stream) ++view_.arrivals;
     plan_is_stale_ = true;
   }
@@ -141,7 +148,12 @@ inline void DeviceScheduler::note_release(Nanos now, Slot& slot, SlotIndex index
   if (job.alone) --alone_;
   if (job.stream) --streaming_;
   slot.job = nullptr;
-  free_.put_back(index);
+  if (arbiter_) {
+    --job.client->account->kernels.held;
+    give_back(index);
+  } else {
+    free_.put_back(index);
+  }
   if (observer_) observer_->lease_ended(now, index);
 
   if (job.held == 1 && (job.groups_left == 0 || job.outcome || job.stream)) {
@@ -181,11 +193,15 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::ModelUpdated& event) {
 void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
   if (std::exchange(job_stopped_, false)) revoke_surplus(now);
   if (now >= late_at_) mark_late_leases(now);
+  const bool deals = arbiter_ &&
+                     (deal_is_stale_ || plan_is_stale_ || slot_came_back_ || now >= deal_at_) &&
+                     (deal_is_stale_ || divided_ || out_of_service_ > 0 || arbiter_->has_a_say());
+  if (deals) deal(now);
   find_overdue(now);
   plan_is_stale_ |= now >= review_at_;
   if (slot_came_back_ && !plan_is_stale_) {
     grant_promised(now);
-    plan_is_stale_ = !free_.empty();
+    plan_is_stale_ = usable_free() > 0;
     find_overdue(now);
   }
   if (plan_is_stale_ || slot_came_back_ || now >= expiry_at_) {
@@ -197,6 +213,7 @@ void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
     expiry_at_ = kNever;
     if (streaming_ > 0 && queue_.waiting() > 0) expire_streams(now);
   }
+  if (deals || divided_) close_deal(now);
   if (actions.empty()) {
     actions.swap(outbox_);
   } else {
@@ -251,8 +268,14 @@ void DeviceScheduler::grant(Nanos now, Job& job, std::uint32_t slots) {
     jobs_turn_until_ = now + stream_turn_;
     review_at_ = std::min(review_at_, jobs_turn_until_);
   }
-  if (&job == overdue_) {
-    overdue_ = nullptr;
+  bool was_overdue = &job == overdue_;
+  if (arbiter_) {
+    Account::Kernels& kernels = job.client->account->kernels;
+    kernels.held += slots;
+    was_overdue |= std::erase(kernels.overdue, &job) > 0;
+  }
+  if (was_overdue) {
+    if (&job == overdue_) overdue_ = nullptr;
     // A load may take any time, so the protection runs from the first report. Streams make none.
     job.protected_until = kNever;
     if (job.stream) start_protection(now, job);
@@ -280,6 +303,7 @@ void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
 void DeviceScheduler::finish(Nanos now, Job& job) {
   post<action::Finish>() = {job.id, job.outcome.value_or(JobState::done)};
   if (&job == overdue_) overdue_ = nullptr;
+  if (arbiter_) Arbiter::remove(*job.client->account, job);
   queue_.remove(now, job);
   plan_is_stale_ = true;
 }
@@ -287,8 +311,10 @@ void DeviceScheduler::finish(Nanos now, Job& job) {
 std::uint32_t DeviceScheduler::grantable(const Job& job) const {
   const std::uint32_t limit = lease_limit(job);
   if (job.kept() >= job.target || job.held >= limit) return 0;
-  if (job.alone ? job.held + free_.size() < slots_.size() : alone_ > 0) return 0;
-  return std::min({free_.size(), job.target - job.kept(), limit - job.held});
+  const std::uint32_t free = usable_free();
+  if (job.alone ? job.held + free < view_.device_slots : alone_ > 0) return 0;
+  const std::uint32_t room = divided_ ? job.client->account->kernel_room() : free;
+  return std::min({free, room, job.target - job.kept(), limit - job.held});
 }
 
 void DeviceScheduler::grant_promised(Nanos now) {
@@ -299,8 +325,10 @@ void DeviceScheduler::grant_promised(Nanos now) {
   }
   // Slots come back one by one, and the first should go to whoever needs it most.
   std::ranges::sort(promised_, {}, [&](const Job* job) {
-    return std::tuple(job != overdue_, -std::int64_t{job->priority}, !job->stream, job->kept() > 0,
-                      job->id);
+    const Account* account = divided_ ? job->client->account : nullptr;
+    const bool guaranteed = account && account->kernels.held < account->kernel_guarantee();
+    return std::tuple(job != overdue_, !guaranteed, -std::int64_t{job->priority}, !job->stream,
+                      job->kept() > 0, job->id);
   });
   for (Job* job : promised_) {
     if (const std::uint32_t slots = grantable(*job); slots > 0) grant(now, *job, slots);
@@ -348,6 +376,12 @@ void DeviceScheduler::expire_streams(Nanos now) {
   for (SlotIndex index = 0; index < slots_.size(); ++index) {
     const Slot& slot = slots_[index];
     if (!slot.job || !slot.job->stream || slot.revoked) continue;
+    // Within its tenant's guarantee, it would only be given the slot back.
+    if (const Account* account = slot.job->client->account;
+        divided_ && account->kernels.demand <= account->kernels.dealt &&
+        account->kernels.demand <= account->kernel_guarantee()) {
+      continue;
+    }
     if (now >= slot.granted + stream_turn_) {
       queue_.set_target(*slot.job, 0);
       revoke(now, index);

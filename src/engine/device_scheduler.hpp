@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/arbiter.hpp"
 #include "engine/delay_gauge.hpp"
 #include "engine/engine.hpp"
 #include "engine/free_slots.hpp"
@@ -32,14 +33,19 @@ class DeviceScheduler {
   void handle(Nanos now, const event::Released& event);
   void handle(Nanos now, const event::ModelUpdated& event);
   void handle(Nanos now, std::span<const SlotReport> reports);
+  void handle(Nanos now, const event::CommandQueued& event);
+  void handle(Nanos now, const event::CommandLeft& event);
+  void handle(Nanos now, const event::QuotaSet& event);
+  void handle(Nanos now, const event::ServiceSet& event);
+  void set_patience(Nanos wait_bound, Nanos slack);
 
   void decide(Nanos now, std::vector<Action>& actions);
 
   // kNever at rest.
   Nanos next_deadline() const {
     // What the observer still holds is of work that the model knows, and can wait for the next job.
-    if (queue_.empty()) return kNever;
-    Nanos next = std::min(std::min(review_at_, expiry_at_), late_at_);
+    if (queue_.empty()) return deal_at_;
+    Nanos next = std::min(std::min(review_at_, expiry_at_), std::min(late_at_, deal_at_));
     const Nanos began = queue_.longest_wait_began();
     if (!overdue_ && began != kNever) next = std::min(next, began + wait_bound_);
     return observer_ ? std::min(next, observer_->due()) : next;
@@ -47,6 +53,8 @@ class DeviceScheduler {
 
   std::uint32_t free_slots() const { return free_.size(); }
   std::uint64_t plans() const { return plans_; }
+  const Arbiter& arbiter() const { return arbiter_.value(); }
+  Obstacle obstacle(JobId id) const;
 
  private:
   struct Slot {
@@ -62,6 +70,8 @@ class DeviceScheduler {
     bool shows_delay = false;  // the gauges are yet to hear when it began to work
     bool revoked = false;
     bool late = false;  // revoked so long ago that plans no longer count on it
+    bool in_service = true;
+    const Command* command = nullptr;  // that holds it in place of a job
 
     bool is_loading(Nanos now) const { return loads && now < ready; }
   };
@@ -111,11 +121,27 @@ class DeviceScheduler {
   void judge_longest_wait(Nanos now);
   void describe(Nanos now, const Job& job, JobView& view);
   void build_view(Nanos now);
+  void propose();
   void estimate_progress(Nanos now);
-  void follow_proposal(Nanos now);
+  void follow_plan(Nanos now);
   bool only_starts_are_open(Nanos now) const;
   void start_in_order(Nanos now);
   void replan(Nanos now);
+
+  // Tenants, commands and slots out of service: device_sharing.cpp.
+  std::uint32_t usable_free() const { return free_.size() - std::min(free_.size(), reserved_); }
+  void give_back(SlotIndex index);
+  void survey_kernels();
+  void deal(Nanos now);
+  bool launch(Nanos now, Command& command);
+  std::uint32_t immovable_slots(Nanos now) const;
+  void size_pool(Nanos now, std::uint32_t slots);
+  void recall_streams(Nanos now);
+  void close_deal(Nanos now);
+  Nanos deal_gap() const;
+  void add_heads(const Account& account, std::size_t jobs);
+  void plan_for_tenants(Nanos now);
+  bool start_next_tenants_jobs(Nanos now);
 
   DeviceIndex device_;
   Nanos wait_bound_;
@@ -143,7 +169,14 @@ class DeviceScheduler {
   std::uint32_t alone_ = 0;
   std::uint32_t streaming_ = 0;
 
-  Job* overdue_ = nullptr;
+  std::optional<Arbiter> arbiter_;
+  bool divided_ = false;        // the arbiter limits what some tenant's kernel jobs hold
+  std::uint32_t reserved_ = 0;  // slots that promised commands wait for
+  std::uint32_t out_of_service_ = 0;
+  bool deal_is_stale_ = false;
+  Nanos deal_at_ = kNever;
+
+  Job* overdue_ = nullptr;  // null while `divided_`, when each account has its own
   JobId newest_started_{};
 
   // After streams have held every slot while a job waited, jobs get a turn. It starts with a grant.
@@ -161,6 +194,7 @@ class DeviceScheduler {
 
   // Members only to keep their memory.
   std::vector<Job*> window_;
+  std::vector<Job*> extra_;
   std::vector<Job*> promised_;
   std::vector<WorkKey> rivals_;
   DeviceView view_;

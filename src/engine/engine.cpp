@@ -10,7 +10,12 @@ namespace {
 
 DeviceIndex device_of(const event::ChunkDone& event) { return event.lease.device; }
 DeviceIndex device_of(const event::Released& event) { return event.lease.device; }
-DeviceIndex device_of(const event::ModelUpdated& event) { return event.device; }
+DeviceIndex device_of(const event::CommandQueued& event) { return event.command.device; }
+
+template <typename Kind>
+auto device_of(const Kind& event) -> decltype(event.device) {
+  return event.device;
+}
 
 }  // namespace
 
@@ -95,6 +100,18 @@ Nanos Engine::deadline_or_never() const {
   Nanos deadline = kNever;
   for (const auto& device : devices_) deadline = std::min(deadline, device->next_deadline());
   return std::max(deadline, now_);
+}
+
+void Engine::set_patience(Nanos wait_bound, Nanos slack) {
+  for (const auto& device : devices_) device->set_patience(wait_bound, slack);
+}
+
+Standing Engine::standing(DeviceIndex device, TenantId tenant) const {
+  return devices_.at(device)->arbiter().standing(tenant);
+}
+
+Obstacle Engine::obstacle(DeviceIndex device, JobId job) const {
+  return devices_.at(device)->obstacle(job);
 }
 
 std::uint32_t Engine::free_slots(DeviceIndex device) const {

@@ -11,9 +11,17 @@
 
 #include "core/result.hpp"
 #include "engine/events.hpp"
+#include "engine/standing.hpp"
 #include "sched/policy.hpp"
 
 namespace ct {
+
+// Without this, all jobs count as one tenant's, and there are no commands.
+struct SharingOptions {
+  std::vector<std::uint64_t> device_memory_bytes;  // that commands may ask for; by DeviceIndex
+  // A policy may favour a tenant until it is ahead of its share by this much time.
+  Nanos slack = std::chrono::milliseconds(20);
+};
 
 struct EngineOptions {
   std::vector<std::uint32_t> device_slots;   // indexed by DeviceIndex
@@ -23,6 +31,7 @@ struct EngineOptions {
   Nanos wait_bound = std::chrono::seconds(10);
   // A stream's lease expires after this long, and is then revoked as soon as another job waits.
   Nanos stream_turn = std::chrono::milliseconds(10);
+  std::optional<SharingOptions> sharing;
 };
 
 // What a slot has to say at one moment: a ChunkDone, a Released, or both in that order.
@@ -72,6 +81,13 @@ class Engine {
   }
   Nanos deadline_or_never() const;
 
+  // As in EngineOptions. This and the next two need `sharing`.
+  void set_patience(Nanos wait_bound, Nanos slack);
+
+  Standing standing(DeviceIndex device, TenantId tenant) const;
+  Obstacle obstacle(DeviceIndex device, JobId job) const;
+
+  // Those in service.
   std::uint32_t free_slots(DeviceIndex device) const;
 
   // How often a policy has been asked.

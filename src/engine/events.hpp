@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <variant>
+#include <vector>
 
 #include "core/job.hpp"
 #include "core/predictor.hpp"
+#include "engine/quota.hpp"
 
 namespace ct {
 
@@ -50,10 +53,38 @@ struct ModelUpdated {
   std::shared_ptr<const Predictor> predictor;
 };
 
+// The rest need EngineOptions::sharing.
+
+struct CommandQueued {
+  CommandSpec command;
+};
+
+// It waits no longer, or none of its processes is left. The engine forgets it, with no Finish.
+struct CommandLeft {
+  DeviceIndex device = 0;
+  JobId job{};
+  std::optional<Nanos> took;  // if it succeeded: how long it ran, until now
+};
+
+// Commands that run keep their slots. Kernel jobs give back theirs as the policy allows.
+struct QuotaSet {
+  DeviceIndex device = 0;
+  TenantId tenant{};
+  Quota quota;
+};
+
+// A slot out of service is given to nobody. A job that can move leaves it, and others end there.
+struct ServiceSet {
+  DeviceIndex device = 0;
+  SlotIndex slot = 0;
+  bool in_service = true;
+};
+
 }  // namespace event
 
 using Event = std::variant<event::Submitted, event::Stopped, event::Isolated, event::ChunkDone,
-                           event::Released, event::ModelUpdated>;
+                           event::Released, event::ModelUpdated, event::CommandQueued,
+                           event::CommandLeft, event::QuotaSet, event::ServiceSet>;
 
 namespace action {
 
@@ -79,8 +110,15 @@ struct Observe {
   Observation observation;
 };
 
+// The command has these slots until its CommandLeft.
+struct Launch {
+  JobId job{};
+  std::vector<SlotIndex> slots;
+};
+
 }  // namespace action
 
-using Action = std::variant<action::Grant, action::Revoke, action::Finish, action::Observe>;
+using Action =
+    std::variant<action::Grant, action::Revoke, action::Finish, action::Observe, action::Launch>;
 
 }  // namespace ct

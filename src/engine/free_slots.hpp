@@ -27,6 +27,12 @@ class FreeSlots {
     ++size_;
   }
 
+  // The slot must be free.
+  void withdraw(SlotIndex index) {
+    free_.erase(index);
+    --size_;
+  }
+
   // Takes from 1 to size() slots for `work`: those that hold it already, then blank ones, then
   // those that hold none of `rivals`, then the others, and `avoid`, if there is such a slot, last.
   // Among equals, the highest comes first. The answer is valid until the next call.

@@ -73,4 +73,13 @@ struct Job {
   std::uint64_t filed_groups = 0;  // what it had left when it last began to wait
 };
 
+// By priority, then arrival.
+struct StandsBefore {
+  template <typename Queued>
+  bool operator()(const Queued* left, const Queued* right) const {
+    if (left->priority != right->priority) return left->priority > right->priority;
+    return left->id < right->id;
+  }
+};
+
 }  // namespace ct

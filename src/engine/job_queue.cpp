@@ -9,13 +9,6 @@ namespace {
 constexpr std::size_t kWindowClients = 16;
 constexpr std::size_t kJobsPerClient = 2;
 
-bool stands_before(const Job* left, const Job* right) {
-  if (left->priority != right->priority) {
-    return left->priority > right->priority;
-  }
-  return left->id < right->id;
-}
-
 }  // namespace
 
 void JobQueue::set_outlook(const Outlook& outlook) {
@@ -129,7 +122,8 @@ void JobQueue::wait_again(Nanos now, Job& job) {
   if (job.target == 0) active_.remove(job);
 }
 
-void JobQueue::window(Nanos now, std::size_t slots, Job* extra, std::vector<Job*>& jobs) {
+void JobQueue::window(Nanos now, std::size_t slots, std::span<Job* const> extra,
+                      std::vector<Job*>& jobs) {
   jobs.clear();
   const auto include = [&](Job* job) {
     if (std::exchange(job->place, 0) == Job::kNotShown) jobs.push_back(job);
@@ -147,10 +141,10 @@ void JobQueue::window(Nanos now, std::size_t slots, Job* extra, std::vector<Job*
   const auto in_order = static_cast<std::ptrdiff_t>(jobs.size());
 
   for (Job* job = active_.front(); job; job = Active::next(*job)) include(job);
-  if (extra) include(extra);
+  for (Job* job : extra) include(job);
   choose_beyond_head(slots);
   for (Job* job : chosen_) include(job);
-  std::sort(jobs.begin() + in_order, jobs.end(), stands_before);
+  std::sort(jobs.begin() + in_order, jobs.end(), StandsBefore());
 }
 
 void JobQueue::choose_beyond_head(std::size_t slots) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/id_table.hpp"
@@ -14,10 +15,13 @@
 
 namespace ct {
 
+struct Account;
+
 struct ClientJobs {
   explicit ClientJobs(ClientId client) : id(client) {}
 
   ClientId id;
+  Account* account = nullptr;  // its tenant's, if there is an arbiter
   Line<&Job::in_client> jobs;
   std::size_t running = 0;
   bool is_new = true;
@@ -102,8 +106,8 @@ class JobQueue {
   }
 
   // By priority, then arrival: the active jobs, those that the outlook asks for to fill `slots`,
-  // and `extra` unless it is null.
-  void window(Nanos now, std::size_t slots, Job* extra, std::vector<Job*>& jobs);
+  // and `extra`.
+  void window(Nanos now, std::size_t slots, std::span<Job* const> extra, std::vector<Job*>& jobs);
   // As DeviceView::backlog.
   void backlog(std::vector<Backlog>& totals) const;
 

@@ -11,7 +11,8 @@ namespace ct {
 // Jobs are named by their place in the view.
 class Starts {
  public:
-  Starts(const DeviceView& view, Plan& plan) : view_(view), plan_(plan), free_(view.slots) {
+  Starts(const DeviceView& view, Plan& plan)
+      : view_(view), plan_(plan), free_(view.slots), mix_(view.commands) {
     for (std::size_t job = 0; job < view.jobs.size(); ++job) {
       if (view.jobs[job].slots > 0) start(job, view.jobs[job].slots);
     }

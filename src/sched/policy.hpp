@@ -85,8 +85,8 @@ struct Metering {
 // A bounded window on one device's queue.
 struct DeviceView {
   Nanos now{};
-  std::uint64_t seed = 0;  // the same in every view of a device
-  std::uint32_t device_slots = 0;
+  std::uint64_t seed = 0;          // the same in every view of a device
+  std::uint32_t device_slots = 0;  // all but those that commands hold, or that are drained
   std::uint32_t slots = 0;         // to plan with: all but those that are slow to come back
   std::uint32_t stream_slots = 0;  // the most that streams may have, if another is to start
   std::vector<Nanos> late_since;   // when each of the slow ones was revoked, for an elastic policy
@@ -113,6 +113,9 @@ struct DeviceView {
 
   // The free slots that still hold the work that they last ran. A grant prefers those.
   Mix loaded;
+
+  // What runs on the slots that commands hold.
+  Mix commands;
 };
 
 struct Plan {

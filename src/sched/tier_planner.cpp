@@ -284,7 +284,7 @@ void TierPlanner::complete_problem(const Allotment& allotment) {
   for (const Kind& kind : problem_.kinds) usable += kind.ceiling;
   problem_.slots = std::min(problem_.slots, usable);
 
-  problem_.bystanders.clear();
+  problem_.bystanders = view.commands;
   for (std::size_t i = 0; i < view.jobs.size(); ++i) {
     if (!contends_[i]) add_slots(problem_.bystanders, view.jobs[i].work, allotment.slots(i));
   }

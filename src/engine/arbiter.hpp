@@ -1,0 +1,110 @@
+// Shares one device among tenants. It says which commands start, and how many slots each tenant's
+// kernel jobs should hold. Which of those jobs hold them is left to the policy.
+//
+// Slots are whole, shares are not, and commands cannot be interrupted. So each tenant has a lag:
+// the slot time that it was due and did not get. A deal aims at its share plus that lag.
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/account.hpp"
+#include "engine/standing.hpp"
+#include "sched/fair_share.hpp"
+
+namespace ct {
+
+class Arbiter {
+ public:
+  struct Patience {
+    Nanos wait_bound{};
+    Nanos slack{};
+  };
+
+  Arbiter(std::uint32_t slots, std::uint64_t memory_bytes, Patience patience)
+      : slots_(slots), memory_bytes_(memory_bytes), patience_(patience) {}
+
+  void set_patience(Patience patience) { patience_ = patience; }
+  void set_quota(TenantId tenant, const Quota& quota);
+
+  Account& add(Nanos now, TenantId tenant, Job& job);
+  static void remove(Account& account, Job& job);
+
+  // Ignored if the id is in use.
+  void add(Nanos now, const CommandSpec& spec);
+  const Command* find(JobId id) const;
+  // A promised command has been given `slots`.
+  void start(Nanos now, Command& command, std::vector<SlotIndex> slots);
+  void remove(Nanos now, JobId id);
+
+  // The tenants that have jobs or debts.
+  std::span<Account* const> accounts() const { return present_; }
+  Account& account_of(const Command& command) { return accounts_.at(command.tenant); }
+  bool has_commands() const { return !commands_.empty(); }
+
+  // False while one tenant's kernel jobs are all there is, and may have the whole device.
+  bool has_a_say() const;
+
+  // One decision calls these in order, each after the accounts' `kernels` are up to date.
+
+  // Returns the commands that should start as soon as kernel jobs have left their slots. `spare`
+  // counts the slots in service that no command holds.
+  std::span<Command* const> deal_commands(Nanos now, std::uint32_t in_service, std::uint32_t spare);
+
+  // Sets each account's `kernels.dealt`, so that a lag is made good within `horizon`.
+  void deal_kernel_slots(std::uint32_t slots, Nanos horizon);
+
+  // The holdings now stand until the next decision.
+  void settle(Nanos now);
+
+  // Beyond the slack, which is when the policy loses its say.
+  bool is_behind(const Account& account) const { return account.lag_ms > slack_ms(account); }
+  bool is_ahead(const Account& account) const { return account.lag_ms < -slack_ms(account); }
+  Nanos slack() const { return patience_.slack; }
+
+  Standing standing(TenantId tenant) const;
+  Obstacle obstacle(const Command& command) const;
+
+ private:
+  class CommandDeal;
+
+  double slack_ms(const Account& account) const { return to_millis(patience_.slack) * account.due; }
+  Account& list(TenantId tenant);
+  void advance(Nanos now);
+  void assess();
+  void share(double slots);
+  void balance_lags();
+  void set_promised(Command& command, bool promised);
+  bool is_overdue(const Account& account, Nanos now) const;
+  bool could_ever_start(const Command& command) const;
+  Obstacle own_obstacle(const Command& command) const;
+  Obstacle device_obstacle(const Command& command) const;
+  std::uint32_t slots_beyond_guarantees(const Account& of) const;
+  std::uint32_t slots_on_offer(const Account& to) const;
+
+  std::uint32_t slots_;
+  std::uint64_t memory_bytes_;
+  Patience patience_;
+
+  std::map<TenantId, Account> accounts_;
+  std::vector<Account*> present_;
+  std::vector<const Account*> keepers_;  // that do not lend their guarantee
+  Nanos advanced_{};
+
+  std::unordered_map<JobId, Command> commands_;
+  std::set<const Command*> running_;
+  std::vector<Command*> promised_;
+  JobId reserved_for_{};
+  double typical_command_ms_ = 0;
+  std::uint32_t in_service_ = slots_;
+  std::uint32_t spare_slots_ = slots_;  // that no command holds or is promised, as is the next
+  std::uint64_t spare_memory_bytes_ = memory_bytes_;
+
+  // Members only to keep their memory.
+  std::vector<Claim> claims_;
+  std::vector<double> shares_;
+};
+
+}  // namespace ct
