@@ -1,1 +1,1 @@
-cotenant_library(formats LINKS ct_core)
+cotenant_library(formats LINKS ct_core ${COTENANT_YAML})

@@ -1,4 +1,4 @@
-cotenant_library(truth LINKS ct_formats ${COTENANT_YAML})
+cotenant_library(truth LINKS ct_formats)
 target_include_directories(ct_truth SYSTEM PRIVATE ${COTENANT_EIGEN})
 
 foreach(preset pynq-z1 zcu102 alveo-u250 h100)

@@ -4,8 +4,8 @@
 #include "core/platform.hpp"
 #include "core/text.hpp"
 #include "formats/jobs.hpp"
+#include "formats/section.hpp"
 #include "truth/board.hpp"
-#include "truth/section.hpp"
 #include "truth/sources.hpp"
 #include "truth/table.hpp"
 
@@ -15,6 +15,12 @@ std::string_view h100_observations();
 
 namespace ct::truth {
 namespace {
+
+using formats::Layout;
+using formats::parse_yaml;
+using formats::Range;
+using formats::Section;
+using formats::YamlNode;
 
 constexpr std::string_view kBuiltinH100 = "builtin:h100";
 constexpr std::size_t kMaxNameBytes = 64;

@@ -10,6 +10,7 @@
 
 #include "core/result.hpp"
 #include "formats/encoding.hpp"
+#include "formats/yaml.hpp"
 #include "truth/platform.hpp"
 
 namespace ct::truth {
@@ -25,16 +26,11 @@ struct MeasuredOptions {
 Result<Platform> measured_platform(const formats::ByteSource& observations,
                                    const MeasuredOptions& options);
 
-// Replaces a value of the YAML before it is read. The key is a path, as in "overheads.load_ms".
-struct Override {
-  std::string key;
-  std::string value;
-};
+using formats::kMaxYamlBytes;
+using formats::Override;
 
 // For a platform that has no YAML. Takes the keys "overheads.*", with the checks of the YAML.
 Result<void> apply_override(Overheads& overheads, const Override& change);
-
-inline constexpr std::size_t kMaxYamlBytes = std::size_t{256} << 10U;
 
 // Gives the bytes of a file that the YAML names.
 using FileReader = std::function<Result<std::string>(const std::string& path)>;

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/result.hpp"
-#include "truth/yaml.hpp"
+#include "formats/yaml.hpp"
 
-namespace ct::truth {
+namespace ct::formats {
 
 struct Range {
   double min = 0;
@@ -47,4 +47,4 @@ class Section {
 // Such as "line 3: slots is 'many'; write a number".
 tl::unexpected<Error> refuse(const YamlNode& node, std::string_view advice);
 
-}  // namespace ct::truth
+}  // namespace ct::formats

@@ -1,4 +1,4 @@
-#include "truth/yaml.hpp"
+#include "formats/yaml.hpp"
 
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
@@ -12,7 +12,7 @@
 #include "formats/csv_text.hpp"
 #include "formats/encoding.hpp"
 
-namespace ct::truth {
+namespace ct::formats {
 namespace {
 
 constexpr std::size_t kMaxDepth = 8;
@@ -42,7 +42,7 @@ class Builder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
     Open scalar = begin(YamlNode::Kind::text, mark, anchor);
-    scalar.node.text = formats::trim_spaces(value);
+    scalar.node.text = trim_spaces(value);
     finish(std::move(scalar));
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -74,7 +74,7 @@ class Builder final : public YAML::EventHandler {
   void charge(const YAML::Mark& mark, std::size_t bytes) {
     bytes_ += bytes;
     if (bytes_ <= kMaxTreeBytes) return;
-    throw YAML::ParserException(mark, "too many values for a platform, once aliases are expanded");
+    throw YAML::ParserException(mark, "too many values, once aliases are expanded");
   }
 
   Open begin(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
@@ -112,7 +112,7 @@ class Builder final : public YAML::EventHandler {
       throw YAML::ParserException(key.mark, "merge keys (<<) are not read; write the keys out");
     }
     const int line = key.mark.line + 1;
-    if (const auto [first, is_new] = map.lines.emplace(formats::name_key(text), line); !is_new) {
+    if (const auto [first, is_new] = map.lines.emplace(name_key(text), line); !is_new) {
       throw YAML::ParserException(
           key.mark, fmt::format("'{}' was already given on line {}; keep one of the two",
                                 printable(text, 60), first->second));
@@ -139,7 +139,7 @@ void replace_all(std::string& text, std::string_view from, char to) {
 // UTF-8 with plain line ends and spaces. The parser's own words for tabs would mislead.
 Result<std::string> clean_text(std::string_view bytes) {
   std::string text;
-  for (formats::TextDecoder decoder(formats::source_of(bytes)); !decoder.done();) {
+  for (TextDecoder decoder(source_of(bytes)); !decoder.done();) {
     CT_TRY(decoder.append_to(text));
   }
   replace_all(text, "\r\n", '\n');
@@ -179,15 +179,15 @@ YamlNode& step_into(YamlNode& map, std::string_view& path, const std::string& wh
 }  // namespace
 
 const YamlNode* YamlNode::find(std::string_view child_key) const {
-  const std::string wanted = formats::name_key(child_key);
+  const std::string wanted = name_key(child_key);
   const auto child = std::ranges::find_if(
-      children, [&](const YamlNode& node) { return formats::name_key(node.key) == wanted; });
+      children, [&](const YamlNode& node) { return name_key(node.key) == wanted; });
   return child == children.end() ? nullptr : &*child;
 }
 
 Result<YamlNode> parse_yaml(std::string_view bytes) {
   if (bytes.size() > kMaxYamlBytes) {
-    return fail(COTENANT_LIMIT, "the file has {}, and a platform's YAML at most {}",
+    return fail(COTENANT_LIMIT, "the file has {}, and YAML may have at most {}",
                 format_bytes(bytes.size()), format_bytes(kMaxYamlBytes));
   }
   CT_ASSIGN(const std::string text, clean_text(bytes));
@@ -200,7 +200,7 @@ Result<YamlNode> parse_yaml(std::string_view bytes) {
     parser.HandleNextDocument(second);
     if (const YamlNode extra = second.take(); extra.kind != YamlNode::Kind::empty || parser) {
       return fail(COTENANT_INVALID,
-                  "{}: more follows the platform's end; check the indentation, and keep to one "
+                  "{}: more follows the document's end; check the indentation, and keep to one "
                   "document",
                   extra.where);
     }
@@ -217,7 +217,7 @@ Result<YamlNode> parse_yaml(std::string_view bytes) {
 Result<void> set_value(YamlNode& root, const Override& change) {
   const std::string where = fmt::format("setting {}", printable(change.key, 100));
   std::string_view path = trim(change.key);
-  if (path.empty() || path.ends_with('.') || path.size() > formats::kMaxCsvNameBytes) {
+  if (path.empty() || path.ends_with('.') || path.size() > kMaxCsvNameBytes) {
     return fail(COTENANT_INVALID, "{}: write a path of keys, such as overheads.load_ms", where);
   }
   YamlNode* node = &root;
@@ -229,11 +229,11 @@ Result<void> set_value(YamlNode& root, const Override& change) {
     node = &step_into(*node, path, where);
   }
   node->where = where;
-  node->text = formats::trim_spaces(change.value);
+  node->text = trim_spaces(change.value);
   node->kind = node->text.empty() ? YamlNode::Kind::empty : YamlNode::Kind::text;
   node->children.clear();
   if (node->kind == YamlNode::Kind::text) return {};
   return fail(COTENANT_INVALID, "{}: the value is empty; give one", where);
 }
 
-}  // namespace ct::truth
+}  // namespace ct::formats

@@ -1,4 +1,4 @@
-#include "truth/section.hpp"
+#include "formats/section.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,15 +7,14 @@
 #include "formats/csv_text.hpp"
 #include "formats/number.hpp"
 
-namespace ct::truth {
+namespace ct::formats {
 namespace {
 
 constexpr std::size_t kMaxTextBytes = 4096;
 
 bool has_key(const Layout& layout, std::string_view key) {
-  return std::ranges::any_of(layout.keys, [&](const std::string& known) {
-    return formats::name_key(known) == formats::name_key(key);
-  });
+  return std::ranges::any_of(
+      layout.keys, [&](const std::string& known) { return name_key(known) == name_key(key); });
 }
 
 std::string advice_for(const YamlNode& unknown, const Layout& layout,
@@ -90,7 +89,7 @@ Result<void> Section::read(std::string_view key, Range range, double& value) con
   const YamlNode* node = find(key);
   if (!node) return {};
   // YAML's decimal mark is the point, so only a comma can leave a doubt.
-  const formats::NumberReadings readings = formats::read_number(node->text);
+  const NumberReadings readings = read_number(node->text);
   const bool has_comma = node->text.find(',') != std::string::npos;
   if (has_comma && readings.ambiguous()) {
     return refuse(*node, fmt::format("write {} or {}, whichever is meant", *readings.with_comma,
@@ -136,4 +135,4 @@ Result<void> Section::read(std::string_view key, std::vector<std::string>& value
   return {};
 }
 
-}  // namespace ct::truth
+}  // namespace ct::formats

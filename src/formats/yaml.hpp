@@ -8,9 +8,16 @@
 #include <vector>
 
 #include "core/result.hpp"
-#include "truth/sources.hpp"
 
-namespace ct::truth {
+namespace ct::formats {
+
+inline constexpr std::size_t kMaxYamlBytes = std::size_t{256} << 10U;
+
+// Replaces a value of the YAML before it is read. The key is a path, as in "overheads.load_ms".
+struct Override {
+  std::string key;
+  std::string value;
+};
 
 struct YamlNode {
   enum class Kind : std::uint8_t { empty, text, list, map };
@@ -32,4 +39,4 @@ Result<YamlNode> parse_yaml(std::string_view bytes);
 // Adds the keys that are missing: whoever reads the tree tells whether they are known.
 Result<void> set_value(YamlNode& root, const Override& change);
 
-}  // namespace ct::truth
+}  // namespace ct::formats

@@ -1,0 +1,1 @@
+cotenant_library(config LINKS ct_formats)

@@ -1,0 +1,123 @@
+// The daemon's configuration. docs/configuration.md describes its YAML.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ids.hpp"
+#include "core/platform.hpp"
+#include "core/recipe.hpp"
+#include "core/result.hpp"
+
+namespace ct::config {
+
+// A number of slots on each device.
+struct SlotCounts {
+  // By a device's name, by "cpu" or "gpu" for a kind, or by "" for all.
+  std::map<std::string, std::uint32_t, std::less<>> counts;
+  std::string where;
+
+  // The most particular that applies.
+  std::optional<std::uint32_t> on(std::string_view name, DeviceKind kind) const;
+};
+
+struct Budget {
+  Nanos slot_time{};
+  std::optional<Nanos> period;  // after which it is renewed
+};
+
+struct Rules {
+  double weight = 1;
+  SlotCounts guaranteed;
+  SlotCounts max_slots;
+  bool lends = true;
+  std::optional<std::uint64_t> memory_bytes;
+  std::optional<std::uint64_t> gpu_memory_bytes;  // on each card
+  std::uint64_t max_jobs = 200'000;
+  std::optional<std::int32_t> max_priority;
+  std::optional<Nanos> time_limit;
+  std::optional<Budget> budget;
+};
+
+// Whoever connects there is the tenant, whatever its user.
+struct TenantSocket {
+  std::string path;
+  std::uint32_t mode = 0660;
+  std::optional<User> run_as;
+  bool commands = false;
+
+  bool operator==(const TenantSocket&) const = default;
+};
+
+struct Tenant {
+  std::string name;
+  std::string where;
+  std::vector<std::uint32_t> users;
+  std::optional<TenantSocket> socket;
+  Rules rules;
+};
+
+enum class GpuSharing : std::uint8_t { exclusive, time_sliced, mps };
+
+// What a running daemon cannot change.
+struct Fixed {
+  std::optional<User> user;  // that the daemon becomes
+  bool root_jobs = false;    // whether it may then start programs as root
+  std::string socket;
+  std::string state;
+  std::optional<std::uint32_t> cpu_slots;
+  std::optional<std::uint32_t> gpu_slots;
+  bool gpus = true;
+  bool cgroups = true;
+  GpuSharing gpu_sharing = GpuSharing::exclusive;
+  std::string mps_folder = "/tmp/nvidia-mps";
+
+  bool operator==(const Fixed&) const = default;
+};
+
+// The first two are for each tenant.
+struct History {
+  std::uint64_t jobs = 100'000;
+  std::uint64_t log_bytes = std::uint64_t{1} << 30U;
+  std::uint64_t log_bytes_per_job = std::uint64_t{16} << 20U;
+};
+
+struct Config {
+  Fixed fixed;
+  std::string policy;  // empty: the default
+  std::vector<std::uint32_t> operators;
+  Nanos wait_bound = std::chrono::seconds(10);
+  Nanos share_slack = std::chrono::milliseconds(20);
+  Nanos kill_after = std::chrono::seconds(5);
+  std::optional<Nanos> slot_timeout;
+  History history;
+
+  bool admits_unlisted = true;
+  Rules defaults;
+  std::vector<Tenant> tenants;
+};
+
+// By name or number. A number needs no entry in the system's list.
+using UserFinder = std::function<std::optional<User>(std::string_view)>;
+
+// Every refusal names the line and the key.
+Result<Config> parse(std::string_view yaml, const UserFinder& find_user);
+
+struct Device {
+  std::string name;
+  DeviceKind kind = DeviceKind::cpu;
+  std::uint32_t slots = 0;
+};
+
+// Whether the guarantees can be kept. A device that is named but absent is no error, since a card
+// may be away for repair; it is added to `warnings`.
+Result<void> check_against(const Config& config, std::span<const Device> devices,
+                           std::vector<std::string>& warnings);
+
+}  // namespace ct::config
