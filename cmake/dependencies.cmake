@@ -16,6 +16,7 @@ cotenant_require_header(CLI/CLI.hpp libcli11-dev)
 cotenant_require_header(nlohmann/json.hpp nlohmann-json3-dev)
 cotenant_require_header(hwloc.h libhwloc-dev)
 cotenant_require_header(nettle/sha2.h nettle-dev)
+cotenant_require_header(sqlite3.h libsqlite3-dev)
 cotenant_require_header(libsvm/svm.h libsvm-dev)
 cotenant_require_header(yaml-cpp/yaml.h libyaml-cpp-dev)
 cotenant_require_header(coin/Clp_C_Interface.h coinor-libclp-dev)
@@ -51,6 +52,7 @@ endfunction()
 cotenant_prefer_archives(COTENANT_CLP "Clp;CoinUtils" libClp.a libCoinUtils.a lapack/liblapack.a
                          blas/libblas.a libgfortran.a libquadmath.a libbz2.a libz.a)
 cotenant_prefer_archives(COTENANT_YAML yaml-cpp libyaml-cpp.a)
+cotenant_prefer_archives(COTENANT_SQLITE sqlite3 libsqlite3.a)
 
 if(COTENANT_STATIC)
   # Debian ships no archive of libudev, which hwloc's needs.

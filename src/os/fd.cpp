@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 
 #include <array>
 
@@ -11,6 +12,14 @@ Result<Fd> open_null() { return own(::open("/dev/null", O_RDWR | O_CLOEXEC), "op
 
 Result<Fd> make_eventfd() {
   return own(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an eventfd");
+}
+
+Result<std::pair<Fd, Fd>> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return system_error("create a pair of sockets");
+  }
+  return std::pair{Fd(ends[0]), Fd(ends[1])};
 }
 
 Result<std::pair<Fd, Fd>> make_pipe() {

@@ -50,6 +50,9 @@ Result<Fd> make_eventfd();
 // The reading end, then the writing end.
 Result<std::pair<Fd, Fd>> make_pipe();
 
+// Two connected Unix stream sockets.
+Result<std::pair<Fd, Fd>> make_socket_pair();
+
 // Blocks until every writer has closed it.
 std::string read_to_end(const Fd& pipe);
 

@@ -82,11 +82,13 @@ Result<void> write_file(const std::string& path, std::initializer_list<std::stri
   return system_error(action, cause);
 }
 
-Result<void> make_folders(const std::string& path) {
+Result<void> make_folders(const std::string& path, unsigned mode) {
   fs::path folder;
   for (const fs::path& part : fs::path(path)) {
     folder /= part;
-    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) {
+    if (::mkdir(folder.c_str(), mode) == 0) {
+      if (mode != 0700) ::chmod(folder.c_str(), mode);  // whatever the umask
+    } else if (errno != EEXIST) {
       const int cause = errno;
       return system_error("create " + folder.string(), cause);
     }

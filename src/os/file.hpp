@@ -23,8 +23,8 @@ Result<void> write_file(const std::string& path, std::initializer_list<std::stri
 
 Result<void> write_all(int fd, std::string_view bytes);
 
-// Creates missing parents too. What it creates is this user's alone.
-Result<void> make_folders(const std::string& path);
+// Creates missing parents too. By default, what it creates is this user's alone.
+Result<void> make_folders(const std::string& path, unsigned mode = 0700);
 
 // A new private folder, removed with its contents.
 class TempFolder {

@@ -53,6 +53,14 @@ Result<Mapping> Mapping::anonymous(std::uint64_t bytes) {
   return map(-1, bytes, MAP_PRIVATE | MAP_ANONYMOUS);
 }
 
+Result<void> Mapping::replace_with(int fd) {
+  if (::mmap(bytes_.data(), bytes_.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
+      MAP_FAILED) {
+    return system_error("map shared memory");
+  }
+  return {};
+}
+
 Mapping::~Mapping() {
   if (!bytes_.empty()) ::munmap(bytes_.data(), bytes_.size());
 }

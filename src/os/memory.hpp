@@ -31,6 +31,9 @@ class Mapping {
   }
   ~Mapping();
 
+  // Puts as many bytes of another file at the same address.
+  Result<void> replace_with(int fd);
+
   std::span<std::byte> bytes() const { return bytes_; }
 
   // For a type whose initial state is all zeros.

@@ -1,7 +1,6 @@
 #include "os/process.hpp"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -35,7 +34,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
 
 std::vector<std::string> child_environment(const SpawnOptions& options) {
   std::vector<std::string> entries = options.environment;
-  for (char** entry = environ; !options.credentials && *entry != nullptr; ++entry) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view inherited = *entry;
     const std::string_view name = inherited.substr(0, inherited.find('=') + 1);
     const auto overrides = [&](const std::string& given) { return given.starts_with(name); };
@@ -59,11 +58,6 @@ void become_child(const SpawnOptions& options, std::vector<std::pair<int, int>>&
   }
   if (!options.folder.empty() && ::chdir(options.folder.c_str()) != 0) return;
   if (options.own_session) ::setsid();
-  if (const auto& user = options.credentials) {
-    if (::setgroups(0, nullptr) != 0 || ::setgid(user->gid) != 0 || ::setuid(user->uid) != 0)
-      return;
-  }
-  // After setuid, which clears it.
   if (options.signal_on_parent_death != 0) {
     ::prctl(PR_SET_PDEATHSIG, options.signal_on_parent_death);
     if (::getppid() != parent) ::_exit(1);

@@ -13,20 +13,14 @@
 
 namespace ct::os {
 
-struct Credentials {
-  uid_t uid = 0;
-  gid_t gid = 0;
-};
-
 struct SpawnOptions {
   std::vector<std::string> argv;
-  std::string program;                     // empty: argv[0], looked up in PATH
-  std::vector<std::pair<int, int>> fds;    // {the child's number, ours}; 0 to 2 are inherited
-  std::vector<std::string> environment;    // NAME=value, over ours
-  std::string folder;                      // to run in; empty: ours
-  std::optional<Credentials> credentials;  // needs root; the child then inherits no environment
-  bool own_session = false;                // out of reach of the terminal's signals
-  int signal_on_parent_death = 0;          // sent when the spawning thread ends
+  std::string program;                   // empty: argv[0], looked up in PATH
+  std::vector<std::pair<int, int>> fds;  // {the child's number, ours}; 0 to 2 are inherited
+  std::vector<std::string> environment;  // NAME=value, over ours
+  std::string folder;                    // to run in; empty: ours
+  bool own_session = false;              // out of reach of the terminal's signals
+  int signal_on_parent_death = 0;        // sent when the spawning thread ends
 };
 
 // Fails if the program could not be started. The caller reaps the child.

@@ -14,7 +14,7 @@
 namespace ct::wire {
 namespace {
 
-constexpr std::size_t kMaxFds = 2;
+constexpr std::size_t kMaxFds = 6;
 
 // A message grows as it arrives, so that a header alone cannot claim memory.
 constexpr std::size_t kReadStep = std::size_t{256} << 10U;
@@ -74,7 +74,7 @@ void Channel::send(const Error& error) {
 }
 
 void Channel::send_frame(std::uint32_t type, std::string_view fixed, std::string_view text,
-                         std::initializer_list<int> fds) {
+                         std::span<const int> fds) {
   CT_ASSERT(fds.size() <= kMaxFds);
   const Header header{type, static_cast<std::uint32_t>(fixed.size() + text.size())};
   Outgoing& frame = outbox_.emplace_back();
@@ -156,6 +156,12 @@ Result<Message> Channel::receive(Nanos timeout) {
 
 void Channel::drain() {
   while (!flush()) poll_for(fd(), POLLOUT, Nanos::max());
+}
+
+std::size_t Channel::held_bytes() const {
+  std::size_t bytes = incoming_.body.capacity();
+  for (const Outgoing& frame : outbox_) bytes += frame.bytes.size();
+  return bytes;
 }
 
 bool Channel::peer_gone() const { return poll_for(fd(), POLLRDHUP, Nanos{}); }

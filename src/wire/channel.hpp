@@ -6,6 +6,7 @@
 #include <deque>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -56,6 +57,10 @@ class Channel {
   // Sends what the socket takes now, and keeps the rest, with copies of `fds`, for `flush`.
   template <typename Fixed>
   void send(const Fixed& fixed, std::string_view text = {}, std::initializer_list<int> fds = {}) {
+    send(fixed, text, std::span(fds.begin(), fds.size()));
+  }
+  template <typename Fixed>
+  void send(const Fixed& fixed, std::string_view text, std::span<const int> fds) {
     send_frame(Fixed::kType, {reinterpret_cast<const char*>(&fixed), kFixedBytes<Fixed>}, text,
                fds);
   }
@@ -73,6 +78,9 @@ class Channel {
   // Waits until nothing is left to send.
   void drain();
 
+  // Of messages that are partly received or partly sent.
+  std::size_t held_bytes() const;
+
   // Any thread may ask.
   bool peer_gone() const;
 
@@ -88,7 +96,7 @@ class Channel {
   };
 
   void send_frame(std::uint32_t type, std::string_view fixed, std::string_view text,
-                  std::initializer_list<int> fds);
+                  std::span<const int> fds);
   // The number of bytes read; 0 if none are there yet.
   Result<std::size_t> read_some(char* into, std::size_t bytes);
 

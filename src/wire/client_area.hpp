@@ -52,6 +52,8 @@ struct ClientArea {
   alignas(kCacheLine) std::atomic<std::uint32_t> outcomes_held;
   // The client found the requests full: ring it after making room.
   std::atomic<std::uint32_t> wants_room;
+  // Raised by the daemon at the start, so that it shows when the memory has been wiped.
+  std::atomic<std::uint32_t> intact;
 
   Requests requests;
   Outcomes outcomes;

@@ -8,8 +8,6 @@
 namespace ct::wire {
 namespace {
 
-constexpr const char* kSystemSocket = "/run/cotenant/cotenant.sock";
-
 std::string fallback_folder() { return fmt::format("/tmp/cotenant-{}", ::geteuid()); }
 
 Result<sockaddr_un> address_of(const std::string& path) {
@@ -69,10 +67,13 @@ Result<os::Fd> connect_to(const std::string& path) {
                 "the socket of one that runs",
                 path);
   }
+  if (cause == EAGAIN) {
+    return fail(COTENANT_LIMIT, "too many clients are connecting to {} at once; try again", path);
+  }
   return os::system_error("connect to the daemon at " + path, cause);
 }
 
-Result<os::Fd> listen_at(const std::string& path) {
+Result<os::Fd> listen_at(const std::string& path, mode_t mode) {
   CT_ASSIGN(const sockaddr_un address, address_of(path));
   CT_ASSIGN(os::Fd socket, make_socket(SOCK_NONBLOCK));
   if (struct stat old{}; ::lstat(path.c_str(), &old) == 0) {
@@ -83,10 +84,12 @@ Result<os::Fd> listen_at(const std::string& path) {
     ::unlink(path.c_str());
   }
   const std::string action = "listen at " + path;
-  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      ::chmod(path.c_str(), 0600) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
-    return os::system_error(action);
-  }
+  // Not by chmod: in a folder that a tenant can write, the path could be a link by then.
+  const mode_t usual_mask = ::umask(~mode & 0777);
+  const int bound =
+      ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  ::umask(usual_mask);
+  if (bound != 0 || ::listen(socket.get(), SOMAXCONN) != 0) return os::system_error(action);
   return socket;
 }
 
@@ -97,6 +100,19 @@ Result<ucred> peer_of(int socket) {
     return os::system_error("identify the peer of a socket");
   }
   return peer;
+}
+
+Result<std::vector<gid_t>> groups_of_peer(int socket) {
+  std::vector<gid_t> groups(32);
+  while (true) {
+    auto size = static_cast<socklen_t>(groups.size() * sizeof(gid_t));
+    const int got = ::getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups.data(), &size);
+    const int cause = errno;
+    groups.resize(size / sizeof(gid_t));
+    if (got == 0) return groups;
+    if (cause == ENOPROTOOPT) return std::vector<gid_t>();  // before Linux 4.13
+    if (cause != ERANGE) return os::system_error("find the groups of a socket's peer", cause);
+  }
 }
 
 }  // namespace ct::wire

@@ -10,6 +10,8 @@
 
 namespace ct::wire {
 
+inline constexpr const char* kSystemSocket = "/run/cotenant/cotenant.sock";
+
 // $COTENANT_SOCKET, else one in the user's runtime folder. This is where a daemon listens.
 std::string own_socket_path();
 
@@ -23,8 +25,10 @@ Result<void> check_socket_folder(const std::string& path);
 Result<os::Fd> connect_to(const std::string& path);
 
 // Replaces a socket that is left at `path`, so the caller must know that nobody serves there.
-Result<os::Fd> listen_at(const std::string& path);
+Result<os::Fd> listen_at(const std::string& path, mode_t mode = 0600);
 
+// As they were when the peer connected.
 Result<ucred> peer_of(int socket);
+Result<std::vector<gid_t>> groups_of_peer(int socket);
 
 }  // namespace ct::wire

@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 3;
+inline constexpr std::uint32_t kProtocolVersion = 4;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -56,6 +56,43 @@ struct AskModel : Type<17> {
   DeviceMask devices = ~DeviceMask{0};
 };
 
+struct Attach : Type<18> {};  // asks for the rings, which kernel jobs need
+
+// Text: a packed CommandRequest. An attached one comes with four descriptors.
+struct SubmitCommand : Type<19> {};
+
+// Text: ids. Done's text is JSON.
+enum class JobVerb : std::uint32_t {
+  wait,  // answered once all have ended
+  cancel,
+  cancel_own,  // no ids: all the caller's that have not ended
+  why,
+  signal,  // to an attached command; one that has not started is cancelled
+  log,     // Done comes with the log's descriptor, if there is one
+};
+struct AskJobs : Type<22> {
+  JobVerb verb = JobVerb::why;
+  std::int32_t signal = 0;
+};
+
+// A long listing goes a page at a time, so that it neither stops the daemon nor fills its memory.
+struct ListJobs : Type<23> {
+  JobId after{};
+  std::uint64_t with_history = 0;
+};
+
+// Done's text is JSON: all that run, and `most` of those that wait and of those that have ended.
+struct SurveyJobs : Type<24> {
+  std::uint32_t most = 0;
+  std::uint32_t with_history = 0;
+};
+
+// For the operator. Done's text is JSON.
+struct Drain : Type<25> {  // text: slots, a line each
+  std::uint64_t undo = 0;
+};
+struct Reload : Type<26> {};
+
 // From a client, and on to a worker.
 
 struct DropArena : Type<20> {
@@ -73,12 +110,20 @@ struct Failure : Type<2> {  // text: the message
   std::uint32_t status = COTENANT_INVALID;
 };
 struct Done : Type<30> {};
-// With the client's area and the daemon's eventfd. Text: "NAME KIND" of each device, a line each,
-// best first; the CPU is the last.
+// Text: "NAME KIND" of each device, a line each, best first; the CPU is the last.
 struct Welcome : Type<31> {};
 struct KernelFound : Type<32> {  // text: its signature
   KernelId kernel{};
   DeviceMask devices = 0;
+  std::uint64_t fingerprint = 0;  // of its code; the same after a restart
+};
+struct Attached : Type<34> {};  // with the client's area and the daemon's eventfd
+struct CommandSubmitted : Type<35> {
+  JobId first{};
+  std::uint64_t count = 0;
+};
+struct JobsListed : Type<36> {  // text: JSON objects, separated by commas
+  JobId next_after{};           // 0 on the last page
 };
 struct ArenaAdded : Type<33> {
   ArenaId arena{};

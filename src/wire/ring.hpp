@@ -54,6 +54,9 @@ class Ring {
       return true;
     }
 
+    // Whether the writer's position is impossible.
+    bool is_broken() const { return ring_->written_.load() - read_ > capacity; }
+
    private:
     Ring* ring_;
     std::uint32_t read_ = 0;

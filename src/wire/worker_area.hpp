@@ -40,6 +40,7 @@ enum class ReportKind : std::uint32_t {
   exhausted,    // no group was left to claim
   stopped,      // revoked, or the lane fell idle
   failed,       // the job cannot go on
+  unusable,     // the slot could not be opened, which is not the job's fault
   device_lost,  // the worker cannot go on; `inout` arguments are intact
 };
 

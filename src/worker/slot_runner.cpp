@@ -48,6 +48,7 @@ void SlotRunner::run() {
     note_work_handed_back();
     wire::Report last{.epoch = order.epoch, .kind = ending.value_or(ReportKind::failed)};
     if (!ending) {
+      if (!slot_) last.kind = ReportKind::unusable;
       if (ending.error().status == COTENANT_DEVICE_LOST) last.kind = ReportKind::device_lost;
       last.status = ending.error().status;
       shared_.message.set(ending.error().message);

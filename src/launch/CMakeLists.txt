@@ -1,0 +1,1 @@
+cotenant_library(launch LINKS ct_wire)

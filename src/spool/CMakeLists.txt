@@ -1,0 +1,1 @@
+cotenant_library(spool LINKS ct_engine)

@@ -1,0 +1,1 @@
+cotenant_library(store LINKS ct_spool ct_os ${COTENANT_SQLITE} ${COTENANT_NETTLE} Threads::Threads)
