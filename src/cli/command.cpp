@@ -56,6 +56,23 @@ int refuse_usage(const CLI::App& root, const CLI::ParseError& error) {
   return kUsageError;
 }
 
+// Returns how many of the arguments are left for the parser, which would read a program's own
+// options, and split "[a,b]".
+int take_program(const Command::Shared& shared, int argc, char** argv) {
+  for (const auto& [app, words] : shared.programs) {
+    if (argc < 2 || app->get_name() != argv[1]) continue;
+    int end = 2;
+    while (end < argc && argv[end][0] == '-' && argv[end] != std::string_view("--")) {
+      const CLI::Option* option = app->get_option_no_throw(argv[end]);
+      end += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+    }
+    if (end >= argc) return argc;
+    words->assign(argv + end + (argv[end] == std::string_view("--") ? 1 : 0), argv + argc);
+    return end;
+  }
+  return argc;
+}
+
 Result<int> run_guarded(const Action& action) {
   try {
     CT_ASSIGN(const int code, action());
@@ -75,7 +92,7 @@ Command Command::add(const std::string& name, const std::string& summary) {
   CLI::App* command = app_->add_subcommand(name, summary);
   command->footer("");
   command->option_defaults()->group("Options");
-  return {*command, *chosen_};
+  return {*command, *shared_};
 }
 
 template <typename T>
@@ -107,6 +124,15 @@ Command& Command::flag(const std::string& name, bool& value, const std::string& 
   return *this;
 }
 
+Command& Command::program(std::vector<std::string>& words) {
+  app_->add_option("PROGRAM")
+      ->description("The program and its arguments, best after --")
+      ->expected(0, -1)
+      ->type_name("");
+  shared_->programs.emplace(app_, &words);
+  return *this;
+}
+
 Command& Command::group(const std::string& heading) {
   app_->option_defaults()->group(heading);
   return *this;
@@ -123,7 +149,7 @@ Command& Command::examples(const std::string& lines) {
 
 void Command::run(Action action) {
   // A subcommand is called before its parent, and wins.
-  app_->callback([chosen = chosen_, action = std::move(action)] {
+  app_->callback([chosen = &shared_->chosen, action = std::move(action)] {
     if (!*chosen) *chosen = action;
   });
 }
@@ -133,10 +159,11 @@ int run_command_line(int argc, char** argv, void (*declare)(Command root)) {
       "Many tenants on shared CPU cores and GPU partitions, under a scheduler that learns.",
       "cotenant");
   root.set_version_flag("--version", "cotenant " COTENANT_RELEASE);
-  Action chosen;
-  declare(Command(root, chosen));
+  Command::Shared shared;
+  const Action& chosen = shared.chosen;
+  declare(Command(root, shared));
   try {
-    root.parse(argc, argv);
+    root.parse(take_program(shared, argc, argv), argv);
   } catch (const CLI::Success& help) {
     return root.exit(help);
   } catch (const CLI::ParseError& error) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +24,13 @@ using Action = std::function<Result<int>()>;
 // them in a shared_ptr that it captures.
 class Command {
  public:
-  Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
+  // What the tree's commands have in common.
+  struct Shared {
+    Action chosen;
+    std::map<const CLI::App*, std::vector<std::string>*> programs;
+  };
+
+  Command(CLI::App& app, Shared& shared) : app_(&app), shared_(&shared) {}
 
   Command add(const std::string& name, const std::string& summary);
 
@@ -36,6 +43,10 @@ class Command {
 
   Command& flag(const std::string& name, bool& value, const std::string& help);
 
+  // For a subcommand of the root: takes the first word that is no option, or what follows "--",
+  // and all after it, exactly as it is.
+  Command& program(std::vector<std::string>& words);
+
   // Heads the options that follow in --help.
   Command& group(const std::string& heading);
   Command& examples(const std::string& lines);
@@ -44,7 +55,7 @@ class Command {
 
  private:
   CLI::App* app_;
-  Action* chosen_;
+  Shared* shared_;
 };
 
 // Builds the tree with `declare`, parses the arguments and runs the chosen action.

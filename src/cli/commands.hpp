@@ -5,18 +5,22 @@
 
 namespace ct::cli {
 
-void declare_serve(Command root);     // serve, up, down
-void declare_doctor(Command root);    // doctor
-void declare_listings(Command root);  // devices, ps, policy
-void declare_model(Command root);     // model ...
-void declare_kernel(Command root);    // kernel ...
-void declare_call(Command root);      // call
-void declare_workload(Command root);  // workload ...
-void declare_thesis(Command root);    // thesis
-void declare_replay(Command root);    // replay
-void declare_sim(Command root);       // sim
-void declare_learn(Command root);     // learn
-void declare_bench(Command root);     // bench ...
-void declare_demo(Command root);      // demo
+void declare_serve(Command root);        // serve, up, down
+void declare_doctor(Command root);       // doctor
+void declare_listings(Command root);     // devices, tenants, ps, policy
+void declare_run(Command root);          // run, submit
+void declare_job_control(Command root);  // wait, cancel, logs, why
+void declare_top(Command root);          // top
+void declare_operation(Command root);    // drain, config ...
+void declare_model(Command root);        // model ...
+void declare_kernel(Command root);       // kernel ...
+void declare_call(Command root);         // call
+void declare_workload(Command root);     // workload ...
+void declare_thesis(Command root);       // thesis
+void declare_replay(Command root);       // replay
+void declare_sim(Command root);          // sim
+void declare_learn(Command root);        // learn
+void declare_bench(Command root);        // bench ...
+void declare_demo(Command root);         // demo
 
 }  // namespace ct::cli

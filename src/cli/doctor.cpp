@@ -34,7 +34,7 @@ Result<std::string> check_shared_memory() {
   constexpr std::uint64_t bytes = 1U << 16U;
   CT_ASSIGN(const os::Fd memory, os::create_shared_memory("cotenant-doctor", bytes));
   CT_TRY(os::Mapping::shared(memory.get(), bytes));
-  return fmt::format("sealed buffers work; a client may have {}",
+  return fmt::format("sealed buffers work; a tenant may have {}",
                      format_bytes(os::physical_memory_bytes()));
 }
 
@@ -68,6 +68,10 @@ Finding check_daemon() {
   if (const Json& problem = status->at("gpu_problem");
       !problem.is_null() && cuda::count_devices()) {
     text += "; it lacks a GPU: " + cell(problem);
+  }
+  if (const Json& problem = status->at("store_problem"); !problem.is_null()) {
+    return {"daemon", Need::required,
+            fail(COTENANT_SYSTEM, "{}; detached jobs wait until that is mended", cell(problem))};
   }
   return {"daemon", Need::optional, text};
 }

@@ -1,45 +1,20 @@
-// devices, ps and policy.
+// devices, tenants, ps and policy.
 #include "cli/listings.hpp"
 
 #include <filesystem>
 
 #include "cli/commands.hpp"
+#include "cli/listing_tables.hpp"
 #include "cli/policy_spec.hpp"
 #include "cli/query.hpp"
-#include "cli/table.hpp"
+#include "os/file.hpp"
 #include "sched/registry.hpp"
 
 namespace ct::cli {
 namespace {
 
-std::string devices_table(const Json& devices) {
-  Table table(
-      {"NAME", "KIND", ">SLOTS", ">FREE", "MODEL", "A SLOT IS", "ENFORCED", "ONLY COUNTED"});
-  for (const Json& device : devices) {
-    std::vector<std::string> row;
-    for (const char* key :
-         {"name", "kind", "slots", "free", "model", "slot", "enforced", "counted"}) {
-      row.push_back(cell(device[key]));
-    }
-    table.add(std::move(row));
-  }
-  return table.render();
-}
-
-std::string jobs_table(const Json& jobs) {
-  Table table({">ID", "TENANT", "CLIENT", "KERNEL", "DEVICE", "STATE", ">SLOTS", ">GROUPS", ">WAIT",
-               ">RUN", "ERROR"});
-  for (const Json& job : jobs) {
-    const bool stream = job["kernel"].is_null();
-    table.add({cell(job["id"]), cell(job["tenant"]), cell(job["client"]),
-               stream ? "(small calls)" : cell(job["kernel"]), cell(job["device"]),
-               cell(job["state"]), cell(job["slots"]),
-               stream ? "-" : cell(job["groups_done"]) + "/" + cell(job["groups"]),
-               cell(job["wait_s"], "{:.3f} s"), cell(job["run_s"], "{:.3f} s"),
-               job["error"].is_null() ? "" : cell(job["error"])});
-  }
-  return table.render();
-}
+// Of the jobs that wait, and of those that have ended, in a table.
+constexpr std::uint32_t kMostRows = 500;
 
 struct ListingOptions {
   bool json = false;
@@ -47,6 +22,29 @@ struct ListingOptions {
   std::string policy;
   PlannerShorthand shorthand;
 };
+
+Result<int> ps(const ListingOptions& options) {
+  CT_ASSIGN(const auto control, connect());
+  if (options.json) {
+    Result<void> written;
+    CT_TRY(control->list_jobs(options.all, [&](std::string_view piece) {
+      if (written) written = os::write_all(STDOUT_FILENO, piece);
+    }));
+    CT_TRY(written);
+    fmt::print("\n");
+    return 0;
+  }
+  CT_ASSIGN(const Json survey, survey_jobs(*control, kMostRows, options.all));
+  fmt::print("{}", jobs_table(survey["jobs"]));
+  std::fflush(stdout);
+  for (const auto& [key, words] :
+       {std::pair{"waiting", "later jobs wait"}, {"ended", "earlier jobs have ended"}}) {
+    const auto count = survey[key].get<std::uint64_t>();
+    if (count > kMostRows)
+      fmt::print(stderr, "cotenant: {} {}; --json lists them all\n", count - kMostRows, words);
+  }
+  return 0;
+}
 
 void print_warnings(const Json& report) {
   if (!report["failure"].is_null()) fmt::print(stderr, "cotenant: {}\n", cell(report["failure"]));
@@ -92,10 +90,11 @@ void declare_listings(Command root) {
     return print_listing("devices", options->json, devices_table);
   });
   add("ps", "List the jobs that wait or run")
-      .flag("-a,--all", options->all, "Also the latest 10,000 that have ended")
-      .run([options] {
-        return print_listing(options->all ? "all-jobs" : "jobs", options->json, jobs_table);
-      });
+      .flag("-a,--all", options->all, "Also those in the history")
+      .run([options] { return ps(*options); });
+  add("tenants", "List the tenants, their shares and what they have used").run([options] {
+    return print_listing("tenants", options->json, tenants_table);
+  });
   const std::vector<std::string> names(policy_names().begin(), policy_names().end());
   Command policy_command = add("policy", "Show or change the scheduling policy");
   bind_shorthand(policy_command, options->shorthand);

@@ -2,13 +2,15 @@
 
 #include "cli/commands.hpp"
 #include "cli/worker_main.hpp"
+#include "launch/launcher.hpp"
 
 namespace {
 
 void declare(ct::cli::Command root) {
   using namespace ct::cli;
-  for (const auto add : {declare_demo, declare_serve, declare_doctor, declare_listings,
-                         declare_model, declare_kernel, declare_call, declare_replay, declare_learn,
+  for (const auto add : {declare_demo, declare_serve, declare_doctor, declare_listings, declare_run,
+                         declare_job_control, declare_top, declare_operation, declare_model,
+                         declare_kernel, declare_call, declare_replay, declare_learn,
                          declare_workload, declare_sim, declare_thesis, declare_bench}) {
     add(root);
   }
@@ -18,7 +20,12 @@ void declare(ct::cli::Command root) {
 
 int main(int argc, char** argv) {
   // A client's first job waits for its worker, which has no use for the option parser.
-  if (argc > 1 && argv[1] == ct::cli::kWorkerCommand)
-    return ct::cli::run_worker({argv + 2, argv + argc});
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == ct::cli::kWorkerCommand) return ct::cli::run_worker({argv + 2, argv + argc});
+  if (first == ct::launch::kLauncherCommand)
+    return ct::launch::run_launcher({argv + 2, argv + argc});
+  // Scripts call these in loops, and the other commands take longer to declare than these to run.
+  if (first == "submit" || first == "run")
+    return ct::cli::run_command_line(argc, argv, ct::cli::declare_run);
   return ct::cli::run_command_line(argc, argv, declare);
 }

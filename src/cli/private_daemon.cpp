@@ -12,7 +12,7 @@ Result<std::unique_ptr<PrivateDaemon>> PrivateDaemon::start(
     const std::vector<std::string>& serve_options) {
   CT_ASSIGN(os::TempFolder folder, os::TempFolder::create());
   Launch launch{.socket = folder.path() + "/socket",
-                .serve_options = {"--state", folder.path()},
+                .serve_options = {"--personal", "--state", folder.path()},
                 .log = folder.path() + "/log",
                 .ends_with_us = true};
   launch.serve_options.insert(launch.serve_options.end(), serve_options.begin(),

@@ -16,7 +16,7 @@ inline Result<std::unique_ptr<client::Control>> connect(const std::string& socke
 }
 
 inline Result<Json> query(client::Control& control, std::string_view topic) {
-  CT_ASSIGN(const std::string text, control.tell(wire::Query{}, topic));
+  CT_ASSIGN(const std::string text, control.query(topic));
   return Json::parse(text);
 }
 

@@ -24,12 +24,17 @@ namespace {
 
 constexpr std::uint32_t kUnset = ~std::uint32_t{0};
 
+constexpr const char* kSystemState = "/var/lib/cotenant";
+
 struct ServeOptions {
+  std::string config_file;
+  bool personal = false;
+  bool system = false;
   std::string state;
   std::uint32_t cpu_slots = kUnset;
   std::uint32_t gpu_slots = 0;
   bool no_gpu = false;
-  std::string policy{policy_names().front()};
+  std::string policy;
   PlannerShorthand shorthand;
   std::string model = "auto";
   std::string training = "orchestrated";
@@ -40,8 +45,10 @@ struct ServeOptions {
 void bind(Command& command, ServeOptions& options) {
   const std::vector<std::string> policies(policy_names().begin(), policy_names().end());
   command
+      .option("--config", options.config_file,
+              "YAML with tenants and limits; options here override it")
       .option("--state", options.state,
-              "Folder for added kernels and models (default: ~/.local/state/cotenant)")
+              "Folder for jobs, logs, kernels and models (default: ~/.local/state/cotenant)")
       .option("--cpu-slots", options.cpu_slots, "CPU slots (default: one for each core we may use)")
       .option("--gpu-slots", options.gpu_slots, "Slots of each GPU (default: as suits it, up to 8)")
       .flag("--no-gpu", options.no_gpu, "Leave GPUs alone")
@@ -64,6 +71,9 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
     arguments.insert(arguments.end(), {"--cpu-slots", std::to_string(options.cpu_slots)});
   }
   if (options.no_gpu) arguments.emplace_back("--no-gpu");
+  if (!options.config_file.empty())
+    arguments.insert(arguments.end(), {"--config", options.config_file});
+  arguments.emplace_back("--personal");
   return arguments;
 }
 
@@ -75,6 +85,36 @@ Result<std::string> state_folder(const ServeOptions& options) {
   if (const passwd* user = home.empty() ? ::getpwuid(::geteuid()) : nullptr) home = user->pw_dir;
   if (home.empty()) return fail(COTENANT_INVALID, "HOME is not set; choose a folder with --state");
   return home + "/.local/state/cotenant";
+}
+
+// Fills in what the command line leaves open from the file, and returns all that the file says.
+Result<config::Config> apply_config(ServeOptions& options) {
+  config::Config config;
+  if (!options.config_file.empty()) {
+    CT_ASSIGN(config, daemon::read_config(options.config_file));
+    options.config_file = std::filesystem::absolute(options.config_file);
+  }
+  const config::Fixed& fixed = config.fixed;
+  options.system = options.system || fixed.user;
+  if (options.system && options.personal) {
+    return fail(COTENANT_INVALID,
+                "a personal daemon is no system daemon, and has no `user`; use `cotenant serve`");
+  }
+  if (options.state.empty())
+    options.state = fixed.state.empty() && options.system ? kSystemState : fixed.state;
+  if (options.cpu_slots == kUnset) options.cpu_slots = fixed.cpu_slots.value_or(kUnset);
+  if (options.gpu_slots == 0) options.gpu_slots = fixed.gpu_slots.value_or(0);
+  options.no_gpu = options.no_gpu || !fixed.gpus;
+  if (options.policy.empty())
+    options.policy = config.policy.empty() ? policy_names().front() : config.policy;
+  CT_ASSIGN(options.policy, with_shorthand(options.policy, options.shorthand));
+  return config;
+}
+
+std::string socket_path(const ServeOptions& options, const config::Config& config) {
+  if (!os::environment("COTENANT_SOCKET").empty()) return wire::own_socket_path();
+  if (!config.fixed.socket.empty()) return config.fixed.socket;
+  return options.system ? wire::kSystemSocket : wire::own_socket_path();
 }
 
 Result<daemon::DeviceEntry> cpu_device(std::uint32_t wanted_slots) {
@@ -93,9 +133,17 @@ Result<daemon::DeviceEntry> cpu_device(std::uint32_t wanted_slots) {
 }
 
 Result<int> serve(ServeOptions chosen) {
-  CT_ASSIGN(chosen.policy, with_shorthand(chosen.policy, chosen.shorthand));
+  CT_ASSIGN(const config::Config config, apply_config(chosen));
+  if (chosen.system && ::geteuid() != 0 && !config.fixed.user) {
+    return fail(COTENANT_DENIED,
+                "only root can start a system daemon, which runs jobs as their users; or try "
+                "`cotenant up`");
+  }
   os::Fd ready(chosen.ready_fd);
-  daemon::Options options{.socket = wire::own_socket_path(),
+  daemon::Options options{.socket = socket_path(chosen, config),
+                          .personal = chosen.personal,
+                          .config_file = chosen.config_file,
+                          .config = config,
                           .policy = chosen.policy,
                           .model = chosen.model,
                           .training = chosen.training,
@@ -123,8 +171,9 @@ Result<int> serve(ServeOptions chosen) {
 }
 
 Result<int> up(ServeOptions options) {
-  CT_ASSIGN(options.policy, with_shorthand(options.policy, options.shorthand));
-  const std::string socket = wire::own_socket_path();
+  options.personal = true;
+  CT_ASSIGN(const config::Config config, apply_config(options));
+  const std::string socket = socket_path(options, config);
   const auto already_up = [&] {
     const auto pid = daemon::find_daemon(socket);
     if (pid)
@@ -153,8 +202,8 @@ bool ends_within(const std::string& socket, pid_t pid, Nanos timeout) {
   return true;
 }
 
-Result<int> down() {
-  const std::string socket = wire::own_socket_path();
+Result<int> down(const ServeOptions& options) {
+  const std::string socket = socket_path(options, {});
   const auto pid = daemon::find_daemon(socket);
   if (!pid) {
     daemon::log("no daemon serves {}", socket);
@@ -175,8 +224,14 @@ void declare_serve(Command root) {
   const auto options = std::make_shared<ServeOptions>();
   Command foreground = root.add("serve", "Run the daemon in the foreground");
   bind(foreground, *options);
-  foreground.option("--ready-fd", options->ready_fd, "Write a line to this descriptor once serving")
-      .examples("cotenant serve\nCOTENANT_SOCKET=/tmp/lab.sock cotenant serve --cpu-slots 4")
+  foreground
+      .flag("--system", options->system,
+            "As root: use /run/cotenant and /var/lib/cotenant, where all users' clients look")
+      .flag("--personal", options->personal, "As root: serve no other user")
+      .option("--ready-fd", options->ready_fd, "Write a line to this descriptor once serving")
+      .examples(
+          "cotenant serve\nsudo cotenant serve --config "
+          "/etc/cotenant.yaml\nCOTENANT_SOCKET=/tmp/lab.sock cotenant serve --cpu-slots 4")
       .run([options] { return serve(*options); });
 
   Command background = root.add("up", "Start a personal daemon in the background");
@@ -186,7 +241,9 @@ void declare_serve(Command root) {
           "cotenant up\ncotenant up --objective response\ncotenant up --policy exec:./my_policy.py")
       .run([options] { return up(*options); });
 
-  root.add("down", "Stop the daemon; jobs that are running fail").run(down);
+  root.add("down", "Stop the daemon; running jobs are lost, and submitted ones that wait are kept")
+      .flag("--system", options->system, "The system's, and not your own")
+      .run([options] { return down(*options); });
 }
 
 }  // namespace ct::cli

@@ -68,6 +68,7 @@ cotenant_status cotenant_connect(const cotenant_connect_options* options,
               ct::client::Control::connect(
                   chosen.socket != nullptr ? chosen.socket : "",
                   chosen.label != nullptr ? chosen.label : program_invocation_short_name));
+    CT_TRY(control->attach());
     *client = new cotenant_client(std::move(control), (chosen.flags & COTENANT_DAEMON_FED) == 0);
     return {};
   });
@@ -78,8 +79,7 @@ void cotenant_disconnect(cotenant_client* client) { delete client; }
 cotenant_status cotenant_query(cotenant_client* client, const char* topic, char** json) {
   return guarded([&]() -> Result<void> {
     CT_TRY(require("cotenant_query", client, topic, json));
-    CT_ASSIGN(const std::string text,
-              client->control->tell(ct::wire::Query{}, ct::printable(topic)));
+    CT_ASSIGN(const std::string text, client->query(topic));
     *json = ::strdup(text.c_str());
     if (*json == nullptr) throw std::bad_alloc();
     return {};
@@ -102,8 +102,7 @@ const char* cotenant_kernel_signature(const cotenant_kernel* kernel) {
 cotenant_status cotenant_kernel_add(cotenant_client* client, const void* image, size_t bytes) {
   return guarded([&]() -> Result<void> {
     CT_TRY(require("cotenant_kernel_add", client, image));
-    CT_TRY(client->control->add_kernels({static_cast<const char*>(image), bytes}));
-    return {};
+    return client->add_kernels({static_cast<const char*>(image), bytes});
   });
 }
 
@@ -111,7 +110,7 @@ cotenant_status cotenant_buffer_create(cotenant_client* client, size_t bytes,
                                        cotenant_buffer** buffer) {
   return guarded([&]() -> Result<void> {
     CT_TRY(require("cotenant_buffer_create", client, buffer));
-    CT_ASSIGN(*buffer, client->heap.create(bytes, ct::wire::kNoDevice));
+    CT_ASSIGN(*buffer, client->create_buffer(bytes, ct::wire::kNoDevice));
     return {};
   });
 }
@@ -144,9 +143,7 @@ size_t cotenant_buffer_size(const cotenant_buffer* buffer) {
 void cotenant_buffer_destroy(cotenant_buffer* buffer) {
   if (buffer == nullptr) return;
   guarded([&]() -> Result<void> {
-    cotenant_client* client = buffer->client;
-    client->jobs.release(*buffer);
-    client->heap.trim();
+    buffer->client->destroy(*buffer);
     return {};
   });
 }
@@ -167,7 +164,7 @@ cotenant_status cotenant_wait(cotenant_job* job, int64_t timeout_ns, cotenant_jo
     CT_TRY(require("cotenant_wait", job));
     const ct::Nanos timeout = timeout_ns < 0 ? ct::Nanos::max() : ct::Nanos(timeout_ns);
     // Short enough to need no allocation, since programs poll.
-    if (!job->kernel->client->jobs.wait(*job, timeout))
+    if (!job->kernel->client->jobs().wait(*job, timeout))
       return ct::fail({COTENANT_TIMEOUT, "not ended yet"});
     if (info != nullptr) {
       const std::uint32_t size = info->size;
@@ -182,7 +179,7 @@ cotenant_status cotenant_wait(cotenant_job* job, int64_t timeout_ns, cotenant_jo
 void cotenant_cancel(cotenant_job* job) {
   if (job == nullptr) return;
   guarded([&]() -> Result<void> {
-    job->kernel->client->jobs.cancel(*job);
+    job->kernel->client->jobs().cancel(*job);
     return {};
   });
 }
@@ -190,7 +187,7 @@ void cotenant_cancel(cotenant_job* job) {
 void cotenant_release(cotenant_job* job) {
   if (job == nullptr) return;
   guarded([&]() -> Result<void> {
-    job->kernel->client->jobs.release(*job);
+    job->kernel->client->jobs().release(*job);
     return {};
   });
 }

@@ -4,38 +4,134 @@
 
 using namespace ct;
 
+namespace {
+
+Result<void> check_not_lost(const cotenant_buffer& buffer) {
+  if (buffer.arena->id.load(std::memory_order_relaxed) != ArenaId{}) return {};
+  return fail(COTENANT_DEVICE_LOST,
+              "a buffer that stayed on a device was lost with the daemon; create it again");
+}
+
+}  // namespace
+
+template <typename Request>
+auto cotenant_client::with_daemon(const Request& request) -> decltype(request()) {
+  std::shared_lock lock(connection_mutex_);
+  const std::uint32_t generation = jobs_.generation();
+  if (is_whole_ && !control_->daemon_gone()) {
+    auto result = request();
+    if (result || result.error().status != COTENANT_NO_DAEMON) return result;
+  }
+  lock.unlock();
+  CT_TRY(reconnect(generation));
+  lock.lock();
+  return request();
+}
+
+Result<void> cotenant_client::reconnect(std::uint32_t from_generation) {
+  const std::unique_lock lock(connection_mutex_);
+  if (is_whole_ && jobs_.generation() != from_generation) return {};  // another thread was first
+  Result<void> restarted = jobs_.restart([&]() -> Result<void> {
+    CT_TRY(control_->reconnect());
+    CT_TRY(heap_.restore());
+    return find_kernels_again();
+  });
+  is_whole_ = restarted.has_value();
+  return restarted;
+}
+
+Result<void> cotenant_client::find_kernels_again() {
+  for (cotenant_kernel& kernel : kernels_) {
+    const auto reply = control_->ask<wire::KernelFound>(wire::FindKernel{}, kernel.name);
+    if (!reply && reply.error().status != COTENANT_NOT_FOUND) return fail(reply.error());
+    kernel.id =
+        reply && reply->first.fingerprint == kernel.fingerprint ? reply->first.kernel : KernelId{};
+  }
+  return {};
+}
+
+Result<std::string> cotenant_client::query(std::string_view topic) {
+  return with_daemon([&] { return control_->query(topic); });
+}
+
+Result<void> cotenant_client::add_kernels(std::string_view code) {
+  CT_TRY(with_daemon([&] { return control_->add_kernels(code); }));
+  return {};
+}
+
 Result<cotenant_kernel*> cotenant_client::find_kernel(std::string_view name) {
-  CT_ASSIGN(const auto reply, control->ask<wire::KernelFound>(wire::FindKernel{}, printable(name)));
-  const auto& [found, text] = reply;
-  CT_ASSIGN(ParameterList list, parse_parameters(text));
-  cotenant_kernel kernel{
-      this, found.kernel, found.devices, std::string(name), text, std::move(list.signature)};
-  const std::lock_guard lock(kernels_mutex_);
-  return &kernels_.try_emplace(found.kernel, std::move(kernel)).first->second;
+  return with_daemon([&]() -> Result<cotenant_kernel*> {
+    CT_ASSIGN(const auto reply,
+              control_->ask<wire::KernelFound>(wire::FindKernel{}, printable(name)));
+    const auto& [found, text] = reply;
+    CT_ASSIGN(ParameterList list, parse_parameters(text));
+    const std::lock_guard lock(kernels_mutex_);
+    for (cotenant_kernel& known : kernels_) {
+      if (known.id == found.kernel) return &known;
+    }
+    cotenant_kernel& kernel = kernels_.emplace_back();
+    kernel.client = this;
+    kernel.id = found.kernel;
+    kernel.fingerprint = found.fingerprint;
+    kernel.devices = found.devices;
+    kernel.name = name;
+    kernel.signature_text = text;
+    kernel.signature = std::move(list.signature);
+    return &kernel;
+  });
+}
+
+Result<cotenant_buffer*> cotenant_client::create_buffer(std::uint64_t bytes,
+                                                        DeviceIndex resident_on) {
+  {
+    // Most fit an arena that is there, and need no look at the socket.
+    const std::shared_lock lock(connection_mutex_);
+    if (is_whole_) {
+      auto buffer = heap_.create(bytes, resident_on);
+      if (buffer || buffer.error().status != COTENANT_NO_DAEMON) return buffer;
+    }
+  }
+  return with_daemon([&] { return heap_.create(bytes, resident_on); });
 }
 
 Result<cotenant_buffer*> cotenant_client::create_buffer_on(const char* device,
                                                            std::uint64_t bytes) {
-  CT_ASSIGN(const wire::DeviceMask devices, control->select(device));
-  return heap.create(bytes, static_cast<DeviceIndex>(std::countr_zero(devices)));
+  CT_ASSIGN(const wire::DeviceMask devices, control_->select(device));
+  return create_buffer(bytes, static_cast<DeviceIndex>(std::countr_zero(devices)));
 }
 
-Result<void> cotenant_client::transfer(const cotenant_buffer& buffer,
-                                       wire::Direction direction) const {
+Result<void> cotenant_client::transfer(const cotenant_buffer& buffer, wire::Direction direction) {
   if (buffer.arena->resident_on == wire::kNoDevice) return {};
-  CT_TRY(control->tell(wire::Transfer{.arena = buffer.arena->id, .direction = direction}));
-  return {};
+  return with_daemon([&]() -> Result<void> {
+    CT_TRY(check_not_lost(buffer));
+    CT_TRY(control_->tell(wire::Transfer{.arena = buffer.arena->id, .direction = direction}));
+    return {};
+  });
+}
+
+void cotenant_client::destroy(cotenant_buffer& buffer) {
+  jobs_.release(buffer);
+  const std::shared_lock lock(connection_mutex_);
+  if (is_whole_) heap_.trim();
 }
 
 Result<cotenant_job*> cotenant_client::submit(cotenant_kernel& kernel,
                                               std::span<const cotenant_arg> args,
                                               const cotenant_job_options& options) {
-  wire::Request request;  // large, and filled only as far as it is used
-  if (const auto described = describe(kernel, args, options, request); !described) {
-    return fail(described.error().status, "kernel '{}': {}", kernel.name,
-                described.error().message);
+  for (bool is_first_try = true;; is_first_try = false) {
+    const std::uint32_t generation = jobs_.generation();
+    wire::Request request;  // large, and filled only as far as it is used
+    if (const auto described = describe(kernel, args, options, request); !described) {
+      // While a reconnection is under way or has failed, the ids say nothing.
+      if (!is_first_try || (generation % 2 == 0 && generation == jobs_.generation())) {
+        return fail(described.error().status, "kernel '{}': {}", kernel.name,
+                    described.error().message);
+      }
+    } else if (auto job = jobs_.submit(kernel, request, args, generation); job || !is_first_try) {
+      return job;
+    }
+    CT_TRY(reconnect(generation));
   }
-  return jobs.submit(kernel, request, args);
 }
 
 Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
@@ -44,9 +140,14 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
                                        wire::Request& request) const {
   CT_TRY(check_argument_count(kernel.signature, args.size()));
   CT_TRY(wire::check_deadline(Nanos(options.deadline_ns)));
-  CT_ASSIGN(wire::DeviceMask wanted, control->select(options.device));
+  CT_ASSIGN(wire::DeviceMask wanted, control_->select(options.device));
   wire::Invocation& invocation = request.invocation;
-  invocation.kernel = kernel.id;
+  invocation.kernel = kernel.id.load(std::memory_order_relaxed);
+  if (invocation.kernel == KernelId{}) {
+    return fail(
+        COTENANT_NOT_FOUND,
+        "the daemon has restarted, and no longer has the code that was found; find it again");
+  }
   invocation.groups = options.groups;
   invocation.arg_count = args.size();
   std::array<std::uint64_t, kMaxArgs> buffer_bytes;
@@ -62,10 +163,12 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
       if (wanted == 0) {
         return fail(COTENANT_INVALID,
                     "argument '{}' stays on {}, but the job must run elsewhere; use one device",
-                    name, control->devices()[home].name);
+                    name, control_->devices()[home].name);
       }
     }
-    invocation.arg_storage[i] = {buffer->arena->id, args[i].offset, args[i].bytes};
+    CT_TRY(check_not_lost(*buffer));
+    invocation.arg_storage[i] = {buffer->arena->id.load(std::memory_order_relaxed), args[i].offset,
+                                 args[i].bytes};
     buffer_bytes[i] = buffer->bytes;
   }
   Layout layout;
@@ -86,5 +189,5 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
   return fail(COTENANT_NOT_FOUND,
               "it has no variant for {}; add one with `cotenant kernel add`, and see `cotenant "
               "kernel list`",
-              control->devices()[static_cast<std::size_t>(std::countr_zero(wanted))].name);
+              control_->devices()[static_cast<std::size_t>(std::countr_zero(wanted))].name);
 }

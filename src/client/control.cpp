@@ -24,8 +24,10 @@ std::vector<DeviceName> parse_devices(std::string_view lines) {
 
 }  // namespace
 
-Control::Control(std::string socket_path, os::Fd socket)
-    : socket_path_(std::move(socket_path)), channel_(std::move(socket), kMaxGreetingBytes) {}
+Control::Control(std::string socket_path, std::string label, os::Fd socket)
+    : socket_path_(std::move(socket_path)),
+      label_(std::move(label)),
+      channel_(std::move(socket), kMaxGreetingBytes) {}
 
 Result<std::unique_ptr<Control>> Control::connect(const std::string& socket,
                                                   std::string_view label) {
@@ -33,8 +35,8 @@ Result<std::unique_ptr<Control>> Control::connect(const std::string& socket,
   for (const std::string& path : socket.empty() ? wire::socket_paths() : std::vector{socket}) {
     auto fd = wire::connect_to(path);
     if (fd) {
-      auto control = std::make_unique<Control>(path, std::move(*fd));
-      CT_TRY(control->greet(label));
+      auto control = std::make_unique<Control>(path, printable(label, 64), std::move(*fd));
+      CT_TRY(control->greet());
       return control;
     }
     if (fd.error().status != COTENANT_NO_DAEMON) return fail(fd.error());
@@ -43,22 +45,78 @@ Result<std::unique_ptr<Control>> Control::connect(const std::string& socket,
   return fail(first_error.value_or(Error{}));
 }
 
-Result<void> Control::greet(std::string_view label) {
-  channel_.send(wire::Hello{}, printable(label, 64));
-  CT_ASSIGN(wire::Message message, receive_reply(kGreetingTimeout));
+Result<void> Control::greet() {
+  channel_.send(wire::Hello{}, label_);
+  CT_ASSIGN(const wire::Message message, receive_reply(kGreetingTimeout));
   const auto welcome = message.as<wire::Welcome>();
-  if (!welcome) return fail(not_a_daemon());
+  if (welcome) devices_ = parse_devices(welcome->text);
+  if (devices_.empty()) return fail(not_a_daemon());
+  channel_.set_max_body_bytes(kMaxReplyBytes);
+  return {};
+}
+
+Result<void> Control::attach() {
+  CT_ASSIGN(wire::Message message, exchange<wire::Attached>(wire::Attach{}));
   if (message.fds.size() != 2) {
     return fail(COTENANT_LIMIT, "no file descriptor is free; close some, or raise `ulimit -n`");
   }
-  devices_ = parse_devices(welcome->text);
-  if (devices_.empty() || os::sealed_size(message.fds[0].get()) != sizeof(wire::ClientArea)) {
-    return fail(not_a_daemon());
+  const int area = message.fds[0].get();
+  if (os::sealed_size(area) != sizeof(wire::ClientArea)) return fail(not_a_daemon());
+  if (area_.bytes().empty()) {
+    CT_ASSIGN(area_, os::Mapping::shared(area, sizeof(wire::ClientArea)));
+  } else {
+    CT_TRY(area_.replace_with(area));
   }
-  CT_ASSIGN(area_, os::Mapping::shared(message.fds[0].get(), sizeof(wire::ClientArea)));
   doorbell_ = std::move(message.fds[1]);
-  channel_.set_max_body_bytes(kMaxReplyBytes);
   return {};
+}
+
+Result<void> Control::reconnect() {
+  CT_ASSIGN(const auto fresh, connect(socket_path_, label_));
+  if (fresh->devices_ != devices_) {
+    return fail(COTENANT_NO_DAEMON,
+                "the daemon at {} has restarted with other devices; connect again", socket_path_);
+  }
+  channel_ = std::move(fresh->channel_);
+  farewell_.reset();
+  return attach();
+}
+
+Result<std::string> Control::query(std::string_view topic) {
+  if (topic != "jobs" && topic != "all-jobs") return tell(wire::Query{}, printable(topic));
+  std::string text;
+  CT_TRY(list_jobs(topic != "jobs", [&](std::string_view piece) { text += piece; }));
+  return text;
+}
+
+Result<void> Control::list_jobs(bool with_history,
+                                const std::function<void(std::string_view)>& sink) {
+  const std::lock_guard lock(mutex_);
+  wire::ListJobs request{.with_history = with_history ? 1U : 0U};
+  channel_.send(request);
+  bool any = false;
+  do {
+    CT_ASSIGN(const wire::Message message, receive_reply());
+    const auto page = message.as<wire::JobsListed>();
+    if (!page) return fail(not_a_daemon());
+    // The daemon writes the next page while this one is passed on.
+    request.after = page->next_after;
+    if (request.after != JobId{}) channel_.send(request);
+    if (page->text.empty()) continue;
+    sink(std::exchange(any, true) ? ",\n" : "[\n");
+    sink(page->text);
+  } while (request.after != JobId{});
+  sink(any ? "\n]" : "[]");
+  return {};
+}
+
+Error Control::parting_error() {
+  // Whoever holds the mutex is reading what was said.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return gone_error();
+  if (const auto message = channel_.try_receive(); message && *message)
+    farewell_ = (*message)->failure();
+  return farewell_.value_or(gone_error());
 }
 
 Result<wire::Message> Control::receive_reply(Nanos timeout) {
@@ -105,10 +163,9 @@ Result<wire::DeviceMask> Control::select(const char* name_or_kind) const {
 }
 
 Error Control::gone_error() const {
-  return {
-      COTENANT_NO_DAEMON,
-      fmt::format("the daemon at {} has gone away; start it with `cotenant up`, and connect again",
-                  socket_path_)};
+  return {COTENANT_NO_DAEMON,
+          fmt::format("the daemon at {} has gone away; start it with `cotenant up`, and try again",
+                      socket_path_)};
 }
 
 Error Control::not_a_daemon() const {

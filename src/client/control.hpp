@@ -1,6 +1,7 @@
 // A connection's socket: requests that wait for their reply.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -15,6 +16,8 @@ namespace ct::client {
 struct DeviceName {
   std::string name;
   std::string kind;
+
+  bool operator==(const DeviceName&) const = default;
 };
 
 // Any thread may use it; requests take turns.
@@ -24,19 +27,44 @@ class Control {
   static Result<std::unique_ptr<Control>> connect(const std::string& socket,
                                                   std::string_view label);
 
-  Control(std::string socket_path, os::Fd socket);
+  Control(std::string socket_path, std::string label, os::Fd socket);
+
+  // Gets the rings, which `area` and `ring_daemon` need.
+  Result<void> attach();
+
+  // To a daemon that has taken the place of the last. The area keeps its address and starts afresh.
+  // Nothing else may use this meanwhile.
+  Result<void> reconnect();
 
   // A Failure comes back as the error, and any other reply than `Reply` as one too.
   template <typename Reply, typename Request>
   Result<std::pair<Reply, std::string>> ask(const Request& request, std::string_view text = {},
                                             std::initializer_list<int> fds = {}) {
-    const std::lock_guard lock(mutex_);
-    channel_.send(request, text, fds);
-    CT_ASSIGN(const wire::Message message, receive_reply());
+    CT_ASSIGN(const wire::Message message, exchange<Reply>(request, text, fds));
     const auto reply = message.as<Reply>();
-    if (!reply) return fail(not_a_daemon());
     return std::pair<Reply, std::string>(*reply, reply->text);
   }
+
+  // As `ask`, with the reply's descriptors.
+  template <typename Reply, typename Request>
+  Result<wire::Message> exchange(const Request& request, std::string_view text = {},
+                                 std::initializer_list<int> fds = {}) {
+    const std::lock_guard lock(mutex_);
+    channel_.send(request, text, fds);
+    CT_ASSIGN(wire::Message message, receive_reply());
+    if (!message.as<Reply>()) return fail(not_a_daemon());
+    return message;
+  }
+
+  // For a caller that has this to itself, and other things to wait for than the reply.
+  wire::Channel& channel() { return channel_; }
+  Result<wire::Message> receive_reply(Nanos timeout = Nanos::max());
+
+  // As cotenant_query.
+  Result<std::string> query(std::string_view topic);
+
+  // Gives `sink` a JSON list of the jobs, piece by piece.
+  Result<void> list_jobs(bool with_history, const std::function<void(std::string_view)>& sink);
 
   // For requests that are answered with Done: its text.
   template <typename Request>
@@ -58,17 +86,23 @@ class Control {
   bool daemon_gone() const { return channel_.peer_gone(); }
   Error gone_error() const;
 
+  // Once it has gone: what it said if it dropped this client, or else `gone_error`.
+  Error parting_error();
+
+  const std::string& socket_path() const { return socket_path_; }
+
  private:
-  Result<void> greet(std::string_view label);
-  Result<wire::Message> receive_reply(Nanos timeout = Nanos::max());
+  Result<void> greet();
   Error not_a_daemon() const;
 
   std::string socket_path_;
+  std::string label_;
   std::mutex mutex_;
   wire::Channel channel_;
   os::Mapping area_;
   os::Fd doorbell_;
   std::vector<DeviceName> devices_;
+  std::optional<Error> farewell_;
 };
 
 }  // namespace ct::client

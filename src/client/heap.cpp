@@ -23,7 +23,8 @@ Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_
     return fail(COTENANT_LIMIT, "a buffer of {} is larger than this machine's {} of memory",
                 format_bytes(bytes), format_bytes(memory_bytes));
   }
-  std::uint64_t arena_bytes = round_up(bytes, static_cast<std::uint64_t>(::getpagesize()));
+  const std::uint64_t least_bytes = round_up(bytes, static_cast<std::uint64_t>(::getpagesize()));
+  std::uint64_t arena_bytes = least_bytes;
   std::unique_lock lock(mutex_);
   if (resident_on == wire::kNoDevice) {
     std::uint64_t held_bytes = 0;
@@ -37,9 +38,15 @@ Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_
   lock.unlock();
   // Whatever is empty was too small, and counts against this client's limit.
   trim(resident_on == wire::kNoDevice ? 0 : kMaxArenaBytes);
-  CT_ASSIGN(Arena arena, add_arena(arena_bytes, resident_on));
+  auto added = add_arena(arena_bytes, resident_on);
+  // Room to spare must not be what takes a tenant beyond its limit.
+  if (!added && added.error().status == COTENANT_LIMIT && arena_bytes > least_bytes) {
+    added = add_arena(least_bytes, resident_on);
+  }
+  CT_TRY(added);
   lock.lock();
-  return carve(arenas_.emplace_back(std::move(arena)), bytes, lock);
+  arenas_.splice(arenas_.end(), *added);
+  return carve(arenas_.back(), bytes, lock);
 }
 
 cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes,
@@ -58,8 +65,8 @@ cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes,
   return &buffer;
 }
 
-Result<Arena> Heap::add_arena(std::uint64_t bytes, DeviceIndex resident_on) {
-  CT_ASSIGN(const os::Fd fd, os::create_shared_memory("cotenant-arena", bytes));
+Result<std::list<Arena>> Heap::add_arena(std::uint64_t bytes, DeviceIndex resident_on) {
+  CT_ASSIGN(os::Fd fd, os::create_shared_memory("cotenant-arena", bytes));
   CT_ASSIGN(os::Mapping mapping, os::Mapping::shared(fd.get(), bytes));
   CT_ASSIGN(const auto reply, control_.ask<wire::ArenaAdded>(
                                   wire::AddArena{.resident_on = resident_on}, {}, {fd.get()}));
@@ -70,8 +77,23 @@ Result<Arena> Heap::add_arena(std::uint64_t bytes, DeviceIndex resident_on) {
       std::ignore = control_.tell(wire::DropArena{.arena = id});
       return fail(placed.error());
     }
+    fd = {};
   }
-  return Arena{id, std::move(mapping), resident_on, FreeList(bytes)};
+  std::list<Arena> one;
+  one.emplace_back(id, std::move(fd), std::move(mapping), resident_on, bytes);
+  return one;
+}
+
+Result<void> Heap::restore() {
+  const std::lock_guard lock(mutex_);
+  for (Arena& arena : arenas_) arena.id = ArenaId{};
+  for (Arena& arena : arenas_) {
+    if (!arena.fd) continue;
+    CT_ASSIGN(const auto reply,
+              control_.ask<wire::ArenaAdded>(wire::AddArena{}, {}, {arena.fd.get()}));
+    arena.id = reply.first.arena;
+  }
+  return {};
 }
 
 void Heap::free(cotenant_buffer* buffer) {

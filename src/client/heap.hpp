@@ -2,6 +2,7 @@
 // pinning cost far more than a small job, so arenas are kept and reused.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <mutex>
 
@@ -11,7 +12,15 @@
 namespace ct::client {
 
 struct Arena {
-  ArenaId id;
+  Arena(ArenaId known_as, os::Fd file, os::Mapping mapped, DeviceIndex device, std::uint64_t bytes)
+      : id(known_as),
+        fd(std::move(file)),
+        mapping(std::move(mapped)),
+        resident_on(device),
+        free(bytes) {}
+
+  std::atomic<ArenaId> id;  // 0 if it was lost with a daemon
+  os::Fd fd;                // to give it to the next daemon; not kept if it is resident
   os::Mapping mapping;
   DeviceIndex resident_on;  // then it holds one buffer
   FreeList free;
@@ -47,11 +56,15 @@ class Heap {
   // Gives back empty arenas beyond `spare_bytes`, and all empty ones on devices.
   void trim(std::uint64_t spare_bytes = kMaxArenaBytes);
 
+  // Registers the arenas with a new daemon. Those that stayed on a device are lost.
+  Result<void> restore();
+
  private:
   static constexpr std::uint64_t kMinArenaBytes = std::uint64_t{4} << 20U;
   static constexpr std::uint64_t kMaxArenaBytes = std::uint64_t{256} << 20U;
 
-  Result<Arena> add_arena(std::uint64_t bytes, DeviceIndex resident_on);
+  // A list of one, since an arena never moves.
+  Result<std::list<Arena>> add_arena(std::uint64_t bytes, DeviceIndex resident_on);
   // With `lock` held, which it releases. Null, still holding it, if the arena has no room.
   cotenant_buffer* carve(Arena& arena, std::uint64_t bytes, std::unique_lock<std::mutex>& lock);
 

@@ -12,6 +12,10 @@ using wire::Lane;
 // A daemon that is killed rings no bell.
 constexpr Nanos kDaemonCheckGap = std::chrono::milliseconds(100);
 
+// Shorter than any restart, so that a job is not lost to a daemon that went while none was under
+// way.
+constexpr Nanos kIdleCheckGap = std::chrono::milliseconds(2);
+
 constexpr std::string_view kCancelled = "the job was cancelled";
 
 std::uint64_t bytes_of(std::span<const cotenant_arg> args) {
@@ -57,7 +61,8 @@ bool JobQueue::await(Lock& lock, const Condition& done, Nanos timeout) {
 }
 
 Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& request,
-                                       std::span<const cotenant_arg> args) {
+                                       std::span<const cotenant_arg> args,
+                                       std::uint32_t generation) {
   const std::uint64_t bytes = bytes_of(args);
   // The lane cannot share a call's groups out, or give its slot back between them.
   const bool lane_shaped = request.devices == control_.cpu_mask() && request.invocation.groups == 1;
@@ -69,12 +74,18 @@ Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& r
   const auto lane_room = [&] { return Lane::kCapacity - (lane_written_ - lane_collected_); };
 
   Lock lock(mutex_);
+  if (with_daemon_ == 0 && lane_written_ == lane_collected_) {
+    if (const Nanos time = os::coarse_now(); time >= next_idle_check_) {
+      next_idle_check_ = time + kIdleCheckGap;
+      if (control_.daemon_gone()) give_up_jobs();
+    }
+  }
   // Outcomes tell whether the kernel is quick, so they are read before choosing the slow way.
   if (!fits_lane()) await(lock, [&] { return fits_lane() || has_room_for_job(); });
   const bool leased = fits_lane();
   // Waiting for one place only would have both sides fight over one cache line for each call.
   if (leased && lane_room() == 0) await(lock, [&] { return lane_room() >= Lane::kCapacity / 8; });
-  if (daemon_gone_) return fail(control_.gone_error());
+  if (daemon_gone_ || generation != this->generation()) return fail(control_.gone_error());
 
   cotenant_job& job = open_job(kernel, args);
   job.lane_shaped = lane_shaped;
@@ -186,7 +197,8 @@ void JobQueue::release(cotenant_buffer& buffer) {
 }
 
 void JobQueue::collect() {
-  if (daemon_gone_) return;
+  // In wiped memory, every call would look finished.
+  if (daemon_gone_ || area_.intact.load(std::memory_order_relaxed) == 0) return;
   collect_lane();
   if (lane_has_slow_calls_) reroute_slow_calls();
   if (with_daemon_ == 0) return;
@@ -278,10 +290,31 @@ bool JobQueue::spin_for_lane(Lock& lock) {
 void JobQueue::check_daemon(Nanos time) {
   if (time < next_daemon_check_) return;
   next_daemon_check_ = time + kDaemonCheckGap;
-  if (!control_.daemon_gone()) return;
+  if (control_.daemon_gone()) {
+    give_up_jobs();
+  } else if (area_.intact.load() == 0) {
+    control_.ring_daemon();  // which then says what is wrong
+  }
+}
+
+Result<void> JobQueue::restart(const std::function<Result<void>()>& reconnect) {
+  const Lock lock(mutex_);
+  give_up_jobs();
+  generation_ |= 1U;
+  CT_TRY(reconnect());
+  requests_ = wire::ClientArea::Requests::Writer(area_.requests);
+  outcomes_ = wire::ClientArea::Outcomes::Reader(area_.outcomes);
+  with_daemon_ = lane_written_ = lane_collected_ = 0;
+  lane_has_slow_calls_ = daemon_gone_ = false;
+  ++generation_;
+  return {};
+}
+
+void JobQueue::give_up_jobs() {
+  if (daemon_gone_) return;
   collect();  // what it finished before it went still counts
   daemon_gone_ = true;
-  const Error gone = control_.gone_error();
+  const Error gone = control_.parting_error();
   for (cotenant_job& job : jobs_) {
     if (job.stage == Stage::with_daemon || job.stage == Stage::in_lane) {
       end(job, gone.status, gone.message);

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -13,7 +15,8 @@
 
 struct cotenant_kernel {
   cotenant_client* client;
-  ct::KernelId id;
+  std::atomic<ct::KernelId> id;  // 0 if a new daemon does not have this code
+  std::uint64_t fingerprint;
   ct::wire::DeviceMask devices;
   std::string name;
   std::string signature_text;
@@ -45,8 +48,15 @@ class JobQueue {
   JobQueue(Control& control, Heap& heap, bool use_lane);
 
   // The request is checked, and complete but for its token. It holds `args`' buffers until its end.
+  // Its ids were read in that `generation`; COTENANT_NO_DAEMON says that this is over.
   Result<cotenant_job*> submit(cotenant_kernel& kernel, wire::Request& request,
-                               std::span<const cotenant_arg> args);
+                               std::span<const cotenant_arg> args, std::uint32_t generation);
+
+  // Rises with each daemon that this client has had, and is odd while it has none.
+  std::uint32_t generation() const { return generation_.load(std::memory_order_acquire); }
+
+  // Ends the jobs of a daemon that has gone, and starts afresh if `reconnect` succeeds.
+  Result<void> restart(const std::function<Result<void>()>& reconnect);
 
   // Whether the job has ended, after which its outcome does not change.
   bool wait(cotenant_job& job, Nanos timeout);
@@ -80,6 +90,7 @@ class JobQueue {
   bool await(Lock& lock, const Condition& done, Nanos timeout = Nanos::max());
   bool spin_for_lane(Lock& lock);
   void check_daemon(Nanos time);
+  void give_up_jobs();
 
   Control& control_;
   Heap& heap_;
@@ -99,7 +110,9 @@ class JobQueue {
   bool lane_has_slow_calls_ = false;
 
   Nanos next_daemon_check_{};
+  Nanos next_idle_check_{};
   bool daemon_gone_ = false;
+  std::atomic<std::uint32_t> generation_ = 0;
 };
 
 }  // namespace ct::client

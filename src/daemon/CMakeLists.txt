@@ -1,2 +1,2 @@
-cotenant_library(daemon LINKS ct_engine ct_external ct_knowledge ct_registry ct_wire ct_kernels
+cotenant_library(daemon LINKS ct_config ct_store ct_launch ct_external ct_knowledge ct_registry ct_wire ct_kernels
                                 ${COTENANT_NETTLE})

@@ -33,13 +33,19 @@ Result<DeviceIndex> choose_device(const Job& job, wire::DeviceMask allowed,
     if (home != wire::kNoDevice) allowed &= wire::DeviceMask{1} << home;
   }
   std::optional<DeviceIndex> best;
+  const DeviceEntry* barred = nullptr;
   for (DeviceIndex i = 0; i < devices.size(); ++i) {
     const DeviceKind kind = devices[i].info.kind;
     if ((allowed >> i & 1U) == 0 || job.kernel->code_for(kind) == nullptr) continue;
+    if (job.session->tenant().quota_on(devices[i]).max_slots == 0) {
+      barred = &devices[i];
+      continue;
+    }
     if (!best || (kind == devices[*best].info.kind && jobs_by_device[i] < jobs_by_device[*best])) {
       best = i;
     }
   }
+  if (!best && barred) return fail(no_slots_error(job.session->tenant(), *barred));
   if (!best) return fail(COTENANT_NOT_FOUND, "no device that the job allows can run it");
   return *best;
 }
@@ -54,6 +60,12 @@ std::optional<SlotIndex> slot_of_client(const Session& session, const DeviceEntr
 }
 
 }  // namespace
+
+Error no_slots_error(const Tenant& tenant, const DeviceEntry& device) {
+  if (tenant.is_spent) return tenant.budget_error();
+  return {COTENANT_DENIED, fmt::format("tenant '{}' may hold no slot of {}; ask the operator",
+                                       tenant.name, device.name)};
+}
 
 Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Request& request,
                        const Catalog& catalog, std::span<const DeviceEntry> devices,
@@ -79,7 +91,8 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   CT_ASSIGN(const DeviceIndex device, choose_device(job, request.devices, devices, jobs_by_device));
 
   const DeviceKind kind = devices[device].info.kind;
-  const bool shared = kind != DeviceKind::cpu && catalog.approved(session->uid(), kernel);
+  const bool shared =
+      kind != DeviceKind::cpu && catalog.approved(session->identity()->owner, kernel);
   const auto on_card = [](const Job::Argument& arg) { return arg.arena->on_card; };
   if (!shared && std::any_of(job.args.begin(), job.args.end(), on_card)) {
     return fail(COTENANT_DENIED,
@@ -98,6 +111,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   const GroupBytes bytes = bytes_per_group(kernel.signature, layout);
   const WorkKey family = knowledge::family_key(kernel.code_for(kind)->hash, kernel.name, kind);
   const JobSpec spec{.client = session->id(),
+                     .tenant = session->tenant().id,
                      .device = device,
                      .work = knowledge::work_key(family, bytes.slices, bytes.constants),
                      .groups = layout.groups,
@@ -116,6 +130,7 @@ Admitted admit_stream(const std::shared_ptr<Session>& session,
                   .session = session,
                   .worker = {session->id(), cpu}},
           .spec = {.client = session->id(),
+                   .tenant = session->tenant().id,
                    .device = cpu,
                    .max_replicas = 1,
                    .stream = true,

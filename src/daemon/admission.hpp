@@ -15,6 +15,9 @@ struct Admitted {
   std::uint64_t group_bytes = 0;
 };
 
+// For a tenant whose quota on the device is 0.
+Error no_slots_error(const Tenant& tenant, const DeviceEntry& device);
+
 // Of the devices that the request allows, takes the best kind, and of those the one with the fewest
 // jobs.
 Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Request& request,

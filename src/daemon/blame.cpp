@@ -46,9 +46,9 @@ std::vector<Verdict> assign_blame(std::span<const Casualty> casualties, const Wo
       casualties, [](const Casualty& job) { return job.device_fault.has_value(); });
   const bool explained = end.retired && !device_fault;
   const auto running = std::ranges::count_if(casualties, &Casualty::started);
-  const std::string ending = explained
-                                 ? "had to be replaced after another job's crash or cancellation"
-                                 : os::describe_exit(end.status);
+  const std::string ending =
+      explained ? "had to be replaced after a hang, or another job's crash or cancellation"
+                : os::describe_exit(end.status);
 
   const auto judge = [&](const Casualty& job) -> Verdict {
     if (job.stopping) return {};

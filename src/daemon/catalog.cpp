@@ -27,8 +27,8 @@ std::shared_ptr<const Code> make_code(std::string bytes) {
 
 }  // namespace
 
-Catalog::Catalog(KernelStore store, uid_t operator_uid)
-    : store_(std::move(store)), operator_(operator_uid) {
+Catalog::Catalog(KernelStore store, Owner daemon_user)
+    : store_(std::move(store)), operator_(daemon_user) {
   add_builtins();
   for (const KernelStore::Stored& stored : store_.kernels()) {
     if (const auto restored = restore(stored); !restored) {
@@ -65,7 +65,7 @@ Result<void> Catalog::restore(const KernelStore::Stored& stored) {
   return {};
 }
 
-Result<Catalog::Entry> Catalog::find(uid_t tenant, std::string_view name) const {
+Result<Catalog::Entry> Catalog::find(Owner tenant, std::string_view name) const {
   if (const auto own = shelves_.find(tenant); own != shelves_.end()) {
     if (const auto found = own->second.find(name); found != own->second.end()) return found->second;
   }
@@ -79,7 +79,7 @@ Result<Catalog::Entry> Catalog::find(uid_t tenant, std::string_view name) const 
               printable(name), guess ? fmt::format("did you mean '{}'? If not, ", *guess) : "");
 }
 
-std::vector<Catalog::Entry> Catalog::list(uid_t tenant) const {
+std::vector<Catalog::Entry> Catalog::list(Owner tenant) const {
   const auto own = shelves_.find(tenant);
   Shelf visible = own == shelves_.end() ? Shelf{} : own->second;
   visible.insert(builtins_.begin(), builtins_.end());
@@ -89,7 +89,7 @@ std::vector<Catalog::Entry> Catalog::list(uid_t tenant) const {
   return entries;
 }
 
-Result<std::vector<std::string>> Catalog::add(uid_t tenant, std::string code) {
+Result<std::vector<std::string>> Catalog::add(Owner tenant, std::string code) {
   CT_ASSIGN(const DeviceKind kind, kind_of_code(code));
   CT_ASSIGN(auto declarations, find_declarations(code));
   Shelf& shelf = shelves_[tenant];
@@ -148,7 +148,7 @@ void Catalog::put(Shelf& shelf, Declaration declaration, DeviceKind kind,
   entry = std::move(kernel);
 }
 
-Result<void> Catalog::remove(uid_t tenant, std::string_view name) {
+Result<void> Catalog::remove(Owner tenant, std::string_view name) {
   CT_ASSIGN(const Entry kernel, find(tenant, name));
   if (kernel->builtin) {
     return fail(COTENANT_DENIED, "'{}' is built in; only kernels that you added can be removed",
@@ -179,7 +179,7 @@ Result<std::string> Catalog::approve(std::string_view hash) {
   return *approved_.insert(*matches.begin()).first;
 }
 
-bool Catalog::approved(uid_t tenant, const Kernel& kernel) const {
+bool Catalog::approved(Owner tenant, const Kernel& kernel) const {
   const Code* code = kernel.code_for(DeviceKind::cuda);
   return code != nullptr &&
          (kernel.builtin || tenant == operator_ || approved_.contains(code->hash));

@@ -21,20 +21,21 @@ class Catalog {
   static constexpr std::size_t kMaxBytesPerTenant = std::size_t{256} << 20U;
 
   // Loads what is stored. A damaged file is reported and left where it is.
-  Catalog(KernelStore store, uid_t operator_uid);
+  Catalog(KernelStore store, Owner daemon_user);
 
-  Result<Entry> find(uid_t tenant, std::string_view name) const;
-  std::vector<Entry> list(uid_t tenant) const;
+  Result<Entry> find(Owner tenant, std::string_view name) const;
+  const Kernel& builtin(const std::string& name) const { return *builtins_.at(name); }
+  std::vector<Entry> list(Owner tenant) const;
 
   // Adds or replaces one variant of each kernel that the code declares. Returns their names.
-  Result<std::vector<std::string>> add(uid_t tenant, std::string code);
-  Result<void> remove(uid_t tenant, std::string_view name);
+  Result<std::vector<std::string>> add(Owner tenant, std::string code);
+  Result<void> remove(Owner tenant, std::string_view name);
 
   // `hash` may be the first eight or more digits of some tenant's GPU code. Returns all of it.
   Result<std::string> approve(std::string_view hash);
 
   // Whether the kernel may run in the GPU worker that all tenants share.
-  bool approved(uid_t tenant, const Kernel& kernel) const;
+  bool approved(Owner tenant, const Kernel& kernel) const;
 
  private:
   using Shelf = std::map<std::string, Entry, std::less<>>;
@@ -47,10 +48,10 @@ class Catalog {
            std::shared_ptr<const Code> code);
 
   KernelStore store_;
-  uid_t operator_;
+  Owner operator_;
   std::uint64_t last_id_ = 0;
   Shelf builtins_;
-  std::map<uid_t, Shelf> shelves_;
+  std::map<Owner, Shelf> shelves_;
   std::set<std::string> approved_;
 };
 

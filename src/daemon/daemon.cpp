@@ -1,41 +1,42 @@
+// Makes the daemon's parts, and joins them.
 #include "daemon/daemon.hpp"
 
-#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
 
-#include "core/text.hpp"
+#include "daemon/event_loop.hpp"
 #include "daemon/gpu_discovery.hpp"
-#include "daemon/listener.hpp"
-#include "daemon/server.hpp"
+#include "daemon/job_listing.hpp"
+#include "daemon/log.hpp"
+#include "daemon/privilege.hpp"
 #include "external/policies.hpp"
 #include "learn/registry/registry.hpp"
+#include "sched/registry.hpp"
+#include "store/state_folder.hpp"
 
 namespace ct::daemon {
 namespace {
 
-using Turn = os::Poller::Turn;
-
 Result<os::Fd> take_over_signals() {
-  // Whoever started the daemon may have ignored SIGCHLD, which would hide how workers end.
+  // Whoever started the daemon may have ignored SIGCHLD, which would hide how children end.
   std::signal(SIGCHLD, SIG_DFL);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error, like a full disk
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGTERM, SIGINT, SIGCHLD}) sigaddset(&signals, signal);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGCHLD}) sigaddset(&signals, signal);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return os::own(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "create a signalfd");
 }
 
-// Each client takes several.
-void allow_more_descriptors() {
+// Each client takes several. Returns how many there may be.
+std::uint64_t allow_more_descriptors() {
   rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
 Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
@@ -44,78 +45,117 @@ Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
   return knowledge::LearnerSettings{model.make, training, options.seed};
 }
 
-std::optional<Nanos> next_deadline(const Node& node) {
-  const auto jobs = node.dispatcher.next_deadline();
-  const auto policies = node.policies.next_deadline();
-  if (jobs && policies) return std::min(jobs, policies);
-  return jobs ? jobs : policies;
+// A tenant that has spent its budget loses what runs, and its waiting commands wait on.
+void apply_rules(Node& node, const Tenant& tenant) {
+  for (DeviceIndex device = 0; device < node.devices.size(); ++device) {
+    node.dispatcher.tell(event::QuotaSet{device, tenant.id, tenant.quota_on(node.devices[device])});
+  }
+  if (!tenant.is_spent) return;
+  for (const auto& [id, job] : node.dispatcher.jobs()) {
+    if (job.record.client->tenant == &tenant) node.dispatcher.stop(id, tenant.budget_error());
+  }
+  spool::Spool& spool = node.commands.spool();
+  for (const JobId id : spool.running()) {
+    if (spool.find(id)->batch->tenant_id == tenant.id)
+      spool.stop(id, JobState::failed, tenant.budget_error().message);
+  }
 }
 
-Result<void> run_loop(Node& node, os::Poller& poller, const Listener& listener,
-                      const os::Fd& signals) {
+void apply_config(Node& node, const config::Config& before) {
+  node.dispatcher.engine().set_patience(node.config.wait_bound, node.config.share_slack);
+  node.tenants.reconfigure();
+  node.commands.reconfigure();
+  if (node.config.policy == before.policy) return;
+  const std::string_view policy =
+      node.config.policy.empty() ? policy_names().front() : std::string_view(node.config.policy);
+  node.policies.change(policy, "", [](const Result<void>& set) {
+    if (!set) log("the configuration's policy is not in force: {}", set.error().message);
+  });
+}
+
+void join_parts(Node& node) {
   Dispatcher& dispatcher = node.dispatcher;
-  bool stopping = false;
-  CT_ASSIGN(const auto signal_watch, poller.watch(signals.get(), EPOLLIN, [&] {
-    signalfd_siginfo signal{};
-    while (::read(signals.get(), &signal, sizeof signal) > 0) {
-      stopping = stopping || signal.ssi_signo != SIGCHLD;
-    }
-    dispatcher.executor().workers().reap([&](pid_t child) { return node.policies.reap(child); });
-    return Turn::done;
-  }));
-  CT_ASSIGN(const auto model_watch, poller.watch(node.trainer.updated_fd(), EPOLLIN, [&] {
-    node.trainer.deliver([&](const event::ModelUpdated& update) {
-      dispatcher.tell(update);
-      node.policies.set_model(update);
-    });
-    return Turn::done;
-  }));
-  const auto turn = [&] {
-    poller.turn(next_deadline(node));
-    node.policies.step();
-    dispatcher.step();
+  dispatcher.on_launch = [&](const action::Launch& launch) {
+    node.commands.spool().on_launch(launch);
   };
-
-  // Clients are served only once a policy's program has proved that it runs.
-  std::optional<Result<void>> policy_set;
-  node.policies.change(node.options.policy, "", [&](const Result<void>& set) { policy_set = set; });
-  while (!policy_set && !stopping) turn();
-  if (!policy_set) return {};
-  CT_TRY(*policy_set);
-  dispatcher.step();
-
-  Server server(node, poller, listener.fd());
-  CT_TRY(server.start());
-  if (node.options.on_ready) node.options.on_ready(node.devices);
-  while (!stopping) turn();
-  return {};
+  dispatcher.unfinished_commands = [&](const Tenant& tenant) {
+    return node.commands.spool().load(tenant.id).jobs;
+  };
+  dispatcher.on_awaited_end = [&](const JobRecord& job) {
+    node.waiters.ended(job.id, job.state, [&] { return describe_job(node, job); });
+  };
+  node.commands.on_end = [&](const spool::Job& job) {
+    node.waiters.ended(job.id, job.progress.state, [&] { return describe_job(node, job); });
+  };
+  dispatcher.executor().on_suspect = [&](DeviceIndex device, SlotIndex slot,
+                                         const std::string& reason) {
+    node.slots.quarantine({device, slot}, reason);
+  };
 }
 
 }  // namespace
+
+std::uint64_t DeviceEntry::memory_bytes() const {
+  static const std::uint64_t machine = os::physical_memory_bytes();
+  return info.memory_bytes > 0 ? info.memory_bytes : machine;
+}
 
 Result<void> serve(const Options& options) {
   // Before anything slow, and before the socket is taken.
   CT_TRY(external::policy_source(options.policy));
   CT_ASSIGN(const knowledge::LearnerSettings learning, learner_settings(options));
-  allow_more_descriptors();
+  CT_ASSIGN(const launch::Mandate mandate, mandate_of(options));
+  const Limits limits(allow_more_descriptors());
   CT_ASSIGN(const os::Fd signals, take_over_signals());
-  CT_ASSIGN(const auto listener, Listener::open(options.socket));
-  CT_ASSIGN(KernelStore store, KernelStore::open(options.state));
   CT_ASSIGN(const auto poller, os::Poller::create());
-  CT_ASSIGN(os::Fd model_updated, os::make_eventfd());
-  Catalog catalog(std::move(store), ::geteuid());
 
-  Gpus gpus = discover_gpus(options);
+  // All that needs root.
+  const bool is_root = ::geteuid() == 0;
+  const bool serves_others = is_root && !options.personal;
+  Endpoints endpoints(*poller, is_root);
+  CT_TRY(endpoints.open_own(options.socket, serves_others ? 0666 : 0600));
+  if (const auto opened = endpoints.update(options.config); !opened)
+    return fail(in_file(options.config_file, opened.error()));
+  CT_ASSIGN(auto started_launcher, launch::Launcher::start(mandate));
+  CT_TRY(give_up_root(options));
+
+  CT_ASSIGN(store::StateFolder state, store::StateFolder::open(options.state));
+  // It goes before the state does, so that the next daemon finds no job of this one.
+  const std::unique_ptr<launch::Launcher> launcher = std::move(started_launcher);
+  CT_ASSIGN(spool::Saved saved, store::load_jobs(*state.database));
+  CT_ASSIGN(const auto accounts, store::load_accounts(*state.database));
+  CT_ASSIGN(const auto drained, store::load_drained(*state.database));
+  CT_TRY(launcher->set_up(state.launcher_lock.get(), state.logs.get(), *poller));
+
+  Catalog catalog(KernelStore(options.state), Owner{::geteuid()});
+  Gpus gpus = discover_gpus(options, *launcher);
   std::vector<DeviceEntry> devices = std::move(gpus.devices);
   devices.push_back(options.cpu);
+  Configurator configurator(options, devices, endpoints);
+  const config::Config& config = configurator.config();
+
+  CT_ASSIGN(os::Fd committed, os::make_eventfd());
+  CT_ASSIGN(os::Fd model_updated, os::make_eventfd());
+  store::Journal journal(std::move(state.database), std::move(committed));
   Trainer trainer(devices, learning, options.state, std::move(model_updated));
-  Dispatcher dispatcher(*poller, devices, catalog, trainer, options.seed);
+  Tenants tenants(config, devices, journal);
+  Dispatcher dispatcher({*poller, *launcher, devices, config, catalog, trainer, tenants},
+                        options.seed);
   PolicySwitch policies(*poller, devices, dispatcher);
+  Commands commands({*poller, *launcher, devices, config, journal, state.logs.get(), tenants,
+                     trainer, dispatcher});
+  SlotService slots({*poller, *launcher, devices, config, catalog, journal, dispatcher}, drained);
   for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
     CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));
   }
-  Node node{options, devices, gpus.problem, catalog, trainer, dispatcher, policies};
-  return run_loop(node, *poller, *listener, signals);
+  Node node{options,       config,   devices, gpus.problem, launcher->powers(),
+            serves_others, catalog,  trainer, tenants,      dispatcher,
+            policies,      commands, slots,   configurator, limits};
+  join_parts(node);
+  CT_TRY(configurator.start([&](const config::Config& before) { apply_config(node, before); }));
+  tenants.start(accounts, [&](const Tenant& tenant) { apply_rules(node, tenant); });
+  commands.recover(std::move(saved));
+  return run_loop(node, {*poller, signals, journal, *launcher, endpoints});
 }
 
 }  // namespace ct::daemon

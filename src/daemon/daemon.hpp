@@ -9,12 +9,16 @@
 #include <string>
 #include <vector>
 
+#include "config/config.hpp"
 #include "core/platform.hpp"
 #include "core/result.hpp"
 
 namespace ct::daemon {
 
 struct DeviceEntry {
+  // Its own, or else the machine's.
+  std::uint64_t memory_bytes() const;
+
   std::string name;
   DeviceInfo info;
   std::vector<std::string> worker_arguments;  // with which this program becomes its worker
@@ -24,6 +28,9 @@ struct DeviceEntry {
 struct Options {
   std::string socket;
   std::string state;
+  bool personal = false;    // it serves no other user, even as root
+  std::string config_file;  // empty if there is none
+  config::Config config;    // as that said at the start
   std::string policy = "planner";
   std::string model = "auto";
   std::string training = "orchestrated";
@@ -34,6 +41,9 @@ struct Options {
   // Called once clients are being served.
   std::function<void(const std::vector<DeviceEntry>&)> on_ready;
 };
+
+// Reads and checks a configuration, but not against any devices.
+Result<config::Config> read_config(const std::string& file);
 
 // Serves until SIGTERM or SIGINT. Call it before any thread is started.
 Result<void> serve(const Options& options);

@@ -7,9 +7,14 @@
 namespace ct::daemon {
 namespace {
 
-EngineOptions engine_options(const std::vector<DeviceEntry>& devices, std::uint64_t seed) {
-  EngineOptions options{.seed = seed};
-  for (const DeviceEntry& device : devices) options.device_slots.push_back(device.info.slots);
+EngineOptions engine_options(const Dispatcher::Parts& parts, std::uint64_t seed) {
+  EngineOptions options{.seed = seed,
+                        .wait_bound = parts.config.wait_bound,
+                        .sharing = SharingOptions{.slack = parts.config.share_slack}};
+  for (const DeviceEntry& device : parts.devices) {
+    options.device_slots.push_back(device.info.slots);
+    options.sharing->device_memory_bytes.push_back(device.memory_bytes());
+  }
   return options;
 }
 
@@ -29,14 +34,25 @@ wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(os::Poller& poller, const std::vector<DeviceEntry>& devices,
-                       const Catalog& catalog, Trainer& trainer, std::uint64_t seed)
-    : devices_(devices),
-      catalog_(catalog),
-      trainer_(trainer),
-      engine_(engine_options(devices, seed)),
-      jobs_by_device_(devices.size()),
-      executor_(poller, devices, [this](const Event& event) { tell(event); }) {}
+Dispatcher::Dispatcher(const Parts& parts, std::uint64_t seed)
+    : devices_(parts.devices),
+      catalog_(parts.catalog),
+      trainer_(parts.trainer),
+      engine_(engine_options(parts, seed)),
+      jobs_by_device_(parts.devices.size()),
+      executor_(parts.poller, parts.launcher, parts.devices, parts.config, parts.tenants,
+                [this](const Event& event) { tell(event); }) {}
+
+JobRecord* Dispatcher::find(JobId id) {
+  if (const auto job = jobs_.find(id); job != jobs_.end()) return &job->second.record;
+  const auto ended = history_.find(id);
+  return ended == history_.end() ? nullptr : &ended->second;
+}
+
+void Dispatcher::stop(JobId id, Error error) {
+  if (const auto job = jobs_.find(id); job != jobs_.end())
+    executor_.stop(job->second, std::move(error));
+}
 
 void Dispatcher::tell(const Event& event) {
   engine_.handle(os::now(), event);
@@ -72,7 +88,11 @@ Result<void> Dispatcher::submit(const std::shared_ptr<Session>& session,
     return fail(COTENANT_LIMIT, "it has more than {} jobs, or two with one token",
                 wire::kMaxJobsPerClient);
   }
-  auto admitted = admit(session, request, catalog_, devices_, jobs_by_device_);
+  Tenant& tenant = session->tenant();
+  auto admitted =
+      tenant.check_admits(1, unfinished_commands(tenant), request.priority).and_then([&] {
+        return admit(session, request, catalog_, devices_, jobs_by_device_);
+      });
   if (!admitted) {
     session->deliver(outcome_of(request.token, {.error = admitted.error()}));
     return {};
@@ -81,6 +101,7 @@ Result<void> Dispatcher::submit(const std::shared_ptr<Session>& session,
     trainer_.label(admitted->spec.work,
                    {kernel.name, admitted->family, admitted->group_bytes, kernel.builtin});
   }
+  admitted->job.counted = Charge(tenant.kernel_jobs, 1);
   // The client's own stamp counts the time in its ring. It affects only what is reported.
   const Nanos submitted = std::clamp(request.submitted, Nanos{}, os::now());
   session->jobs.emplace(request.token, enter(std::move(*admitted), submitted));
@@ -88,16 +109,23 @@ Result<void> Dispatcher::submit(const std::shared_ptr<Session>& session,
 }
 
 void Dispatcher::lease_lane(const std::shared_ptr<Session>& session) {
-  if (!session->stream) session->stream = enter(admit_stream(session, devices_), os::now());
+  if (session->stream) return;
+  if (session->tenant().quota_on(devices_.back()).max_slots > 0) {
+    session->stream = enter(admit_stream(session, devices_), os::now());
+    return;
+  }
+  // In this order, so that a call that comes too late to be refused here asks again.
+  session->area().lane.active.store(0);
+  session->fail_calls(no_slots_error(session->tenant(), devices_.back()));
 }
 
 JobId Dispatcher::enter(Admitted admitted, Nanos submitted) {
-  const JobId id{++last_job_};
+  const JobId id = take_ids(1);
   admitted.spec.id = id;
   admitted.job.record.id = id;
   admitted.job.record.submitted = submitted;
   ++jobs_by_device_[admitted.spec.device];
-  jobs_.emplace(id, std::move(admitted.job));
+  jobs_.emplace_hint(jobs_.end(), id, std::move(admitted.job));
   tell(event::Submitted{admitted.spec});
   return id;
 }
@@ -143,6 +171,8 @@ void Dispatcher::act(Action& action) {
     executor_.revoke(revoke->lease);
   } else if (const auto* finished = std::get_if<action::Finish>(&action)) {
     finish(*finished);
+  } else if (const auto* launch = std::get_if<action::Launch>(&action)) {
+    on_launch(*launch);
   } else {
     trainer_.observe(os::now(), std::move(std::get<action::Observe>(action)));
   }
@@ -153,6 +183,12 @@ void Dispatcher::finish(const action::Finish& finished) {
   Job& job = node.mapped();
   Session& session = *job.session;
   --jobs_by_device_[job.record.device];
+  JobRecord& record = job.record;
+  record.state = finished.state;
+  record.finished = os::now();
+  if (finished.state == JobState::done)
+    record.error.reset();  // it ended before it could be stopped
+  if (record.is_awaited) on_awaited_end(record);
   if (job.is_stream()) {
     // A call that came too late for this turn saw the lane active, and asked for no other.
     session.stream.reset();
@@ -163,15 +199,14 @@ void Dispatcher::finish(const action::Finish& finished) {
     lease_lane(job.session);
     return;
   }
-  JobRecord& record = job.record;
-  record.state = finished.state;
-  record.finished = os::now();
-  if (finished.state == JobState::done)
-    record.error.reset();  // it ended before it could be stopped
   session.jobs.erase(job.token);
   session.deliver(outcome_of(job.token, record));
-  if (history_.size() == kHistoryJobs) history_.pop_front();
-  history_.push_back(std::move(record));
+  if (history_.size() == kHistoryJobs) {
+    history_.erase(history_by_end_.front());
+    history_by_end_.pop_front();
+  }
+  history_by_end_.push_back(record.id);
+  history_.emplace_hint(history_.end(), finished.job, std::move(record));
 }
 
 }  // namespace ct::daemon

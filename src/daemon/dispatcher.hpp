@@ -2,8 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
-#include <unordered_map>
 
 #include "daemon/admission.hpp"
 #include "daemon/executor.hpp"
@@ -16,13 +16,38 @@ class Dispatcher {
  public:
   static constexpr std::size_t kHistoryJobs = 10'000;
 
-  Dispatcher(os::Poller& poller, const std::vector<DeviceEntry>& devices, const Catalog& catalog,
-             Trainer& trainer, std::uint64_t seed);
+  struct Parts {
+    os::Poller& poller;
+    launch::Launcher& launcher;
+    const std::vector<DeviceEntry>& devices;
+    const config::Config& config;
+    const Catalog& catalog;
+    Trainer& trainer;
+    Tenants& tenants;
+  };
+
+  Dispatcher(const Parts& parts, std::uint64_t seed);
+
+  // Set these before the first step.
+  std::function<void(const action::Launch&)> on_launch;
+  std::function<void(const JobRecord&)> on_awaited_end;
+  std::function<std::uint64_t(const Tenant&)> unfinished_commands;
+
+  // Kernel jobs and commands are numbered together. Returns the first of `count` new ids.
+  JobId take_ids(std::uint64_t count) {
+    return JobId{std::exchange(last_job_, last_job_ + count) + 1};
+  }
 
   Engine& engine() { return engine_; }
   Executor& executor() { return executor_; }
-  const std::unordered_map<JobId, Job>& jobs() const { return jobs_; }
-  const std::deque<JobRecord>& history() const { return history_; }
+  const std::map<JobId, Job>& jobs() const { return jobs_; }
+  const std::map<JobId, JobRecord>& history() const { return history_; }
+
+  // In either.
+  JobRecord* find(JobId id);
+
+  // Does nothing to a job that has ended.
+  void stop(JobId id, Error error);
 
   // An error means that the client broke the protocol, and must be dropped.
   Result<void> handle(const std::shared_ptr<Session>& session, const wire::Request& request);
@@ -51,9 +76,10 @@ class Dispatcher {
   bool engine_has_news_ = false;
   std::vector<Action> actions_;
   std::uint64_t last_job_ = 0;
-  std::unordered_map<JobId, Job> jobs_;
+  std::map<JobId, Job> jobs_;
   std::vector<std::size_t> jobs_by_device_;
-  std::deque<JobRecord> history_;
+  std::map<JobId, JobRecord> history_;
+  std::deque<JobId> history_by_end_;
   Executor executor_;
 };
 

@@ -1,4 +1,4 @@
-// The Executor's ordinary path. executor_faults.cpp has the rest.
+// The Executor's ordinary path. executor_faults.cpp and executor_patrol.cpp have the rest.
 #include "daemon/executor.hpp"
 
 #include <algorithm>
@@ -31,11 +31,14 @@ Result<void> prepare(const Job& job, WorkerProcess& worker, wire::Invocation& in
 
 }  // namespace
 
-Executor::Executor(os::Poller& poller, const std::vector<DeviceEntry>& devices,
-                   std::function<void(const Event&)> tell)
+Executor::Executor(os::Poller& poller, launch::Launcher& launcher,
+                   const std::vector<DeviceEntry>& devices, const config::Config& config,
+                   Tenants& tenants, std::function<void(const Event&)> tell)
     : devices_(devices),
+      config_(config),
+      tenants_(tenants),
       tell_(std::move(tell)),
-      workers_(poller, devices,
+      workers_(poller, launcher, devices,
                {[this](const WorkerKey& key, WorkerProcess& worker) { read_reports(key, worker); },
                 [this](const WorkerKey& key, WorkerProcess& worker, int status) {
                   recover(key, worker, status);
@@ -69,11 +72,18 @@ Result<void> Executor::order(Holding& holding) {
     CT_TRY(prepare(job, *worker, order.invocation));
   }
   JobRecord& record = job.record;
-  if (record.replicas++ == 0) job.cursor = worker->open_cursor(job.undone.front());
+  const Nanos now = os::now();
+  if (record.replicas++ == 0) {
+    job.cursor = worker->open_cursor(job.undone.front());
+    job.running_since = now;
+  }
   worker->set_replicas(job.cursor, record.replicas);
   record.peak_replicas = std::max(record.peak_replicas, record.replicas);
   record.state = JobState::running;
-  if (record.started == Nanos{}) record.started = os::now();
+  if (record.started == Nanos{}) record.started = now;
+  tenants_.hold(job.session->tenant(), now, 1);
+  holding.heard = now;
+  if (!patrol_at_) patrol_at_ = now + kPatrolGap;
   order.cursor = job.cursor;
   holding.ordered = true;
   if (!worker->order(holding.lease.slot, order)) retire(job.worker, *worker);
@@ -97,6 +107,7 @@ void Executor::revoke(const Lease& lease) {
     release(holding, nullptr, false);
     return;
   }
+  holding.revoked = true;
   workers_.find(holding.job->worker)->revoke(lease);
   if (holding.job->is_stream()) holding.job->session->area().lane.worker.ring();
 }
@@ -105,8 +116,11 @@ void Executor::release(Holding& holding, WorkerProcess* worker, bool exhausted) 
   const Holding ended = std::exchange(holding, {});
   if (ended.ordered) {
     JobRecord& record = ended.job->record;
+    const Nanos now = os::now();
+    tenants_.hold(ended.job->session->tenant(), now, -1);
     worker->set_replicas(ended.job->cursor, --record.replicas);
     if (record.replicas == 0) {
+      ended.job->ran += now - ended.job->running_since;
       worker->close_cursor(ended.job->cursor);
       record.state = JobState::waiting;
     }
@@ -144,17 +158,22 @@ void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::
       stop(job, {COTENANT_KERNEL_FAILED, "it overwrote its worker's memory; check its indices"});
       return;
     }
+    holding.heard = std::max(holding.heard, report.end);
     job.record.groups_done += report.groups.count;
     job.record.busy += report.end - std::max(report.begin, job.record.started);
     tell_(event::ChunkDone{holding.lease, report.groups.count, report.begin, report.end});
   } else if (report.kind == ReportKind::device_lost) {
     holding.device_fault = error();  // the slot is free only once the process has gone
+  } else if (report.kind == ReportKind::unusable) {
+    blame_slot(holding, error().message, true);
+    if (job.is_stream() && job.record.error) job.session->fail_calls(*job.record.error);
+    release(holding, &worker, false);
   } else {
     if (report.kind == ReportKind::failed) {
       if (job.is_stream()) job.session->fail_calls(error());
       stop(job, error());
     }
-    if (job.is_stream()) job.session->lane_losses = 0;
+    if (job.is_stream()) job.session->lane_losses = job.session->lane_hangs = 0;
     release(holding, &worker, report.kind == ReportKind::exhausted);
   }
 }

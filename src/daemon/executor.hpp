@@ -7,15 +7,26 @@
 
 #include "daemon/blame.hpp"
 #include "daemon/job.hpp"
+#include "daemon/tenants.hpp"
 #include "engine/events.hpp"
 
 namespace ct::daemon {
 
 class Executor {
  public:
+  static constexpr Nanos kPatrolGap = std::chrono::milliseconds(100);
+
   // Events go to `tell`, also from within the calls below.
-  Executor(os::Poller& poller, const std::vector<DeviceEntry>& devices,
-           std::function<void(const Event&)> tell);
+  Executor(os::Poller& poller, launch::Launcher& launcher, const std::vector<DeviceEntry>& devices,
+           const config::Config& config, Tenants& tenants, std::function<void(const Event&)> tell);
+
+  // Is told of a slot that has hung or failed, and why, before its lease is released.
+  std::function<void(DeviceIndex, SlotIndex, const std::string&)> on_suspect;
+
+  // Null if no kernel job holds the slot.
+  const Job* holder_of(DeviceIndex device, SlotIndex slot) const {
+    return holdings_[device][slot].job;
+  }
 
   WorkerPool& workers() { return workers_; }
 
@@ -43,6 +54,10 @@ class Executor {
     bool ordered = false;  // false while it waits for a retiring worker to end
     std::optional<Error> device_fault;
     std::optional<Nanos> kill_at;
+    Nanos heard{};                // when it was ordered, or last showed progress
+    std::uint32_t lane_call = 0;  // where a stream then was
+    bool revoked = false;
+    bool hung = false;
   };
 
   Result<void> order(Holding& holding);
@@ -57,6 +72,13 @@ class Executor {
   void recover(const WorkerKey& key, WorkerProcess& worker, int status);
   void settle(Job& job, const Casualty& casualty, const Verdict& verdict);
 
+  // Time limits and hangs: executor_patrol.cpp.
+  void patrol(Nanos now);
+  void enforce_time_limit(Holding& holding, Nanos now);
+  std::optional<std::string> diagnose(const Holding& holding, const WorkerProcess& worker,
+                                      Nanos now) const;
+  void blame_slot(Holding& holding, const std::string& reason, bool counts_against_job);
+
   // Calls `visit` for each slot that is leased to a job of that worker.
   template <typename Visit>
   void for_each_holding(const WorkerKey& key, const Visit& visit) {
@@ -66,7 +88,10 @@ class Executor {
   }
 
   const std::vector<DeviceEntry>& devices_;
+  const config::Config& config_;
+  Tenants& tenants_;
   std::function<void(const Event&)> tell_;
+  std::optional<Nanos> patrol_at_;
   std::vector<std::vector<Holding>> holdings_;  // by device and slot
   std::multimap<Nanos, WorkerKey> deadlines_;   // when to look at a worker again
   WorkerPool workers_;

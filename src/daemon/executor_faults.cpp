@@ -48,11 +48,12 @@ void Executor::stop(Job& job, Error error) {
 }
 
 std::optional<Nanos> Executor::next_deadline() const {
-  if (deadlines_.empty()) return std::nullopt;
-  return deadlines_.begin()->first;
+  if (deadlines_.empty()) return patrol_at_;
+  return std::min(deadlines_.begin()->first, patrol_at_.value_or(Nanos::max()));
 }
 
 void Executor::enforce_deadlines(Nanos time) {
+  if (patrol_at_ && time >= *patrol_at_) patrol(time);
   while (!deadlines_.empty() && deadlines_.begin()->first <= time) {
     const WorkerKey key = deadlines_.extract(deadlines_.begin()).mapped();
     WorkerProcess* worker = workers_.find(key);
@@ -95,7 +96,8 @@ void Executor::kill_if_drained(const WorkerKey& key, WorkerProcess& worker) {
   bool drained = true;
   for_each_holding(key, [&](const Holding& holding) {
     const Job& job = *holding.job;
-    const bool working = holding.ordered && !holding.device_fault && !job.record.error;
+    const bool working =
+        holding.ordered && !holding.device_fault && !holding.hung && !job.record.error;
     if (working && (job.is_stream() || updates_in_place(job.kernel.get()))) drained = false;
   });
   if (drained) worker.kill();
@@ -126,7 +128,15 @@ void Executor::recover(const WorkerKey& key, WorkerProcess& worker, int status) 
 
   const std::vector<Verdict> verdicts = assign_blame(casualties, end);
   for (std::size_t i = 0; i < jobs.size(); ++i) settle(*jobs[i], casualties[i], verdicts[i]);
-  for_each_holding(key, [&](Holding& holding) { release(holding, &worker, false); });
+  for_each_holding(key, [&](Holding& holding) {
+    // The shared worker's bystanders do not pay for the time that they lost.
+    const std::optional<Error>& error = holding.job->record.error;
+    if (holding.ordered && key.client == kAllClients && !holding.hung &&
+        (!error || error->status == COTENANT_DEVICE_LOST)) {
+      holding.job->session->tenant().usage.refund(os::now() - holding.heard);
+    }
+    release(holding, &worker, false);
+  });
 }
 
 void Executor::settle(Job& job, const Casualty& casualty, const Verdict& verdict) {

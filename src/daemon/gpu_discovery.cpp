@@ -1,7 +1,5 @@
 #include "daemon/gpu_discovery.hpp"
 
-#include "os/process.hpp"
-
 namespace ct::daemon {
 namespace {
 
@@ -13,7 +11,7 @@ constexpr std::uint64_t kMaxGpus = 63;
 
 }  // namespace
 
-Gpus discover_gpus(const Options& options) {
+Gpus discover_gpus(const Options& options, launch::Launcher& launcher) {
   Gpus found;
   if (!options.gpu_worker_arguments) {
     found.problem = "the daemon was started with --no-gpu";
@@ -24,7 +22,7 @@ Gpus discover_gpus(const Options& options) {
     DeviceEntry device{.name = fmt::format("gpu{}", ordinal),
                        .info = {.kind = DeviceKind::cuda},
                        .worker_arguments = options.gpu_worker_arguments(ordinal)};
-    auto worker = WorkerProcess::start(device, nullptr);
+    auto worker = WorkerProcess::start(launcher, device, nullptr);
     const auto ready = worker.and_then([&](const std::shared_ptr<WorkerProcess>& started) {
       return started->await_ready(kStartTimeout, device.info, count);
     });
@@ -34,10 +32,6 @@ Gpus discover_gpus(const Options& options) {
       continue;
     }
     found.problem = ready.error().message;
-    if (worker) {
-      (*worker)->kill();
-      os::wait_for_exit((*worker)->pid(), std::chrono::seconds(1));
-    }
   }
   return found;
 }

@@ -15,6 +15,6 @@ struct Gpus {
   std::string problem;                                  // why one is missing; else empty
 };
 
-Gpus discover_gpus(const Options& options);
+Gpus discover_gpus(const Options& options, launch::Launcher& launcher);
 
 }  // namespace ct::daemon

@@ -29,6 +29,7 @@ struct JobRecord {
   Nanos started{};  // 0 until then
   Nanos finished{};
   Nanos busy{};
+  bool is_awaited = false;     // by `cotenant wait`
   std::optional<Error> error;  // set once the job has been told to stop
 };
 
@@ -50,6 +51,10 @@ struct Job {
   GroupSet undone;
   std::uint32_t cursor = 0;  // its worker's, while it has replicas
   std::uint32_t unexplained_losses = 0;
+  std::uint32_t hangs = 0;
+  Nanos ran{};            // with at least one slot, before `running_since`
+  Nanos running_since{};  // while it has replicas
+  Charge counted;         // among its tenant's jobs
 };
 
 }  // namespace ct::daemon

@@ -14,7 +14,10 @@ Json value_if(bool known, const T& value) {
   return known ? Json(value) : Json();
 }
 
-inline Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
 
 inline std::string dump(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/ids.hpp"
 #include "core/text.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
@@ -10,8 +11,6 @@ namespace ct::daemon {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kFormat = "1";
 
 // Empty if the folder is missing.
 std::vector<fs::path> entries_of(const fs::path& folder) {
@@ -25,26 +24,10 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 Result<void> write_in_folder(const fs::path& path, std::string_view bytes) {
   CT_TRY(os::make_folders(path.parent_path()));
-  return os::write_file(path, {bytes});
+  return os::write_file(path, {bytes}, os::Sync::to_disk);
 }
 
 }  // namespace
-
-Result<KernelStore> KernelStore::open(std::string folder) {
-  const std::string marker = folder + "/format";
-  if (::access(marker.c_str(), F_OK) != 0) {
-    CT_TRY(write_in_folder(marker, fmt::format("{}\n", kFormat)));
-  }
-  CT_ASSIGN(const std::string format, os::read_file(marker, 4096));
-  if (trim(format) != kFormat) {
-    return fail(
-        COTENANT_VERSION,
-        "the state in {} has format '{}', and this release reads format {}; use the release "
-        "that wrote it, or choose another folder with --state",
-        folder, printable(trim(format), 20), kFormat);
-  }
-  return KernelStore(std::move(folder));
-}
 
 std::vector<KernelStore::Stored> KernelStore::kernels() const {
   std::vector<Stored> found;
@@ -52,7 +35,7 @@ std::vector<KernelStore::Stored> KernelStore::kernels() const {
     const auto owner = parse_unsigned(tenant.filename().string());
     for (const fs::path& file : entries_of(tenant)) {
       if (!owner || file.extension() == ".partial") continue;
-      found.push_back({static_cast<uid_t>(*owner), file.stem(), file});
+      found.push_back({Owner{*owner}, file.stem(), file});
     }
   }
   return found;
@@ -64,16 +47,16 @@ std::vector<std::string> KernelStore::approvals() const {
   return hashes;
 }
 
-std::string KernelStore::path_of(uid_t owner, const std::string& name, DeviceKind kind) const {
-  return fmt::format("{}/kernels/{}/{}.{}", folder_, owner, name, name_of(kind));
+std::string KernelStore::path_of(Owner owner, const std::string& name, DeviceKind kind) const {
+  return fmt::format("{}/kernels/{}/{}.{}", folder_, raw(owner), name, name_of(kind));
 }
 
-Result<void> KernelStore::save(uid_t owner, const std::string& name, DeviceKind kind,
+Result<void> KernelStore::save(Owner owner, const std::string& name, DeviceKind kind,
                                std::string_view code) const {
   return write_in_folder(path_of(owner, name, kind), code);
 }
 
-Result<void> KernelStore::remove(uid_t owner, const std::string& name) const {
+Result<void> KernelStore::remove(Owner owner, const std::string& name) const {
   for (const DeviceKind kind : kDeviceKinds) {
     const std::string path = path_of(owner, name, kind);
     const std::string action = "remove " + path;

@@ -1,6 +1,7 @@
 #include "daemon/listener.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -20,8 +21,8 @@ struct flock whole_file() {
 
 }  // namespace
 
-Result<std::unique_ptr<Listener>> Listener::open(const std::string& path) {
-  CT_TRY(os::make_folders(std::filesystem::path(path).parent_path()));
+Result<std::unique_ptr<Listener>> Listener::open(const std::string& path, mode_t mode) {
+  CT_TRY(os::make_folders(std::filesystem::path(path).parent_path(), mode == 0600 ? 0700 : 0755));
   CT_TRY(wire::check_socket_folder(path));
   const std::string lock_file = lock_path(path);
   const std::string action = "create " + lock_file;
@@ -38,8 +39,23 @@ Result<std::unique_ptr<Listener>> Listener::open(const std::string& path) {
     return fail(COTENANT_DENIED, "another program listens at {}; set COTENANT_SOCKET to a new path",
                 path);
   }
-  CT_ASSIGN(os::Fd socket, wire::listen_at(path));
-  return std::make_unique<Listener>(path, std::move(lock), std::move(socket));
+  auto listener = std::make_unique<Listener>(path, std::move(lock));
+  CT_TRY(listener->renew(mode));
+  return listener;
+}
+
+bool Listener::is_unreachable() const {
+  struct stat file {};
+  if (::lstat(path_.c_str(), &file) != 0) return errno == ENOENT;
+  return file.st_ino != inode_;
+}
+
+Result<void> Listener::renew(mode_t mode) {
+  CT_ASSIGN(socket_, wire::listen_at(path_, mode));
+  struct stat file {};
+  ::lstat(path_.c_str(), &file);
+  inode_ = file.st_ino;
+  return {};
 }
 
 std::optional<pid_t> find_daemon(const std::string& socket) {

@@ -6,6 +6,6 @@
 namespace ct::daemon {
 
 // Except "model", which is one of the model requests.
-Result<std::string> listing(std::string_view topic, const Node& node, uid_t viewer);
+Result<std::string> listing(std::string_view topic, const Node& node, const Identity& viewer);
 
 }  // namespace ct::daemon

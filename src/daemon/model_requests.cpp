@@ -19,10 +19,11 @@ constexpr std::size_t kMaxTextBytes = 1U << 16U;
 // Later readings must be stamped after those imported, so these must leave room.
 constexpr std::uint64_t kLatestImportUs = Evidence::kMaxCount / 16;
 
-Viewer viewer_of(const Node& node, uid_t user) {
-  Viewer viewer{is_operator(user)};
+Viewer viewer_of(const Node& node, const Identity& client) {
+  Viewer viewer{.is_operator = node.tenants.is_operator(client),
+                .command_tag = command_tag(client.owner)};
   if (viewer.is_operator) return viewer;
-  for (const Catalog::Entry& kernel : node.catalog.list(user)) {
+  for (const Catalog::Entry& kernel : node.catalog.list(client.owner)) {
     for (const DeviceKind kind : kDeviceKinds) {
       if (const Code* code = kernel->code_for(kind)) {
         viewer.own_families.insert(knowledge::family_key(code->hash, kernel->name, kind));
@@ -171,12 +172,12 @@ struct Request {
 
 }  // namespace
 
-void ask_models(Node& node, uid_t user, const wire::AskModel& request, std::string text,
+void ask_models(Node& node, const Identity& client, const wire::AskModel& request, std::string text,
                 Trainer::Reply reply) {
   const ModelVerb verb = request.verb;
-  if (verb >= ModelVerb::export_file && !is_operator(user)) {
+  if (verb >= ModelVerb::export_file && !node.tenants.is_operator(client)) {
     reply(fail(COTENANT_DENIED,
-               "only the user who runs the daemon may export, import, reset or pause its models"));
+               "only an operator of the daemon may export, import, reset or pause its models"));
     return;
   }
   if (verb != ModelVerb::import_file && text.size() > kMaxTextBytes) {
@@ -190,7 +191,7 @@ void ask_models(Node& node, uid_t user, const wire::AskModel& request, std::stri
   node.trainer.ask(Request{verb,
                            request.devices,
                            std::move(text),
-                           viewer_of(node, user),
+                           viewer_of(node, client),
                            &node.devices,
                            {node.options.model, !engine.observing()}},
                    std::move(reply));

@@ -7,7 +7,7 @@ namespace ct::daemon {
 
 // Checks the user's right to it, and leaves the work to the trainer's thread. `reply` is called
 // once, perhaps before this returns.
-void ask_models(Node& node, uid_t user, const wire::AskModel& request, std::string text,
+void ask_models(Node& node, const Identity& client, const wire::AskModel& request, std::string text,
                 Trainer::Reply reply);
 
 }  // namespace ct::daemon

@@ -4,16 +4,15 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "knowledge/model_file.hpp"
 #include "knowledge/testing/sealed.hpp"
 #include "os/file.hpp"
+#include "store/state_folder.hpp"
 
 namespace ct::daemon {
 namespace {
 
-namespace fs = std::filesystem;
 using knowledge::Evidence;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -31,61 +30,63 @@ Evidence evidence_of(std::uint32_t rows, const knowledge::DeviceType& type = kTy
 
 class ModelStoreTest : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_TRUE(open().save(evidence_of(2))); }
+  void SetUp() override {
+    ModelStore store = open();
+    ASSERT_FALSE(store.load());
+    ASSERT_TRUE(store.save(evidence_of(2)));
+  }
 
   ModelStore open() const { return {folder.path(), kType}; }
-  static std::string read(const std::string& file) {
-    return os::read_file(file, 1U << 20U).value();
+
+  std::string read(const std::string& row) const {
+    std::string bytes = "(missing)";
+    EXPECT_TRUE(state.database->run("SELECT file FROM models WHERE name = ?", {row},
+                                    [&](store::Row found) { bytes = found.text(); }));
+    return bytes;
+  }
+
+  void write(const std::string& bytes) const {
+    ASSERT_TRUE(state.database->run("INSERT OR REPLACE INTO models VALUES (?, ?)",
+                                    {name, store::Blob{bytes}}));
   }
 
   const os::TempFolder folder = os::TempFolder::create().value();
-  const std::string path = open().path();
+  const store::StateFolder state = store::StateFolder::open(folder.path()).value();
+  const std::string name = open().name();
 };
 
-TEST_F(ModelStoreTest, EachTypeHasAFileOfItsOwn) {
-  EXPECT_EQ(fs::path(path).parent_path(), folder.path() + "/models");
+TEST_F(ModelStoreTest, EachTypeHasARowOfItsOwn) {
   EXPECT_EQ(open().load()->rows(), 2);
-  EXPECT_NE(ModelStore(folder.path(), {"cuda", "Card/../1", 4}).path(), path);
-  EXPECT_NE(ModelStore(folder.path(), {"cuda", "card 1", 8}).path(), path);
+  EXPECT_FALSE(ModelStore(folder.path(), {"cuda", "Card/../1", 4}).load());
+  EXPECT_FALSE(ModelStore(folder.path(), {"cuda", "card 1", 8}).load());
 }
 
-TEST_F(ModelStoreTest, EveryDamagedFileIsKeptUnderANameOfItsOwn) {
-  const std::vector<std::string> damaged{read(path).substr(0, 50), "", "garbage",
+TEST_F(ModelStoreTest, EveryDamagedModelIsKeptUnderANameOfItsOwn) {
+  const std::vector<std::string> damaged{read(name).substr(0, 50), "", "garbage",
                                          encode(evidence_of(1, {"cpu", "other", 2}))};
   for (const std::string& bytes : damaged) {
-    ASSERT_TRUE(os::write_file(path, {bytes}));
+    write(bytes);
     ModelStore store = open();
     EXPECT_FALSE(store.load());
     EXPECT_THAT(store.problems(), ElementsAre(HasSubstr(".damaged-")));
     EXPECT_TRUE(store.save(evidence_of(1)));
   }
-  for (std::size_t i = 0; i < damaged.size(); ++i) {
-    EXPECT_EQ(read(fmt::format("{}.damaged-{}", path, i + 1)), damaged[i]);
-  }
+  for (std::size_t i = 0; i < damaged.size(); ++i)
+    EXPECT_EQ(read(fmt::format("{}.damaged-{}", name, i + 1)), damaged[i]);
 }
 
-TEST_F(ModelStoreTest, ANewerFileIsNeverReplaced) {
-  const std::string newer = knowledge::testing::of_a_later_version(read(path));
-  ASSERT_TRUE(os::write_file(path, {newer}));
+TEST_F(ModelStoreTest, ANewerModelIsNeverReplaced) {
+  const std::string newer = knowledge::testing::of_a_later_version(read(name));
+  write(newer);
   ModelStore store = open();
   EXPECT_FALSE(store.load());
   EXPECT_FALSE(store.save(evidence_of(1)));
   EXPECT_THAT(store.problems(), ElementsAre(HasSubstr("version 99")));
-  EXPECT_EQ(read(path), newer);
-}
-
-TEST_F(ModelStoreTest, ASecondDaemonReadsButDoesNotWrite) {
-  ModelStore first = open();
-  ModelStore second = open();
-  ASSERT_TRUE(first.load());
-  EXPECT_TRUE(second.load());
-  EXPECT_FALSE(second.save(evidence_of(1)));
-  EXPECT_THAT(second.problems(), ElementsAre(HasSubstr("--state")));
-  EXPECT_TRUE(first.save(evidence_of(3)));
+  EXPECT_EQ(read(name), newer);
 }
 
 TEST_F(ModelStoreTest, AWriteThatFailsHalfwayLosesNothing) {
-  const std::string stored = read(path);
+  const std::string stored = read(name);
   ModelStore store = open();
   ASSERT_TRUE(store.load());
   std::signal(SIGXFSZ, SIG_IGN);
@@ -96,18 +97,10 @@ TEST_F(ModelStoreTest, AWriteThatFailsHalfwayLosesNothing) {
   const bool saved = store.save(evidence_of(8)).has_value();
   ::setrlimit(RLIMIT_FSIZE, &usual);
   EXPECT_FALSE(saved);
-  EXPECT_EQ(read(path), stored);
+  EXPECT_EQ(read(name), stored);
   EXPECT_THAT(store.problems(), ElementsAre(HasSubstr("cannot write")));
   EXPECT_TRUE(store.save(evidence_of(8)));
   EXPECT_THAT(store.problems(), IsEmpty());
-}
-
-// In a container, the next daemon has the same process id as the one that was killed.
-TEST_F(ModelStoreTest, WhatAKilledDaemonLeftHalfWrittenIsRemoved) {
-  ASSERT_TRUE(os::write_file(fmt::format("{}.{}.partial", path, ::getpid()), {"half"}));
-  ModelStore store = open();
-  EXPECT_TRUE(store.load());
-  EXPECT_TRUE(store.save(evidence_of(3)));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // One device's model, as far as one user may see it, with a name for each work.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,13 +11,19 @@
 
 namespace ct::daemon {
 
-// A tenant sees built-in kernels, and the code that it has added itself, whoever ran it.
+// A tenant sees built-in kernels, its own named commands, and the code that it has added itself,
+// whoever ran it.
 struct Viewer {
   bool is_operator = false;
   std::set<WorkKey> own_families;
+  std::string command_tag;
 
   bool sees(const knowledge::WorkLabel& label) const {
-    return is_operator || label.builtin || own_families.contains(label.family);
+    const auto is_own_command = [&](DeviceKind kind) {
+      return knowledge::family_key(command_tag, label.kernel, kind) == label.family;
+    };
+    return is_operator || label.builtin || own_families.contains(label.family) ||
+           std::ranges::any_of(kDeviceKinds, is_own_command);
   }
 };
 

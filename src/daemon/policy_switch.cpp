@@ -56,7 +56,7 @@ Result<void> PolicySwitch::start_programs(std::string_view spec, const std::stri
   CT_ASSIGN(const external::Command command, external::parse_command(spec, folder));
   const external::Namer names = [&jobs = dispatcher_.jobs()](const JobView& job) {
     const JobRecord& record = jobs.at(job.id).record;
-    return external::JobNames{record.kernel, record.client->tenant};
+    return external::JobNames{record.kernel, record.client->tenant->name};
   };
   candidate_spec_ = command.spec;
   for (DeviceIndex device = 0; device < devices_.size(); ++device) {

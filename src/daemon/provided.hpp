@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/signature.hpp"
+#include "daemon/charge.hpp"
 #include "os/fd.hpp"
 #include "wire/messages.hpp"
 
@@ -53,6 +54,7 @@ struct Arena {
   bool on_card = false;  // resident on a device with memory of its own
   Copy copy = Copy::same_as_host;
   Holders holders;
+  std::array<Charge, 3> charges;  // its tenant's count, memory, and memory on the card
 };
 
 Error lost_contents_error();

@@ -1,8 +1,8 @@
-// Accepts connections, up to a limit.
+// Accepts connections, up to limits that always leave the operator a way in.
 #pragma once
 
+#include <map>
 #include <memory>
-#include <unordered_map>
 
 #include "daemon/connection.hpp"
 
@@ -10,23 +10,21 @@ namespace ct::daemon {
 
 class Server {
  public:
-  static constexpr std::size_t kMaxClients = 1024;
+  Server(Node& node, os::Poller& poller) : node_(node), poller_(poller) {}
 
-  Server(Node& node, os::Poller& poller, int listener)
-      : node_(node), poller_(poller), listener_(listener) {}
-
-  Result<void> start();
+  Result<void> start(Endpoints& endpoints);
 
  private:
-  os::Poller::Turn accept_one();
+  os::Poller::Turn accept_one(int listener, const std::string& socket_tenant);
+  Result<void> admit(os::Fd& socket, const std::string& socket_tenant);
+  bool evict_one();
+  void drop_those_of(const std::string& socket_tenant);
 
   Node& node_;
   os::Poller& poller_;
-  int listener_;
-  os::Fd spare_;  // given up to turn a client away when no descriptor is left
+  os::Fd spare_;  // given up to answer a client when no descriptor is left
   std::uint64_t last_client_ = 0;
-  std::unordered_map<ClientId, std::shared_ptr<Connection>> connections_;
-  os::Poller::Watch watch_;
+  std::map<ClientId, std::shared_ptr<Connection>> connections_;
 };
 
 }  // namespace ct::daemon

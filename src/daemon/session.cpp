@@ -1,10 +1,13 @@
 #include "daemon/session.hpp"
 
+#include "core/text.hpp"
+
 namespace ct::daemon {
 
 using wire::CallState;
 
-Result<std::shared_ptr<Session>> Session::create(ClientId id, Identity identity) {
+Result<std::shared_ptr<Session>> Session::create(ClientId id,
+                                                 std::shared_ptr<const Identity> identity) {
   CT_ASSIGN(os::Fd area_fd, os::create_shared_memory("cotenant-client", sizeof(wire::ClientArea)));
   CT_ASSIGN(os::Mapping area, os::Mapping::shared(area_fd.get(), sizeof(wire::ClientArea)));
   CT_ASSIGN(os::Fd doorbell, os::make_eventfd());
@@ -12,14 +15,23 @@ Result<std::shared_ptr<Session>> Session::create(ClientId id, Identity identity)
                                    std::move(doorbell));
 }
 
-Session::Session(ClientId id, Identity identity, os::Fd area_fd, os::Mapping area, os::Fd doorbell)
+Session::Session(ClientId id, std::shared_ptr<const Identity> identity, os::Fd area_fd,
+                 os::Mapping area, os::Fd doorbell)
     : id_(id),
-      identity_(std::make_shared<Identity>(std::move(identity))),
+      identity_(std::move(identity)),
       area_fd_(std::move(area_fd)),
       area_(std::move(area)),
       doorbell_(std::move(doorbell)),
       requests_(this->area().requests),
-      outcomes_(this->area().outcomes) {}
+      outcomes_(this->area().outcomes) {
+  this->area().intact.store(1);
+}
+
+Result<void> Session::check_rings() const {
+  if (area().intact.load() == 1 && !requests_.is_broken()) return {};
+  return fail(COTENANT_INVALID,
+              "the memory that it shares with the daemon was overwritten or wiped");
+}
 
 void Session::deliver(const wire::Outcome& outcome) {
   if (closed) return;
@@ -90,23 +102,35 @@ Result<std::shared_ptr<Arena>> Session::find_arena(ArenaId arena) const {
   return found->second;
 }
 
-Result<void> Session::check_room_for(std::uint64_t arena_bytes) const {
-  const std::uint64_t limit = os::physical_memory_bytes();
-  std::uint64_t held_bytes = 0;
-  for (const auto& [id, arena] : arenas) held_bytes += arena->bytes;
-  if (arena_bytes > limit - held_bytes) {
-    return fail(
-        COTENANT_LIMIT,
-        "a client's buffers may take this machine's {} of memory, and {} are taken; destroy "
-        "some before asking for {}",
-        format_bytes(limit), format_bytes(held_bytes), format_bytes(arena_bytes));
-  }
-  if (arenas.size() >= kMaxArenas) {
+Result<void> Session::add(const std::shared_ptr<Arena>& arena, std::uint64_t most_per_tenant) {
+  Tenant& payer = tenant();
+  const auto check = [&](std::uint64_t held, std::uint64_t limit,
+                         const char* where) -> Result<void> {
+    if (arena->bytes <= limit - std::min(held, limit)) return {};
     return fail(COTENANT_LIMIT,
-                "a client has at most {} arenas, and each buffer on a device takes one; use slices "
-                "of fewer buffers",
-                kMaxArenas);
+                "the buffers of tenant '{}' may take {} of {}, and {} are taken; destroy some "
+                "before asking for {}",
+                payer.name, format_bytes(limit), where, format_bytes(held),
+                format_bytes(arena->bytes));
+  };
+  const std::uint64_t machine = os::physical_memory_bytes();
+  CT_TRY(check(payer.arena_bytes, std::min(payer.rules.memory_bytes.value_or(machine), machine),
+               "memory"));
+  if (arena->on_card && payer.rules.gpu_memory_bytes) {
+    CT_TRY(check(payer.card_bytes[arena->resident_on], *payer.rules.gpu_memory_bytes,
+                 "a card's memory"));
   }
+  if (arenas.size() >= kMaxArenas || payer.arenas >= most_per_tenant) {
+    return fail(COTENANT_LIMIT,
+                "a client has at most {} arenas and a tenant {}, and each buffer on a device takes "
+                "one; use "
+                "slices of fewer buffers",
+                kMaxArenas, most_per_tenant);
+  }
+  arena->charges = {
+      Charge(payer.arenas, 1), Charge(payer.arena_bytes, arena->bytes),
+      arena->on_card ? Charge(payer.card_bytes[arena->resident_on], arena->bytes) : Charge()};
+  arenas.emplace(arena->id, arena);
   return {};
 }
 

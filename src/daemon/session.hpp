@@ -1,40 +1,38 @@
 // One connected client, and all that it owns.
 #pragma once
 
-#include <sys/socket.h>
-
 #include <deque>
 #include <memory>
 #include <optional>
 #include <unordered_map>
 
 #include "daemon/provided.hpp"
+#include "daemon/tenant.hpp"
 #include "os/memory.hpp"
 #include "wire/client_area.hpp"
 
 namespace ct::daemon {
-
-struct Identity {
-  ucred peer{};        // from the socket, never from what the client says
-  std::string tenant;  // that user's name
-  std::string label;   // the client's own word for itself
-};
 
 // Its jobs keep it alive after the connection has closed, until their work has really stopped.
 class Session {
  public:
   static constexpr std::size_t kMaxArenas = 1024;
 
-  static Result<std::shared_ptr<Session>> create(ClientId id, Identity identity);
-  Session(ClientId id, Identity identity, os::Fd area_fd, os::Mapping area, os::Fd doorbell);
+  static Result<std::shared_ptr<Session>> create(ClientId id,
+                                                 std::shared_ptr<const Identity> identity);
+  Session(ClientId id, std::shared_ptr<const Identity> identity, os::Fd area_fd, os::Mapping area,
+          os::Fd doorbell);
 
   ClientId id() const { return id_; }
   const std::shared_ptr<const Identity>& identity() const { return identity_; }
-  uid_t uid() const { return identity_->peer.uid; }
+  Tenant& tenant() const { return *identity_->tenant; }
 
   wire::ClientArea& area() const { return area_.as<wire::ClientArea>(); }
   int area_fd() const { return area_fd_.get(); }
   int doorbell_fd() const { return doorbell_.get(); }
+
+  // An error means that the client has overwritten or wiped them.
+  Result<void> check_rings() const;
 
   bool next_request(wire::Request& request) { return requests_.pop(request); }
 
@@ -56,7 +54,8 @@ class Session {
   Result<void> pin(const std::shared_ptr<const Kernel>& kernel);
 
   Result<std::shared_ptr<Arena>> find_arena(ArenaId arena) const;
-  Result<void> check_room_for(std::uint64_t arena_bytes) const;
+  // Charges it to the tenant, unless that would pass a limit.
+  Result<void> add(const std::shared_ptr<Arena>& arena, std::uint64_t most_per_tenant);
 
   bool closed = false;
   std::unordered_map<KernelId, std::shared_ptr<const Kernel>> kernels;  // that it has looked up
@@ -64,6 +63,7 @@ class Session {
   std::unordered_map<std::uint32_t, JobId> jobs;  // by the client's token
   std::optional<JobId> stream;                    // the job that serves its lane
   std::uint32_t lane_losses = 0;                  // unexplained, since a stream last ended well
+  std::uint32_t lane_hangs = 0;                   // since then too
 
  private:
   ClientId id_;

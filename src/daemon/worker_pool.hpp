@@ -30,11 +30,9 @@ class WorkerPool {
     std::function<void(const WorkerKey&, WorkerProcess&, int)> on_exit;
   };
 
-  WorkerPool(os::Poller& poller, const std::vector<DeviceEntry>& devices, Observer observer)
-      : poller_(poller), devices_(devices), observer_(std::move(observer)) {}
-
-  // Kills them all, and waits a while for them to end.
-  ~WorkerPool();
+  WorkerPool(os::Poller& poller, launch::Launcher& launcher,
+             const std::vector<DeviceEntry>& devices, Observer observer)
+      : poller_(poller), launcher_(launcher), devices_(devices), observer_(std::move(observer)) {}
 
   Result<void> adopt(const WorkerKey& key, std::shared_ptr<WorkerProcess> worker);
 
@@ -44,12 +42,9 @@ class WorkerPool {
 
   void kill_those_of(ClientId client) const;
 
-  // Call after SIGCHLD. Each child that is no worker is first offered to `reap_other`, which says
-  // whether it has collected it.
-  void reap(const std::function<bool(pid_t)>& reap_other);
-
  private:
   os::Poller& poller_;
+  launch::Launcher& launcher_;
   const std::vector<DeviceEntry>& devices_;
   Observer observer_;
   std::map<WorkerKey, std::shared_ptr<WorkerProcess>> workers_;

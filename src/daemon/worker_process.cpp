@@ -1,12 +1,11 @@
 #include "daemon/worker_process.hpp"
 
 #include <sys/epoll.h>
-#include <sys/socket.h>
 
 #include <csignal>
 
+#include "core/text.hpp"
 #include "daemon/session.hpp"
-#include "os/process.hpp"
 
 namespace ct::daemon {
 namespace {
@@ -14,57 +13,51 @@ namespace {
 constexpr std::size_t kMaxMessageBytes = 1U << 20U;
 constexpr int kMessagesPerTurn = 16;
 
-// All that another user's worker sees of the daemon's environment: what it takes to open a device.
-std::vector<std::string> device_environment() {
+// Another user's worker sees only what it takes to open a device.
+std::vector<std::string> environment_for(const std::optional<User>& user) {
+  const auto is_needed = [](std::string_view entry) {
+    return entry.starts_with("CUDA_") || entry.starts_with("COTENANT_CUDA_") ||
+           entry.starts_with("PATH=") || entry.starts_with("LD_LIBRARY_PATH=");
+  };
   std::vector<std::string> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    for (const char* prefix : {"CUDA_", "COTENANT_CUDA_", "PATH=", "LD_LIBRARY_PATH="}) {
-      if (std::string_view(*entry).starts_with(prefix)) kept.emplace_back(*entry);
-    }
+    if (!user || user->uid == ::geteuid() || is_needed(*entry)) kept.emplace_back(*entry);
   }
   return kept;
 }
 
 }  // namespace
 
-Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(const DeviceEntry& device,
+Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(launch::Launcher& launcher,
+                                                            const DeviceEntry& device,
                                                             const Session* owner) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return os::system_error("create a socket for a worker");
-  }
-  Parts parts{.kind = device.info.kind, .socket = os::Fd(ends[0])};
-  const os::Fd their_socket(ends[1]);
+  CT_ASSIGN(auto ends, os::make_socket_pair());
+  Parts parts{.kind = device.info.kind, .socket = std::move(ends.first)};
   CT_ASSIGN(const os::Fd area,
             os::create_shared_memory("cotenant-worker", sizeof(wire::WorkerArea)));
   CT_ASSIGN(parts.area, os::Mapping::shared(area.get(), sizeof(wire::WorkerArea)));
   CT_ASSIGN(parts.doorbell, os::make_eventfd());
-  CT_ASSIGN(const os::Fd no_input, os::open_null());
 
-  // Through /proc, workers stay of the daemon's own release when the program file is replaced.
-  os::SpawnOptions options{.argv = device.worker_arguments,
-                           .program = "/proc/self/exe",
-                           .fds = {{STDIN_FILENO, no_input.get()},
-                                   {wire::kWorkerSocketFd, their_socket.get()},
-                                   {wire::kWorkerAreaFd, area.get()},
-                                   {wire::kWorkerDoorbellFd, parts.doorbell.get()}},
-                           .own_session = true,
-                           .signal_on_parent_death = SIGKILL};
+  launch::Request request{
+      .recipe = {.argv = device.worker_arguments},
+      .is_worker = true,
+      .fd_numbers = {wire::kWorkerSocketFd, wire::kWorkerAreaFd, wire::kWorkerDoorbellFd}};
+  std::vector<int> fds{ends.second.get(), area.get(), parts.doorbell.get()};
   if (owner != nullptr) {
-    options.fds.emplace_back(wire::kWorkerClientAreaFd, owner->area_fd());
-    const ucred& user = owner->identity()->peer;
-    if (user.uid != ::geteuid() && ::geteuid() == 0) {
-      options.credentials = {user.uid, user.gid};
-      options.environment = device_environment();
-    }
+    request.fd_numbers.push_back(wire::kWorkerClientAreaFd);
+    fds.push_back(owner->area_fd());
+    request.user = owner->identity()->user;
+    if (device.info.kind == DeviceKind::cpu)
+      request.memory_bytes = owner->tenant().rules.memory_bytes.value_or(0);
   }
-  CT_ASSIGN(parts.pid, os::spawn(options));
+  request.recipe.environment = environment_for(request.user);
+  CT_ASSIGN(parts.process, launcher.launch(std::move(request), fds));
   return std::make_shared<WorkerProcess>(std::move(parts));
 }
 
 WorkerProcess::WorkerProcess(Parts parts)
     : kind_(parts.kind),
-      pid_(parts.pid),
+      process_(std::move(parts.process)),
       channel_(std::move(parts.socket), kMaxMessageBytes),
       area_(std::move(parts.area)),
       doorbell_(std::move(parts.doorbell)) {}
@@ -85,7 +78,8 @@ Result<void> WorkerProcess::await_ready(Nanos timeout, DeviceInfo& info,
   return {};
 }
 
-Result<void> WorkerProcess::watch(os::Poller& poller, std::function<void()> on_reports) {
+Result<void> WorkerProcess::watch(os::Poller& poller, std::function<void()> on_reports,
+                                  std::function<void(int)> on_exit) {
   using Turn = os::Poller::Turn;
   CT_ASSIGN(channel_watch_, poller.watch(channel_.fd(), EPOLLIN | EPOLLOUT, [this] {
     channel_.flush();
@@ -97,7 +91,13 @@ Result<void> WorkerProcess::watch(os::Poller& poller, std::function<void()> on_r
     return Turn::done;
   };
   CT_ASSIGN(doorbell_watch_, poller.watch(doorbell_.get(), EPOLLIN, on_ring));
-  return {};
+  return process_->watch(poller, [this, on_exit = std::move(on_exit)](const launch::End& end) {
+    read_messages();
+    if (!end.start_error.empty())
+      start_error_ = {COTENANT_SYSTEM, "its worker did not start: " + end.start_error};
+    abandon();
+    on_exit(end.status.value_or(SIGKILL));
+  });
 }
 
 bool WorkerProcess::read_messages() {
@@ -111,6 +111,7 @@ bool WorkerProcess::read_messages() {
 
 void WorkerProcess::handle(const wire::Message& message) {
   if (const auto started = message.as<wire::Started>()) {
+    if (ready_since_ == Nanos{}) ready_since_ = os::now();
     ready_ = started->status == COTENANT_OK;
     if (!ready_)
       start_error_ = {wire::failure_status(started->status), printable(started->text, 2000)};
@@ -165,7 +166,6 @@ void WorkerProcess::transfer(const wire::Transfer& request, TransferDone done) {
 }
 
 void WorkerProcess::abandon() {
-  ended_ = true;
   const Error error = start_error_.value_or(
       Error{COTENANT_DEVICE_LOST, "the GPU worker restarted during the transfer; try again"});
   for (const TransferDone& done : std::exchange(transfers_, {})) done(fail(error));
@@ -214,9 +214,7 @@ bool WorkerProcess::next_report(SlotIndex slot, wire::Report& report) {
 }
 
 void WorkerProcess::kill() {
-  if (killed_ || ended_) return;  // its id may be another process's by now
-  ::kill(-pid_, SIGKILL);
-  killed_ = true;
+  if (!std::exchange(killed_, true)) process_->kill();
 }
 
 }  // namespace ct::daemon

@@ -11,6 +11,7 @@
 
 #include "daemon/daemon.hpp"
 #include "daemon/provided.hpp"
+#include "launch/launcher.hpp"
 #include "os/memory.hpp"
 #include "os/poller.hpp"
 #include "wire/channel.hpp"
@@ -24,7 +25,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
  public:
   struct Parts {
     DeviceKind kind;
-    pid_t pid;
+    std::unique_ptr<launch::Process> process;
     os::Fd socket;
     os::Mapping area;
     os::Fd doorbell;
@@ -32,24 +33,27 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   using TransferDone = std::function<void(const Result<void>&)>;
 
   // With an `owner`, it runs that client's work only, under its user.
-  static Result<std::shared_ptr<WorkerProcess>> start(const DeviceEntry& device,
+  static Result<std::shared_ptr<WorkerProcess>> start(launch::Launcher& launcher,
+                                                      const DeviceEntry& device,
                                                       const Session* owner);
   explicit WorkerProcess(Parts parts);
-
-  pid_t pid() const { return pid_; }
 
   // Blocks for the worker's first message. Even one that cannot open its device may say how many
   // devices of its kind there are.
   Result<void> await_ready(Nanos timeout, DeviceInfo& info, std::uint64_t& devices_of_kind);
 
-  // From now on reads the worker's messages, and calls `on_reports` when it rings.
-  Result<void> watch(os::Poller& poller, std::function<void()> on_reports);
+  // From now on reads the worker's messages, and calls `on_reports` when it rings. `on_exit` is
+  // given the status as waitpid gives it, once all that the worker started is gone, and may destroy
+  // it.
+  Result<void> watch(os::Poller& poller, std::function<void()> on_reports,
+                     std::function<void(int)> on_exit);
 
   // Reads whatever has arrived. False if there is more.
   bool read_messages();
 
   // Whether it has opened its device; and if it could not, why.
   bool ready() const { return ready_; }
+  Nanos ready_since() const { return ready_since_; }
   const std::optional<Error>& start_error() const { return start_error_; }
 
   // These send nothing that the worker already has.
@@ -59,9 +63,6 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   void drop(ArenaId arena);
 
   void transfer(const wire::Transfer& request, TransferDone done);
-
-  // Once it has ended: fails the transfers in hand, and marks what only the device had as lost.
-  void abandon();
 
   std::uint32_t open_cursor(GroupRange groups);
   void close_cursor(std::uint32_t cursor) { free_cursors_.push_back(cursor); }
@@ -76,7 +77,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   std::string message_of(SlotIndex slot) const { return area().slots.at(slot).message.get(); }
   int crash_of(SlotIndex slot) const { return area().slots.at(slot).crash.load(); }
 
-  // Kills it and whatever it started. The pool learns of its end from SIGCHLD.
+  // Kills it and whatever it started, as destroying this does too.
   void kill();
   bool killed() const { return killed_; }
 
@@ -94,9 +95,11 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   void send(const Fixed& fixed, std::string_view text = {}, std::initializer_list<int> fds = {});
   void handle(const wire::Message& message);
   void add_to(Holders& holders);
+  // Once it has ended: fails the transfers in hand, and marks what only the device had as lost.
+  void abandon();
 
   DeviceKind kind_;
-  pid_t pid_;
+  std::unique_ptr<launch::Process> process_;
   wire::Channel channel_;
   os::Mapping area_;
   os::Fd doorbell_;
@@ -104,8 +107,8 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   os::Poller::Watch doorbell_watch_;
 
   bool ready_ = false;
+  Nanos ready_since_{};
   bool killed_ = false;
-  bool ended_ = false;
   std::optional<Error> start_error_;
   std::uint64_t messages_sent_ = 0;
   std::unordered_set<KernelId> kernels_;

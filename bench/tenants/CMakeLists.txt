@@ -1,0 +1,8 @@
+add_library(bench_stamp MODULE stamp.c)
+target_include_directories(bench_stamp PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(bench_stamp PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_executable(bench_tenants main.cpp lab.cpp crowd.cpp spooler.cpp fairness.cpp)
+target_link_libraries(bench_tenants PRIVATE ct_client)
+target_include_directories(bench_tenants PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(bench_tenants cotenant bench_stamp)

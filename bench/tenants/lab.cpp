@@ -1,0 +1,68 @@
+#include "bench/tenants/lab.hpp"
+
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "bench/support.hpp"
+#include "core/text.hpp"
+#include "os/fd.hpp"
+
+namespace ct::bench {
+
+Result<std::unique_ptr<Lab>> Lab::open(const std::map<std::string, std::string>& tenants) {
+  CT_ASSIGN(os::TempFolder folder, os::TempFolder::create());
+  auto lab = std::make_unique<Lab>(std::move(folder));
+  std::string yaml = "gpus: false\ntenants:\n";
+  for (const auto& [name, rules] : tenants) {
+    yaml += fmt::format("  {}: {{socket: '{}', commands: true, {}{}}}\n", name, lab->path(name),
+                        ::geteuid() == 0 ? "run_as: 65534, " : "", rules);
+  }
+  ::chmod(lab->path("").c_str(), 0711);
+  CT_TRY(os::write_file(lab->path("config.yaml"), {yaml}));
+  CT_TRY(lab->start());
+  return lab;
+}
+
+Lab::~Lab() {
+  if (pid_ == 0) return;
+  ::kill(pid_, SIGTERM);
+  os::wait_for_exit(pid_);
+}
+
+Result<void> Lab::start() {
+  CT_ASSIGN(auto ready, os::make_pipe());
+  CT_ASSIGN(const os::Fd quiet, os::open_null());
+  CT_ASSIGN(pid_,
+            os::spawn({.argv = {sibling_program("cotenant"), "serve", "--personal", "--config",
+                                path("config.yaml"), "--state", path("state"), "--ready-fd", "3"},
+                       .fds = {{STDERR_FILENO, quiet.get()}, {3, ready.second.get()}},
+                       .environment = {"COTENANT_SOCKET=" + path("socket")},
+                       .signal_on_parent_death = SIGTERM}));
+  ready.second = {};
+  if (!os::read_to_end(ready.first).empty()) return {};
+  return fail(COTENANT_SYSTEM, "the daemon did not start; see whether `cotenant serve` does");
+}
+
+void Lab::kill() {
+  ::kill(pid_, SIGKILL);
+  os::wait_for_exit(std::exchange(pid_, 0));
+}
+
+Result<std::string> Lab::cotenant(std::vector<std::string> arguments,
+                                  const std::string& socket) const {
+  arguments.insert(arguments.begin(), sibling_program("cotenant"));
+  CT_ASSIGN(os::Output output, os::run({.argv = std::move(arguments),
+                                        .environment = {"COTENANT_SOCKET=" + path(socket)},
+                                        .folder = path("")}));
+  if (output.status == 0) return std::move(output.text);
+  return fail(COTENANT_SYSTEM, "{}", printable(output.text, 500));
+}
+
+Result<double> Lab::peak_megabytes() const {
+  CT_ASSIGN(const std::string status,
+            os::read_file(fmt::format("/proc/{}/status", pid_), 1U << 16U));
+  return std::stod(status.substr(status.find("VmHWM:") + 6)) * 1024 / 1e6;
+}
+
+}  // namespace ct::bench

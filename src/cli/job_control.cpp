@@ -1,0 +1,135 @@
+// wait, cancel, logs and why.
+#include <array>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/patient_control.hpp"
+#include "cli/query.hpp"
+#include "core/id_ranges.hpp"
+#include "core/text.hpp"
+#include "os/file.hpp"
+
+namespace ct::cli {
+namespace {
+
+using wire::JobVerb;
+
+constexpr Nanos kLongPatience = std::chrono::seconds(60);
+constexpr Nanos kShortPatience = std::chrono::seconds(10);
+constexpr Nanos kFollowGap = std::chrono::milliseconds(50);
+
+struct ControlOptions {
+  std::vector<std::string> ids;
+  std::string id;
+  bool json = false;
+  bool all = false;
+  bool follow = false;
+};
+
+Result<Json> ask(JobVerb verb, const std::vector<std::string>& words, Nanos patience) {
+  CT_ASSIGN(const IdRanges ids, IdRanges::parse(join(words, ",")));
+  CT_ASSIGN(const std::string reply, PatientControl(patience).ask([&](client::Control& daemon) {
+    return daemon.tell(wire::AskJobs{.verb = verb}, ids.text());
+  }));
+  return Json::parse(reply);
+}
+
+std::string state_in_words(const Json& job) {
+  const std::string state = cell(job["state"]);
+  const char* verb = state == "failed"                         ? ""
+                     : state == "cancelled" || state == "lost" ? "was "
+                                                               : "is ";
+  return fmt::format("job {} {}{}", cell(job["id"]), verb, state);
+}
+
+Result<int> wait(const ControlOptions& options) {
+  CT_ASSIGN(const Json outcome, ask(JobVerb::wait, options.ids, kLongPatience));
+  if (options.json) print_json(outcome);
+  for (const Json& job : outcome["jobs"])
+    fmt::print(stderr, "cotenant: {}: {}\n", state_in_words(job), cell(job["error"]));
+  const auto not_done = outcome["not_done"].get<std::uint64_t>();
+  if (not_done > outcome["jobs"].size()) {
+    fmt::print(stderr, "cotenant: {} more are not done; see `cotenant ps --all`\n",
+               not_done - outcome["jobs"].size());
+  }
+  return not_done == 0 ? 0 : 1;
+}
+
+Result<int> cancel(const ControlOptions& options) {
+  if (options.all == !options.ids.empty())
+    return fail(COTENANT_INVALID, "give either the ids of jobs, or --all");
+  CT_ASSIGN(const Json outcome,
+            ask(options.all ? JobVerb::cancel_own : JobVerb::cancel, options.ids, kShortPatience));
+  if (options.json) print_json(outcome);
+  if (outcome["had_ended"] != 0)
+    fmt::print(stderr, "cotenant: {} of them had already ended\n", cell(outcome["had_ended"]));
+  return 0;
+}
+
+Result<int> why(const ControlOptions& options) {
+  CT_ASSIGN(const Json job, ask(JobVerb::why, {options.id}, kShortPatience));
+  if (options.json) {
+    print_json(job);
+  } else {
+    fmt::print("{}: {}\n", state_in_words(job), cell(job["reason"]));
+  }
+  return 0;
+}
+
+Result<void> copy_rest(const os::Fd& log) {
+  std::array<char, 1U << 16U> bytes;
+  while (true) {
+    const ssize_t got = ::read(log.get(), bytes.data(), bytes.size());
+    if (got < 0) return os::system_error("read the log");
+    if (got == 0) return {};
+    CT_TRY(os::write_all(STDOUT_FILENO, {bytes.data(), static_cast<std::size_t>(got)}));
+  }
+}
+
+Result<int> logs(const ControlOptions& options) {
+  PatientControl control(kLongPatience);
+  for (os::Fd log;; std::this_thread::sleep_for(kFollowGap)) {
+    // The state first: whatever an ended job printed is in the file by then.
+    CT_ASSIGN(wire::Message reply, control.ask([&](client::Control& daemon) {
+      return daemon.exchange<wire::Done>(wire::AskJobs{.verb = log ? JobVerb::why : JobVerb::log},
+                                         options.id);
+    }));
+    if (!reply.fds.empty()) log = std::move(reply.fds.front());
+    if (log) CT_TRY(copy_rest(log));
+    const Json job = Json::parse(reply.body);
+    const bool waits = job["state"] == "waiting";
+    if (options.follow && (waits || job["state"] == "running")) continue;
+    if (waits)
+      fmt::print(stderr, "cotenant: job {} has not started; -f would wait for it\n",
+                 cell(job["id"]));
+    if (!job["error"].is_null())
+      fmt::print(stderr, "cotenant: {}: {}\n", state_in_words(job), cell(job["error"]));
+    return 0;
+  }
+}
+
+}  // namespace
+
+void declare_job_control(Command root) {
+  const auto options = std::make_shared<ControlOptions>();
+  const auto add = [&](const char* name, const char* summary) {
+    return root.add(name, summary).flag("--json", options->json, "Print JSON");
+  };
+  const char* ids = "Jobs' ids, or ranges such as 12-40";
+  add("wait", "Wait until jobs have ended; exit with 0 only if all are done")
+      .required("ID", options->ids, ids)
+      .run([options] { return wait(*options); });
+  add("cancel", "Cancel jobs; a running command gets SIGTERM, and later SIGKILL")
+      .option("ID", options->ids, ids)
+      .flag("--all", options->all, "All your jobs that have not ended")
+      .run([options] { return cancel(*options); });
+  root.add("logs", "Print what a submitted job has written to stdout and stderr")
+      .required("ID", options->id, "The job's id")
+      .flag("-f,--follow", options->follow, "Go on until it has ended")
+      .run([options] { return logs(*options); });
+  add("why", "Say why a job waits, or how it ended")
+      .required("ID", options->id, "The job's id")
+      .run([options] { return why(*options); });
+}
+
+}  // namespace ct::cli

@@ -1,0 +1,244 @@
+#include "daemon/commands.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "core/text.hpp"
+#include "daemon/command_launch.hpp"
+#include "daemon/log.hpp"
+#include "knowledge/work.hpp"
+#include "os/clock.hpp"
+#include "os/process.hpp"
+#include "store/tables.hpp"
+
+namespace ct::daemon {
+namespace {
+
+// How long an ended job's environment may stay on the disk.
+constexpr Nanos kTidyDelay = std::chrono::seconds(60);
+
+constexpr std::size_t kAttachedFds = 4;
+
+spool::Spool::Limits limits_of(const config::Config& config) {
+  return {config.history.jobs, config.history.log_bytes};
+}
+
+spool::Exit exit_of(const launch::End& end, const spool::Batch& batch) {
+  if (!end.status)
+    return {.error =
+                "the process that minded it was killed, and it was killed in turn; submit it again "
+                "if it should run"};
+  const int status = *end.status;
+  spool::Exit exit{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+                   end.start_error};
+  if (status == 0 || !exit.error.empty()) return exit;
+  exit.error = "it " + os::describe_exit(status);
+  if (end.out_of_memory)
+    exit.error +=
+        fmt::format(", after reaching its memory limit of {}", format_bytes(batch.memory_bytes));
+  return exit;
+}
+
+}  // namespace
+
+std::string command_tag(Owner owner) { return fmt::format("command of {}", raw(owner)); }
+
+Commands::Commands(const Parts& parts)
+    : parts_(parts), in_engine_(parts.devices.size()), spool_(*this, limits_of(parts.config)) {}
+
+void Commands::recover(spool::Saved saved) {
+  parts_.dispatcher.take_ids(raw(saved.last_id));
+  if (!saved.submissions.empty()) tidy_at_ = os::now() + kTidyDelay;
+  spool_.recover(std::move(saved));
+}
+
+void Commands::reconfigure() { spool_.set_limits(limits_of(parts_.config)); }
+
+void Commands::submit(spool::Submission submission, Recipe recipe,
+                      const spool::Spool::Accepted& accepted) {
+  submission.first = parts_.dispatcher.take_ids(submission.count);
+  spool_.submit(std::move(submission), std::move(recipe), accepted);
+}
+
+Result<JobId> Commands::submit_attached(spool::Submission submission, Attachment attachment) {
+  if (closing_)
+    return fail(COTENANT_NO_DAEMON, "the daemon is stopping; try again once it has been started");
+  if (attachment.fds.size() != kAttachedFds) {
+    return fail(
+        COTENANT_LIMIT,
+        "the daemon has no file descriptor left for the command's streams; try again later");
+  }
+  const JobId id = submission.first = parts_.dispatcher.take_ids(1);
+  attachments_.emplace(id, std::move(attachment));
+  spool_.submit(std::move(submission), {}, [](const auto& /*accepted*/) {});
+  return id;
+}
+
+void Commands::cancel(JobId id, std::string reason) {
+  if (spool_.find(id) != nullptr) spool_.stop(id, JobState::cancelled, std::move(reason));
+}
+
+Result<void> Commands::signal(JobId id, int number) {
+  const spool::Job* job = spool_.find(id);
+  if (job == nullptr || !job->batch->attached || number <= 0 || number >= NSIG) {
+    return fail(COTENANT_INVALID, "only a command of `cotenant run` takes signals");
+  }
+  const auto running = running_.find(id);
+  if (running == running_.end()) {
+    cancel(id, "it was interrupted");
+    return {};
+  }
+  if (number == SIGINT) spool_.excuse(id, JobState::cancelled, "it was interrupted");
+  running->second.process->signal(number);
+  return {};
+}
+
+Result<os::Fd> Commands::open_log(JobId id) const {
+  const spool::Job* job = spool_.find(id);
+  if (job == nullptr || job->batch->attached) {
+    return fail(COTENANT_NOT_FOUND, "job {} has no log, as it {}; only `cotenant submit` keeps one",
+                raw(id), job ? "had its caller's streams" : "is a kernel job");
+  }
+  if (job->progress.state == JobState::waiting) return os::Fd();
+  os::Fd file(::openat(parts_.logs, log_name(id).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
+  if (!file && errno != ENOENT) return os::system_error("open the log");
+  if (file || job->progress.log_bytes == 0) return file;
+  return fail(COTENANT_NOT_FOUND,
+              "the log of job {} has been removed, as a tenant's logs may take {} together",
+              raw(id), format_bytes(parts_.config.history.log_bytes));
+}
+
+// An array that asks for a kind of device is dealt out over all of that kind.
+std::optional<DeviceIndex> Commands::device_of(const spool::Job& job) const {
+  const std::vector<DeviceIndex> chosen = devices_named(parts_.devices, job.batch->device);
+  if (chosen.empty()) return std::nullopt;
+  return chosen[raw(job.id) % chosen.size()];
+}
+
+Nanos Commands::now() const { return os::now(); }
+spool::WallTime Commands::wall_time() const { return os::wall_time(); }
+
+void Commands::write(spool::Change change, Written done) {
+  const auto recipe = std::make_shared<Result<Recipe>>();
+  parts_.journal.write(
+      [change = std::move(change), recipe](store::Database& database) {
+        return store::apply(database, change, *recipe);
+      },
+      [done = std::move(done), recipe](const Result<void>& stored) {
+        done(stored ? std::move(*recipe) : fail(stored.error()));
+      });
+}
+
+TenantId Commands::tenant_named(const std::string& name) { return parts_.tenants.named(name).id; }
+
+std::optional<CommandSpec> Commands::spec_of(const spool::Job& job) {
+  const std::optional<DeviceIndex> device = device_of(job);
+  if (!device) return std::nullopt;
+  const spool::Batch& batch = *job.batch;
+  CommandSpec spec{job.id,      batch.tenant_id,    *device,
+                   batch.slots, batch.memory_bytes, batch.priority};
+  if (batch.name.empty() || batch.slots == 0) return spec;
+  const WorkKey family = knowledge::family_key(command_tag(batch.owner), batch.name,
+                                               parts_.devices[*device].info.kind);
+  spec.work = knowledge::work_key(family, batch.slots, 0);
+  if (!parts_.trainer.has_label(*spec.work))
+    parts_.trainer.label(*spec.work, {batch.name, family, batch.slots});
+  return spec;
+}
+
+void Commands::tell(const Event& event) {
+  if (const auto* queued = std::get_if<event::CommandQueued>(&event))
+    ++in_engine_[queued->command.device];
+  if (const auto* left = std::get_if<event::CommandLeft>(&event)) --in_engine_[left->device];
+  parts_.dispatcher.tell(event);
+}
+
+void Commands::launch(const spool::Job& job, std::span<const SlotIndex> slots, Recipe recipe) {
+  if (const auto started = start_process(job, slots, std::move(recipe)); !started) {
+    failed_starts_.emplace_back(job.id, spool::Exit{126, started.error().message});
+  }
+}
+
+Result<void> Commands::start_process(const spool::Job& job, std::span<const SlotIndex> slots,
+                                     Recipe recipe) {
+  const DeviceIndex index = device_of(job).value();
+  const DeviceEntry& device = parts_.devices[index];
+  auto attached = attachments_.extract(job.id);
+  CT_ASSIGN(launch::Request request,
+            request_for(job, attached ? std::move(attached.mapped().recipe) : std::move(recipe),
+                        {device, slots, parts_.devices.size() > 1}, parts_.config));
+  std::vector<int> fds;
+  if (attached) {
+    for (const os::Fd& fd : attached.mapped().fds) fds.push_back(fd.get());
+    request.fd_numbers = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+    request.terminal = attached.mapped().terminal;
+  }
+  CT_ASSIGN(auto process, parts_.launcher.launch(std::move(request), fds));
+  CT_TRY(process->watch(parts_.poller,
+                        [this, id = job.id](const launch::End& end) { on_process_end(id, end); }));
+  const double charged = slots.empty()
+                             ? static_cast<double>(job.batch->memory_bytes) * device.info.slots /
+                                   static_cast<double>(device.memory_bytes())
+                             : static_cast<double>(slots.size());
+  parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), charged);
+  running_.emplace(job.id, Running{std::move(process), charged});
+  return {};
+}
+
+void Commands::on_process_end(JobId id, const launch::End& end) {
+  const spool::Batch& batch = *spool_.find(id)->batch;
+  const auto running = running_.extract(id);
+  parts_.tenants.hold(parts_.tenants[batch.tenant_id], os::now(), -running.mapped().charged_slots);
+  spool_.exited(id, exit_of(end, batch));
+}
+
+void Commands::stop(const spool::Job& job) {
+  if (const auto running = running_.find(job.id); running != running_.end())
+    running->second.process->stop();
+}
+
+std::uint64_t Commands::log_bytes(const spool::Job& job) {
+  struct stat file {};
+  return ::fstatat(parts_.logs, log_name(job.id).c_str(), &file, 0) == 0 ? file.st_size : 0;
+}
+
+void Commands::remove_log(JobId job) { ::unlinkat(parts_.logs, log_name(job).c_str(), 0); }
+
+void Commands::ended(const spool::Job& job) {
+  attachments_.erase(job.id);
+  if (!tidy_at_) tidy_at_ = os::now() + kTidyDelay;
+  on_end(job);
+}
+
+void Commands::tidy() {
+  tidy_at_.reset();
+  parts_.journal.write(store::tidy);
+}
+
+void Commands::close() {
+  closing_ = true;
+  spool_.close();
+  if (tidy_at_) tidy();
+}
+
+std::optional<Nanos> Commands::next_deadline() const {
+  if (!failed_starts_.empty()) return Nanos{};
+  const std::optional<Nanos> spooled = spool_.next_deadline();
+  return spooled && tidy_at_ ? std::min(spooled, tidy_at_) : spooled ? spooled : tidy_at_;
+}
+
+void Commands::step() {
+  for (auto& [id, exit] : std::exchange(failed_starts_, {})) spool_.exited(id, std::move(exit));
+  spool_.step();
+  if (tidy_at_ && os::now() >= *tidy_at_) tidy();
+  if (spool_.store_problem() == logged_problem_) return;
+  logged_problem_ = spool_.store_problem();
+  log("{}", logged_problem_.empty()
+                ? "the state can be written again"
+                : logged_problem_ + "; detached jobs wait until that is mended");
+}
+
+}  // namespace ct::daemon

@@ -1,0 +1,115 @@
+#include "daemon/endpoints.hpp"
+
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <map>
+
+#include "daemon/log.hpp"
+
+namespace ct::daemon {
+
+Result<void> Endpoints::open_own(const std::string& path, mode_t mode) {
+  CT_ASSIGN(auto listener, Listener::open(path, mode));
+  endpoints_.push_back({.terms = {path, mode}, .listener = std::move(listener)});
+  return {};
+}
+
+Result<void> Endpoints::check(const config::Tenant& tenant) const {
+  const std::optional<User>& user = tenant.socket->run_as;
+  if (is_root_ && !user) {
+    return fail(COTENANT_INVALID,
+                "{}: '{}' has a socket, so it needs run_as: the user that its work runs as",
+                tenant.where, tenant.name);
+  }
+  if (user && is_root_ && user->uid == ::geteuid()) {
+    return fail(COTENANT_INVALID,
+                "{}: '{}' would run as the daemon itself; name another user in run_as",
+                tenant.where, tenant.name);
+  }
+  if (user && !is_root_ && user->uid != ::geteuid()) {
+    return fail(
+        COTENANT_DENIED,
+        "{}: only a daemon that root has started can run '{}' as another user; leave out run_as",
+        tenant.where, tenant.name);
+  }
+  if (tenant.socket->path != endpoints_.front().terms.path) return {};
+  return fail(COTENANT_INVALID, "{}: '{}' has the daemon's own socket; give it another",
+              tenant.where, tenant.name);
+}
+
+Result<void> Endpoints::give_to_user(const Endpoint& endpoint) {
+  const config::TenantSocket& terms = endpoint.terms;
+  if (!terms.run_as || terms.run_as->uid == ::geteuid()) return {};
+  if (::lchown(terms.path.c_str(), terms.run_as->uid, terms.run_as->gid) == 0 ||
+      (terms.mode & 0006U) == 0006U)
+    return {};
+  return fail(COTENANT_DENIED,
+              "the daemon has given up root, so it cannot give {} to its user; restart it, or set "
+              "socket_mode to 0666",
+              terms.path);
+}
+
+Result<void> Endpoints::watch(Endpoint& endpoint) {
+  if (!guest_.accept) return {};
+  CT_ASSIGN(endpoint.watch, poller_.watch(endpoint.listener->fd(), EPOLLIN, [this, &endpoint] {
+    return guest_.accept(endpoint.listener->fd(), endpoint.tenant);
+  }));
+  return {};
+}
+
+Result<void> Endpoints::renew(Endpoint& endpoint) {
+  endpoint.watch = {};
+  const Result<void> renewed = endpoint.listener->renew(endpoint.terms.mode).and_then([&] {
+    return give_to_user(endpoint);
+  });
+  CT_TRY(watch(endpoint));
+  return renewed;
+}
+
+Result<void> Endpoints::update(const config::Config& config) {
+  std::list<Endpoint> added;
+  std::map<std::string, const config::Tenant*> wanted;  // by path
+  for (const config::Tenant& tenant : config.tenants) {
+    if (!tenant.socket) continue;
+    CT_TRY(check(tenant));
+    const std::string& path = tenant.socket->path;
+    wanted.emplace(path, &tenant);
+    if (std::ranges::any_of(endpoints_,
+                            [&](const Endpoint& open) { return open.terms.path == path; }))
+      continue;
+    CT_ASSIGN(auto listener, Listener::open(path, tenant.socket->mode));
+    Endpoint& endpoint =
+        added.emplace_back(Endpoint{tenant.name, *tenant.socket, std::move(listener)});
+    CT_TRY(give_to_user(endpoint));
+    CT_TRY(watch(endpoint));
+  }
+  for (auto next = endpoints_.begin(); next != endpoints_.end();) {
+    const auto endpoint = next++;
+    const auto found = wanted.find(endpoint->terms.path);
+    const bool stays = endpoint->tenant.empty() || found != wanted.end();
+    const bool changes = found != wanted.end() && (found->second->name != endpoint->tenant ||
+                                                   *found->second->socket != endpoint->terms);
+    if ((!stays || changes) && guest_.withdrawn) guest_.withdrawn(endpoint->tenant);
+    if (!stays) {
+      endpoints_.erase(endpoint);
+      continue;
+    }
+    if (changes) {
+      endpoint->tenant = found->second->name;
+      endpoint->terms = *found->second->socket;
+    }
+    if (!changes && !endpoint->listener->is_unreachable()) continue;
+    if (const auto renewed = renew(*endpoint); !renewed) log("{}", renewed.error().message);
+  }
+  endpoints_.splice(endpoints_.end(), added);
+  return {};
+}
+
+Result<void> Endpoints::serve(Guest guest) {
+  guest_ = std::move(guest);
+  for (Endpoint& endpoint : endpoints_) CT_TRY(watch(endpoint));
+  return {};
+}
+
+}  // namespace ct::daemon

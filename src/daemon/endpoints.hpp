@@ -1,0 +1,53 @@
+// The sockets that the daemon listens at: its own, and those of tenants.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "config/config.hpp"
+#include "daemon/listener.hpp"
+#include "os/poller.hpp"
+
+namespace ct::daemon {
+
+class Endpoints {
+ public:
+  struct Guest {
+    // `tenant` is empty for the daemon's own socket.
+    std::function<os::Poller::Turn(int listener, const std::string& tenant)> accept;
+    // That tenant's socket has been closed, or its terms have changed.
+    std::function<void(const std::string& tenant)> withdrawn;
+  };
+
+  // With `is_root`, the daemon can run work as any user, and must be told as whom.
+  Endpoints(os::Poller& poller, bool is_root) : poller_(poller), is_root_(is_root) {}
+
+  Result<void> open_own(const std::string& path, mode_t mode);
+
+  // Opens and closes tenants' sockets to match, and makes deleted ones again. If a new one cannot
+  // be opened, none is closed.
+  Result<void> update(const config::Config& config);
+
+  // From now on accepts connections.
+  Result<void> serve(Guest guest);
+
+ private:
+  struct Endpoint {
+    std::string tenant;
+    config::TenantSocket terms;
+    std::unique_ptr<Listener> listener;
+    os::Poller::Watch watch;
+  };
+
+  Result<void> check(const config::Tenant& tenant) const;
+  static Result<void> give_to_user(const Endpoint& endpoint);
+  Result<void> watch(Endpoint& endpoint);
+  Result<void> renew(Endpoint& endpoint);
+
+  os::Poller& poller_;
+  bool is_root_;
+  std::list<Endpoint> endpoints_;
+  Guest guest_;
+};
+
+}  // namespace ct::daemon

@@ -1,0 +1,134 @@
+#include "daemon/event_loop.hpp"
+
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "daemon/log.hpp"
+#include "daemon/server.hpp"
+#include "os/clock.hpp"
+#include "os/process.hpp"
+
+namespace ct::daemon {
+namespace {
+
+using Turn = os::Poller::Turn;
+
+// Beyond the time that commands have after SIGTERM.
+constexpr Nanos kClosingTime = std::chrono::seconds(5);
+
+class Loop {
+ public:
+  Loop(Node& node, const LoopParts& parts)
+      : node_(node), parts_(parts), server_(node, parts.poller) {}
+
+  Result<void> run() {
+    CT_TRY(watch(parts_.signals.get(), [this] { return on_signals(); }));
+    CT_TRY(watch(parts_.journal.committed_fd(),
+                 [this] { return parts_.journal.deliver() ? Turn::again : Turn::done; }));
+    CT_TRY(watch(node_.trainer.updated_fd(), [this] { return on_models(); }));
+
+    // Clients are served only once a policy's program has proved that it runs.
+    std::optional<Result<void>> policy_set;
+    node_.policies.change(node_.options.policy, "",
+                          [&](const Result<void>& set) { policy_set = set; });
+    while (!policy_set && !stopping_) turn();
+    if (!policy_set) return {};
+    CT_TRY(*policy_set);
+    serving_ = true;
+    step();
+    // What a crash has left is settled before anyone can ask.
+    bool settled = false;
+    node_.commands.spool().flush([&](const Result<void>& /*stored*/) { settled = true; });
+    for (step(); !settled;) turn();
+
+    CT_TRY(server_.start(parts_.endpoints));
+    if (node_.options.on_ready) node_.options.on_ready(node_.devices);
+    while (!stopping_ && !parts_.launcher.failure()) turn();
+    close();
+    if (const auto& failure = parts_.launcher.failure()) return fail(*failure);
+    return {};
+  }
+
+ private:
+  Result<void> watch(int fd, os::Poller::Handler handler) {
+    CT_ASSIGN(watches_.emplace_back(), parts_.poller.watch(fd, EPOLLIN, std::move(handler)));
+    return {};
+  }
+
+  Turn on_signals() {
+    for (signalfd_siginfo signal{}; ::read(parts_.signals.get(), &signal, sizeof signal) > 0;) {
+      if (signal.ssi_signo == SIGHUP) {
+        reload();
+      } else if (signal.ssi_signo != SIGCHLD) {
+        stopping_ = true;
+      }
+    }
+    for (siginfo_t ended{};
+         ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;
+         ended = {}) {
+      if (!node_.policies.reap(ended.si_pid)) os::wait_for_exit(ended.si_pid);
+    }
+    return Turn::done;
+  }
+
+  void reload() {
+    if (node_.options.config_file.empty()) return;
+    const auto warnings = node_.configurator.reload();
+    if (!warnings) return log("{}; the configuration stays as it was", warnings.error().message);
+    for (const std::string& warning : *warnings) log("warning: {}", warning);
+    log("reloaded {}", node_.options.config_file);
+  }
+
+  Turn on_models() {
+    node_.trainer.deliver([&](const event::ModelUpdated& update) {
+      node_.dispatcher.tell(update);
+      node_.policies.set_model(update);
+    });
+    return Turn::done;
+  }
+
+  void step() {
+    node_.policies.step();
+    // Until then, a policy that fails to start would cost the waiting jobs that had been launched.
+    if (!serving_) return;
+    const Nanos now = os::now();
+    node_.tenants.step(now);
+    node_.slots.step(now);
+    node_.commands.step();
+    node_.dispatcher.step();
+    parts_.journal.step();
+  }
+
+  void turn(Nanos latest = Nanos::max()) {
+    for (const auto deadline : {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
+                                node_.slots.next_deadline(), node_.commands.next_deadline()}) {
+      if (serving_ && deadline) latest = std::min(latest, *deadline);
+    }
+    latest = std::min(latest, node_.policies.next_deadline().value_or(latest));
+    parts_.poller.turn(latest == Nanos::max() ? std::nullopt : std::optional(latest));
+    step();
+  }
+
+  void close() {
+    node_.commands.close();
+    const Nanos until = os::now() + node_.config.kill_after + kClosingTime;
+    for (step(); node_.commands.spool().is_busy() && os::now() < until;) turn(until);
+    node_.tenants.save(os::now());
+  }
+
+  Node& node_;
+  const LoopParts& parts_;
+  Server server_;
+  std::vector<os::Poller::Watch> watches_;
+  bool serving_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+Result<void> run_loop(Node& node, const LoopParts& parts) { return Loop(node, parts).run(); }
+
+}  // namespace ct::daemon

@@ -1,0 +1,157 @@
+#include "daemon/sharing_listings.hpp"
+
+#include "daemon/json.hpp"
+#include "os/clock.hpp"
+
+namespace ct::daemon {
+namespace {
+
+struct Assurances {
+  std::vector<std::string> enforced;
+  std::vector<std::string> counted;
+};
+
+Assurances assurances_of(const DeviceEntry& device, const Node& node) {
+  Assurances of;
+  if (device.info.kind == DeviceKind::cpu) {
+    of.enforced = node.powers.cpusets ? std::vector<std::string>{"commands' cores, by cpuset",
+                                                                 "kernels' cores, by affinity"}
+                                      : std::vector<std::string>{"cores, by affinity"};
+    if (node.powers.memory) of.enforced.emplace_back("memory, by cgroup");
+    if (!node.powers.memory) of.counted.emplace_back("memory");
+  } else {
+    of.enforced = {"kernels' multiprocessors"};
+    switch (node.config.fixed.gpu_sharing) {
+      case config::GpuSharing::exclusive:
+        of.enforced.emplace_back("one command at a time");
+        of.counted = {"commands' memory"};
+        break;
+      case config::GpuSharing::time_sliced:
+        of.counted = {"commands' memory", "commands' share, as they are time-sliced"};
+        break;
+      case config::GpuSharing::mps:
+        of.enforced.emplace_back("commands' share and memory, by MPS");
+        break;
+    }
+  }
+  of.enforced.emplace_back("time limits");
+  return of;
+}
+
+struct Holder {
+  JobId job{};
+  Owner owner{};
+  const Tenant* tenant = nullptr;
+};
+
+std::vector<Holder> holders_of(const Node& node, DeviceIndex device) {
+  std::vector<Holder> holders(node.devices[device].info.slots);
+  for (SlotIndex slot = 0; slot < holders.size(); ++slot) {
+    if (const Job* job = node.dispatcher.executor().holder_of(device, slot)) {
+      holders[slot] = {job->record.id, job->record.client->owner, job->record.client->tenant};
+    }
+  }
+  const spool::Spool& spool = node.commands.spool();
+  for (const JobId id : spool.running()) {
+    const spool::Job& job = *spool.find(id);
+    if (node.commands.device_of(job) != device) continue;
+    for (const SlotIndex slot : spool.slots_of(id))
+      holders[slot] = {id, job.batch->owner, &node.tenants[job.batch->tenant_id]};
+  }
+  return holders;
+}
+
+Json slots_of(const Node& node, const Identity& viewer, DeviceIndex device) {
+  Json list = Json::array();
+  for (const Holder& holder : holders_of(node, device)) {
+    const SlotService::Slot slot(device, list.size());
+    const bool busy = holder.tenant != nullptr;
+    const bool visible = busy && node.tenants.sees(viewer, holder.owner);
+    const std::string* trouble = node.slots.quarantined(slot);
+    const char* state = trouble                       ? "quarantined"
+                        : node.slots.is_drained(slot) ? (busy ? "draining" : "drained")
+                        : busy                        ? "busy"
+                                                      : "free";
+    list.push_back({{"state", state},
+                    {"job", value_if(visible, raw(holder.job))},
+                    {"tenant", visible ? Json(holder.tenant->name) : Json()},
+                    {"reason", trouble ? Json(*trouble) : Json()}});
+  }
+  return list;
+}
+
+Json seconds_or_null(const std::optional<Nanos>& time) {
+  return time ? Json(to_seconds(*time)) : Json();
+}
+
+Json shares_of(const Node& node, const Tenant& tenant) {
+  Json list = Json::array();
+  for (DeviceIndex i = 0; i < node.devices.size(); ++i) {
+    const DeviceEntry& device = node.devices[i];
+    const Standing standing = node.dispatcher.engine().standing(i, tenant.id);
+    list.push_back(
+        {{"device", device.name},
+         {"guaranteed", tenant.rules.guaranteed.on(device.name, device.info.kind).value_or(0)},
+         {"max_slots", or_null(tenant.rules.max_slots.on(device.name, device.info.kind))},
+         {"held", standing.held},
+         {"due", standing.due},
+         {"behind_s", standing.behind_ms / 1e3}});
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string list_devices(const Node& node, const Identity& viewer) {
+  Json list = Json::array();
+  for (DeviceIndex i = 0; i < node.devices.size(); ++i) {
+    const DeviceEntry& device = node.devices[i];
+    const bool cpu = device.info.kind == DeviceKind::cpu;
+    const Assurances assurances = assurances_of(device, node);
+    list.push_back({
+        {"name", device.name},
+        {"kind", name_of(device.info.kind)},
+        {"model", device.info.model},
+        {"slots", device.info.slots},
+        {"free", node.dispatcher.engine().free_slots(i)},
+        {"slot", device.info.slot_description},
+        {"enforced", assurances.enforced},
+        {"counted", assurances.counted},
+        {"memory_bytes", device.memory_bytes()},
+        {"compute_capability", value_if(!cpu, device.info.compute_capability)},
+        {"cpus", value_if(cpu, device.cpus)},
+        {"slot_states", slots_of(node, viewer, i)},
+    });
+  }
+  return dump(list);
+}
+
+std::string list_tenants(const Node& node, const Identity& viewer) {
+  const Nanos now = os::now();
+  Json list = Json::array();
+  for (const Tenant& tenant : node.tenants.all()) {
+    if (&tenant != viewer.tenant && !node.tenants.is_operator(viewer)) continue;
+    const config::Rules& rules = tenant.rules;
+    const auto renewal = tenant.renewal();
+    list.push_back({
+        {"name", tenant.name},
+        {"weight", rules.weight},
+        {"jobs", tenant.kernel_jobs + node.commands.spool().load(tenant.id).jobs},
+        {"max_jobs", rules.max_jobs},
+        {"slot_s", to_seconds(tenant.usage.total(now))},
+        {"budget_s", rules.budget ? Json(to_seconds(rules.budget->slot_time)) : Json()},
+        {"budget_used_s",
+         value_if(rules.budget.has_value(), to_seconds(tenant.usage.in_period(now)))},
+        {"budget_renewed_in_s", renewal ? Json(to_seconds(*renewal - os::wall_time())) : Json()},
+        {"time_limit_s", seconds_or_null(rules.time_limit)},
+        {"max_priority", or_null(rules.max_priority)},
+        {"buffer_bytes", tenant.arena_bytes},
+        {"memory_bytes", or_null(rules.memory_bytes)},
+        {"gpu_memory_bytes", or_null(rules.gpu_memory_bytes)},
+        {"devices", shares_of(node, tenant)},
+    });
+  }
+  return dump(list);
+}
+
+}  // namespace ct::daemon

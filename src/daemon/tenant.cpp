@@ -1,0 +1,73 @@
+#include "daemon/tenant.hpp"
+
+#include <cmath>
+
+#include "daemon/daemon.hpp"
+#include "formats/quantity.hpp"
+#include "os/clock.hpp"
+
+namespace ct::daemon {
+
+Nanos Usage::accrued(Nanos now) const {
+  return Nanos(std::llround(slots_ * static_cast<double>((now - since_).count())));
+}
+
+void Usage::hold(Nanos now, double more_slots) {
+  total_ = total(now);
+  since_ = now;
+  slots_ += more_slots;
+  if (slots_ < 1e-6) slots_ = 0;  // what rounding leaves
+}
+
+void Usage::refund(Nanos slot_time) { total_ -= slot_time; }
+
+void Usage::restore(Nanos total, Nanos in_period) {
+  total_ = total;
+  before_period_ = total - in_period;
+}
+
+void Usage::renew(Nanos now) { before_period_ = total(now); }
+
+std::optional<std::uint64_t> Tenant::memory_limit_on(const DeviceEntry& device) const {
+  return device.info.kind == DeviceKind::cpu ? rules.memory_bytes : rules.gpu_memory_bytes;
+}
+
+Quota Tenant::quota_on(const DeviceEntry& device) const {
+  if (is_spent) return {.weight = rules.weight, .max_slots = 0};
+  return {.weight = rules.weight,
+          .guaranteed = rules.guaranteed.on(device.name, device.info.kind).value_or(0),
+          .max_slots = rules.max_slots.on(device.name, device.info.kind).value_or(kMaxSlots),
+          .max_memory_bytes = memory_limit_on(device).value_or(Quota().max_memory_bytes),
+          .lends = rules.lends};
+}
+
+std::optional<spool::WallTime> Tenant::renewal() const {
+  if (!rules.budget || !rules.budget->period) return std::nullopt;
+  return period_began + *rules.budget->period;
+}
+
+Error Tenant::budget_error() const {
+  const auto renewed = renewal();
+  return {COTENANT_LIMIT,
+          fmt::format("tenant '{}' has used its budget of {} of slot time; {}", name,
+                      formats::format_duration(rules.budget.value_or(config::Budget{}).slot_time),
+                      renewed ? "it is renewed in " + formats::format_duration(std::max(
+                                                          *renewed - os::wall_time(), Nanos{}))
+                              : "ask the operator for more")};
+}
+
+Result<void> Tenant::check_admits(std::uint64_t jobs, std::uint64_t commands,
+                                  std::int32_t priority) const {
+  if (is_spent) return fail(budget_error());
+  if (rules.max_priority && priority > *rules.max_priority) {
+    return fail(COTENANT_DENIED, "tenant '{}' may use priorities up to {}, not {}", name,
+                *rules.max_priority, priority);
+  }
+  const std::uint64_t queued = kernel_jobs + commands;
+  if (jobs <= rules.max_jobs - std::min(queued, rules.max_jobs)) return {};
+  return fail(COTENANT_LIMIT,
+              "tenant '{}' may have {} unfinished jobs, and has {}; wait for some, or cancel them",
+              name, rules.max_jobs, queued);
+}
+
+}  // namespace ct::daemon

@@ -1,0 +1,79 @@
+// A tenant: its rules, what it holds of the daemon, and the slot time that it has used.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "engine/quota.hpp"
+#include "spool/records.hpp"
+
+namespace ct::daemon {
+
+struct DeviceEntry;
+
+// Slot time, counted while slots are held.
+class Usage {
+ public:
+  // Slots may be fractions, for commands that share a card.
+  void hold(Nanos now, double more_slots);
+  // For work that was lost through another's fault.
+  void refund(Nanos slot_time);
+  void restore(Nanos total, Nanos in_period);
+  void renew(Nanos now);
+
+  double slots() const { return slots_; }
+  Nanos total(Nanos now) const { return total_ + accrued(now); }
+  Nanos in_period(Nanos now) const { return total(now) - before_period_; }
+
+ private:
+  Nanos accrued(Nanos now) const;
+
+  double slots_ = 0;
+  Nanos since_{};
+  Nanos total_{};
+  Nanos before_period_{};
+};
+
+struct Tenant {
+  Quota quota_on(const DeviceEntry& device) const;
+  std::optional<std::uint64_t> memory_limit_on(const DeviceEntry& device) const;
+
+  // Whether it may queue more jobs at this priority, beside its unfinished commands.
+  Result<void> check_admits(std::uint64_t jobs, std::uint64_t commands,
+                            std::int32_t priority) const;
+  Error budget_error() const;
+  std::optional<spool::WallTime> renewal() const;
+
+  TenantId id{};
+  std::string name;
+  config::Rules rules;
+
+  Usage usage;
+  spool::WallTime period_began{};
+  bool is_spent = false;  // its budget
+  Nanos saved_total{};
+
+  // Kept by Charges.
+  std::uint64_t connections = 0;
+  std::uint64_t message_bytes = 0;
+  std::uint64_t kernel_jobs = 0;
+  std::uint64_t arenas = 0;
+  std::uint64_t arena_bytes = 0;
+  std::vector<std::uint64_t> card_bytes;  // by device
+};
+
+// From the socket and its peer, never from what a client says.
+struct Identity {
+  Tenant* tenant = nullptr;
+  Owner owner{};
+  User user;  // that its work runs as
+  pid_t pid = 0;
+  bool by_own_socket = false;
+  bool may_run_commands = true;
+  std::string label;  // the one exception: its own word for itself, which is only shown
+};
+
+}  // namespace ct::daemon
