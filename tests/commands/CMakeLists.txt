@@ -5,7 +5,7 @@ cotenant_test(commands_test
   SOURCES accuracy_test.cpp call_test.cpp demo_test.cpp replay_test.cpp kernel_test.cpp learn_test.cpp
           lifecycle_test.cpp model_test.cpp
           workload_test.cpp thesis_test.cpp
-  LINKS test_support ct_knowledge ct_formats ct_samples
+  LINKS test_support ct_knowledge ct_formats ct_samples ct_store
   LABELS commands)
 target_compile_definitions(commands_test PRIVATE COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
 add_dependencies(commands_test commands_own_kernels)

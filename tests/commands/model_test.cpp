@@ -7,6 +7,7 @@
 #include "knowledge/testing/sealed.hpp"
 #include "os/fd.hpp"
 #include "os/process.hpp"
+#include "store/database.hpp"
 #include "tests/support/command.hpp"
 
 namespace ct::test {
@@ -201,11 +202,12 @@ TEST_F(ModelCommand, ADamagedFileIsReportedAndLearningStartsAfresh) {
   import(example());
   const std::string file = json_of({"model", "status", "--json"}).at(0)["file"];
   kill_daemon();
-  std::filesystem::resize_file(file, 60);
+  const auto database = store::Database::open(file).value();
+  ASSERT_TRUE(database->run("UPDATE models SET file = substr(file, 1, 60)"));
   serve();
   EXPECT_THAT(cotenant({"model"}).err, AllOf(HasSubstr("cut short"), HasSubstr(".damaged-1")));
   EXPECT_EQ(json_of({"doctor", "--json"}).back()["status"], "warning");
-  EXPECT_EQ(std::filesystem::file_size(file + ".damaged-1"), 60);
+  EXPECT_EQ(database->number("SELECT length(file) FROM models WHERE name LIKE '%.damaged-1'"), 60);
   succeed({"call", "empty", "--groups", "7"});
   EXPECT_TRUE(eventually([&] { return works().size() == 1; }));
 }

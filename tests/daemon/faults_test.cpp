@@ -1,5 +1,6 @@
 // Kernels that crash or hang, and clients, workers and daemons that die.
 #include <csignal>
+#include <thread>
 
 #include "os/fd.hpp"
 #include "tests/daemon/fixture.hpp"
@@ -171,6 +172,55 @@ TEST_F(Faults, AKilledDaemonTakesItsWorkersAlongAndCanBeReplaced) {
   const Counts counts = again.buffer<std::uint32_t>(3);
   again.kernel("add")(2U, counts).get();
   EXPECT_THAT(counts.span(), Each(2U)) << "the added kernel was stored";
+  empty().get();
+}
+
+TEST_F(Faults, AClientKeepsItsBuffersAndKernelsThroughRestarts) {
+  const cotenant::Kernel add = client().kernel("add");
+  const cotenant::Kernel removed = client().kernel("whereabouts");
+  const Counts few = client().buffer<std::uint32_t>(4);
+  const Counts many = client().buffer<std::uint32_t>(5000);
+  const Numbers resident = client().buffer_on<std::int32_t>("cpu", 4);
+  succeed({"kernel", "remove", "whereabouts"});
+  for (int restart = 0; restart < 3; ++restart) {
+    for (int call = 0; call < 20; ++call) add(1U, few).get();
+    add(1U, many).get();
+    kill_daemon();
+    start_daemon({"--cpu-slots", "2", "--no-gpu"});
+  }
+  EXPECT_THAT(few.span(), Each(60U));
+  EXPECT_THAT(many.span(), Each(3U));
+  add(1U, few).get();
+  EXPECT_THAT(failure_of([&] { removed(few); }), fails_with(COTENANT_NOT_FOUND, "find it again"));
+  EXPECT_THAT(failure_of([&] { add(1U, resident); }),
+              fails_with(COTENANT_DEVICE_LOST, "create it again"));
+  expect_healthy();
+}
+
+TEST_F(Faults, ManyThreadsOfOneClientComeThroughARestart) {
+  std::atomic<bool> restarted = false;
+  std::vector<std::jthread> threads;
+  for (const std::size_t count : {4, 4, 100, 100}) {
+    threads.emplace_back([&, count] {
+      for (int after = 0; after < 50;) {
+        const bool must_succeed = restarted;
+        const Failure failure = failure_of([&] {
+          const Counts counts = client().buffer<std::uint32_t>(count);
+          client().kernel("add")(7U, counts).get();
+          // A worker of the old daemon may still write to a buffer that was let go.
+          EXPECT_TRUE(!must_succeed || counts[count - 1] == 7U);
+        });
+        EXPECT_TRUE(failure.status == COTENANT_OK ||
+                    (!must_succeed && failure.status == COTENANT_NO_DAEMON))
+            << failure.message;
+        after += must_succeed ? 1 : 0;
+      }
+    });
+  }
+  EXPECT_TRUE(eventually([&] { return json_of({"ps", "--all", "--json"}).size() > 10; }));
+  kill_daemon();
+  start_daemon({"--cpu-slots", "2", "--no-gpu"});
+  restarted = true;
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <map>
 
+#include "core/text.hpp"
 #include "os/process.hpp"
 
 namespace ct::test {
@@ -42,11 +44,31 @@ Footprint footprint_of(pid_t pid) {
   footprint.descriptors = std::distance(fs::directory_iterator(folder + "/fd"), {});
   footprint.shared_mappings =
       count_of("memfd:", os::read_file(folder + "/maps", 1U << 24U).value());
-  for (const auto& process : fs::directory_iterator("/proc")) {
-    const auto status = os::read_file(process.path() / "status", 1U << 16U);
-    footprint.children += count_of(fmt::format("\nPPid:\t{}\n", pid), status.value_or(""));
-  }
+  footprint.descendants = descendants_of(pid).size();
   return footprint;
+}
+
+std::vector<pid_t> descendants_of(pid_t ancestor, const std::string& name) {
+  std::multimap<pid_t, std::pair<pid_t, bool>> children;
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    const auto pid = parse_unsigned(process.path().filename().string());
+    const std::string status =
+        pid ? os::read_file(process.path() / "status", 1U << 16U).value_or("") : "";
+    const std::size_t parent = status.find("\nPPid:\t");
+    if (parent == std::string::npos) continue;
+    children.emplace(std::stoi(status.substr(parent + 7)),
+                     std::pair(*pid, name.empty() || status.starts_with("Name:\t" + name + "\n")));
+  }
+  std::vector<pid_t> found;
+  for (std::vector<pid_t> open{ancestor}; !open.empty();) {
+    const pid_t parent = open.back();
+    open.pop_back();
+    while (const auto child = children.extract(parent)) {
+      open.push_back(child.mapped().first);
+      if (child.mapped().second) found.push_back(child.mapped().first);
+    }
+  }
+  return found;
 }
 
 ChildProcess::ChildProcess(const std::function<int()>& body) : pid_(::fork()) {

@@ -48,11 +48,14 @@ struct Gated {
 struct Footprint {
   std::size_t descriptors = 0;
   std::size_t shared_mappings = 0;
-  std::size_t children = 0;
+  std::size_t descendants = 0;
   bool operator==(const Footprint&) const = default;
 };
 
 Footprint footprint_of(pid_t pid);
+
+// Of the processes below `ancestor`, those with this name; all if it is empty.
+std::vector<pid_t> descendants_of(pid_t ancestor, const std::string& name = {});
 
 // A forked copy of the test, which ends with what `body` returns, or is killed with this object.
 class ChildProcess {

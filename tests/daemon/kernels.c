@@ -21,6 +21,9 @@ COTENANT_KERNEL(slow_count, "const u32 micros, inout u32 count") {
   ++*COTENANT_ARG(uint32_t, 1);
 }
 
+/* Its output is then whatever the slot had there before. */
+COTENANT_KERNEL(writes_nothing, "out i32 values[n<=8]") { (void)group; }
+
 COTENANT_KERNEL(whereabouts, "out i32 facts[4]") {
   cpu_set_t allowed;
   sched_getaffinity(0, sizeof allowed, &allowed);

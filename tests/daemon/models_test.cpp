@@ -1,6 +1,5 @@
 // What a live daemon learns from ordinary jobs, and keeps.
-#include <filesystem>
-
+#include "store/database.hpp"
 #include "tests/daemon/fixture.hpp"
 
 namespace ct::test {
@@ -21,18 +20,20 @@ class Models : public DaemonTest {
 
 TEST_F(Models, SurviveAKillAndAreNotWrittenAgainUnchanged) {
   run_sleeper(1000);
-  const std::string file = status()["file"];
-  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(file); }));
+  const auto database = store::Database::open(status()["file"]).value();
+  // Each save gives the row a new number.
+  const auto saves = [&] { return database->number("SELECT max(rowid) FROM models").value(); };
+  ASSERT_TRUE(eventually([&] { return saves() > 0; }));
   const Json before = ask("model").at(0);
   kill_daemon();
-  const auto written = std::filesystem::last_write_time(file);
+  const auto written = saves();
 
   serve({"--cpu-slots", "2", "--no-gpu"});
   EXPECT_EQ(ask("model").at(0)["key"], before["key"]);
   EXPECT_GE(ask("model").at(0)["group_ms"], 0.5);
   EXPECT_GT(status()["rows_replayed"], 0);
   succeed({"down"});
-  EXPECT_TRUE(std::filesystem::last_write_time(file) == written);
+  EXPECT_EQ(saves(), written);
 }
 
 TEST_F(Models, SurviveAStopAndAChangeOfModel) {

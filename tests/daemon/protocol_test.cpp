@@ -1,4 +1,5 @@
 // Peers that do not follow the protocol harm only themselves.
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 
@@ -19,7 +20,9 @@ class Protocol : public DaemonTest {
  protected:
   wire::Channel raw_socket() const { return {wire::connect_to(path("socket")).value(), 1U << 20U}; }
   std::unique_ptr<client::Control> raw_client() const {
-    return client::Control::connect(path("socket"), "raw").value();
+    auto control = client::Control::connect(path("socket"), "raw").value();
+    EXPECT_TRUE(control->attach());
+    return control;
   }
 };
 
@@ -104,6 +107,39 @@ TEST_F(Protocol, AnotherClientsArenaCannotBeNamed) {
   ASSERT_TRUE(eventually([&] { return outcomes.pop(outcome); }));
   EXPECT_THAT(outcome.message.get(), HasSubstr("not this client's"));
   EXPECT_FALSE(control->tell(wire::Transfer{.arena = theirs}));
+}
+
+TEST_F(Protocol, AClientThatWipesItsSharedMemoryIsToldAndAloneIsHarmed) {
+  const Gated neighbour(client());
+  const Client careless = connect();
+  const Gated doomed(careless);
+  // Its area is the later of the two, and new mappings go below old ones.
+  const std::string maps = os::read_file("/proc/self/maps", 1U << 24U).value();
+  const std::size_t line = maps.rfind('\n', maps.find("memfd:cotenant-client")) + 1;
+  auto* area = reinterpret_cast<void*>(std::stoull(maps.substr(line, 16), nullptr, 16));
+  ASSERT_EQ(::madvise(area, sizeof(wire::ClientArea), MADV_REMOVE), 0);
+  EXPECT_THAT(failure_of(doomed.job), fails_with(COTENANT_INVALID, "wiped"));
+  neighbour.open();
+  neighbour.job.get();
+  expect_healthy();
+}
+
+TEST_F(Protocol, UnfinishedMessagesTakeBoundedMemory) {
+  const std::string megabyte(1U << 20U, 'x');
+  std::vector<wire::Channel> senders;
+  for (int sender = 0; sender < 4; ++sender) {
+    wire::Channel& channel = senders.emplace_back(raw_socket());
+    channel.send(wire::Hello{});
+    ASSERT_TRUE(channel.receive());
+    const std::array<std::uint32_t, 2> header{wire::AddKernels::kType, 60U << 20U};
+    ::fcntl(channel.fd(), F_SETFL, 0);
+    ::send(channel.fd(), header.data(), sizeof header, MSG_NOSIGNAL);
+    for (int i = 0; i < 50; ++i)
+      ::send(channel.fd(), megabyte.data(), megabyte.size(), MSG_NOSIGNAL);
+  }
+  EXPECT_THAT(senders.back().receive().value().failure().value().message,
+              HasSubstr("128 MiB of messages"));
+  expect_healthy();
 }
 
 TEST_F(Protocol, NonsenseInTheRingsIsSurvived) {

@@ -78,7 +78,8 @@ Code cuDeviceGetName(char* name, int bytes, int /*device*/) {
 }
 
 Code cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
-  *bytes = kMemoryBytes;
+  const std::string claimed = os::environment("COTENANT_FAKE_CUDA_MIB");
+  *bytes = claimed.empty() ? kMemoryBytes : std::stoull(claimed) << 20U;
   return kSuccess;
 }
 

@@ -1,4 +1,6 @@
 // Streams, each a thread with a queue, and events.
+#include <unistd.h>
+
 #include <condition_variable>
 #include <deque>
 #include <memory>
@@ -8,6 +10,7 @@
 #include <vector>
 
 #include "os/clock.hpp"
+#include "os/file.hpp"
 #include "tests/fake_cuda/fake.hpp"
 
 namespace ct::cuda {
@@ -17,6 +20,7 @@ struct OpaqueStream {
   std::uint64_t queued = 0;
   std::uint64_t finished = 0;
   bool closing = false;
+  std::string stall_file;  // it does nothing while this exists
   std::condition_variable work;
   std::thread thread;
 };
@@ -57,6 +61,9 @@ void serve(OpaqueStream& stream) {
     stream.queue.pop_front();
     lock.unlock();
     if (idle) std::this_thread::sleep_for(kLaunchLatency);
+    while (!stream.stall_file.empty() && ::access(stream.stall_file.c_str(), F_OK) == 0) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
     if (fault() == kSuccess) operation();
     lock.lock();
     ++stream.finished;
@@ -106,7 +113,13 @@ Code cuStreamCreate(StreamHandle* stream, unsigned /*flags*/) {
 
 Code cuGreenCtxStreamCreate(StreamHandle* stream, GreenHandle /*green*/, unsigned flags,
                             int /*priority*/) {
-  return flags == kStreamNonBlocking ? open_stream(stream) : kInvalidValue;
+  const Code code = flags == kStreamNonBlocking ? open_stream(stream) : kInvalidValue;
+  // Partitions are made in the order of their slots.
+  static int partitions = 0;
+  const std::string stem = os::environment("COTENANT_FAKE_CUDA_STALL");
+  if (code == kSuccess && !stem.empty())
+    (*stream)->stall_file = stem + std::to_string(partitions++);
+  return code;
 }
 
 Code cuStreamDestroy_v2(StreamHandle stream) {

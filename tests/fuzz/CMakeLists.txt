@@ -19,7 +19,9 @@ function(fuzz_target name)
   set_tests_properties(Fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 120)
 endfunction()
 
+fuzz_target(cgroup_mounts ct_launch)
 fuzz_target(command ct_external)
+fuzz_target(config ct_config)
 fuzz_target(cpu_ticks ct_os)
 fuzz_target(csv ct_formats)
 fuzz_target(elements ct_formats)
@@ -35,11 +37,13 @@ fuzz_target(observations ct_formats)
 fuzz_target(platform ct_truth)
 fuzz_target(policy_answer ct_external)
 fuzz_target(policy_spec ct_sched)
+fuzz_target(quantity ct_formats)
 fuzz_target(recording ct_replay)
 fuzz_target(signature ct_core)
 fuzz_target(sweep ct_experiment)
 fuzz_target(swf ct_workloads)
 fuzz_target(timestamp ct_formats)
+fuzz_target(wire ct_daemon ct_client)
 
 # As one source, since the headers take far longer to compile than the targets.
 file(CONFIGURE OUTPUT targets.cpp @ONLY CONTENT [[

@@ -29,14 +29,27 @@ std::string beside_tests(const std::string& name) {
   return std::filesystem::path(os::own_program()).replace_filename(name);
 }
 
-Background::Background(Arguments arguments, std::vector<std::string> environment, std::string stem)
+Background::Background(Arguments arguments, std::vector<std::string> environment, std::string stem,
+                       const Caller& caller)
     : stem_(std::move(stem)) {
   arguments.insert(arguments.begin(), beside_tests("cotenant"));
   const os::Fd out = create(stem_ + ".out");
   const os::Fd err = create(stem_ + ".err");
+  std::vector<std::pair<int, int>> fds{{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}};
+  if (caller.input >= 0) fds.emplace_back(STDIN_FILENO, caller.input);
+  // By descriptor, since another user may not be able to reach the build folder.
+  const os::Fd program(::open(arguments[0].c_str(), O_RDONLY | O_CLOEXEC));
+  if (const auto user = caller.user) {
+    fds.emplace_back(3, program.get());
+    arguments[0] = "/proc/self/fd/3";
+    arguments.insert(arguments.begin(),
+                     {"setpriv", fmt::format("--reuid={}", *user), fmt::format("--regid={}", *user),
+                      fmt::format("--groups={}", *user + 1), "--pdeathsig=keep"});
+  }
   pid_ = os::spawn({.argv = std::move(arguments),
-                    .fds = {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}},
+                    .fds = std::move(fds),
                     .environment = std::move(environment),
+                    .folder = caller.folder,
                     .signal_on_parent_death = SIGKILL})
              .value();
 }
@@ -77,14 +90,14 @@ std::string CommandTest::write(const std::string& name, std::string_view bytes) 
   return path(name);
 }
 
-Background CommandTest::start(const Arguments& arguments,
-                              std::vector<std::string> environment) const {
+Background CommandTest::start(const Arguments& arguments, std::vector<std::string> environment,
+                              const Caller& caller) const {
   const auto sets_socket = [](const std::string& entry) {
     return entry.starts_with("COTENANT_SOCKET=");
   };
   if (std::ranges::none_of(environment, sets_socket))
     environment.push_back("COTENANT_SOCKET=" + path("socket"));
-  return {arguments, std::move(environment), path(fmt::format("command{}", ++started_))};
+  return {arguments, std::move(environment), path(fmt::format("command{}", ++started_)), caller};
 }
 
 std::string CommandTest::succeed(const Arguments& arguments) const {
@@ -100,10 +113,11 @@ std::string CommandTest::refusal(const Arguments& arguments) const {
   return ran.err;
 }
 
-void CommandTest::start_daemon(const Arguments& options, std::vector<std::string> environment) {
+void CommandTest::start_daemon(const Arguments& options, std::vector<std::string> environment,
+                               const Caller& caller) {
   Arguments arguments{"serve", "--state", path("state")};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  daemon_.emplace(start(arguments, std::move(environment)));
+  daemon_.emplace(start(arguments, std::move(environment), caller));
   ASSERT_TRUE(eventually(
       [&] { return !is_running(daemon_pid()) || cotenant({"devices"}).exit_code == 0; }));
   ASSERT_TRUE(is_running(daemon_pid())) << daemon_->finish().err;
@@ -114,10 +128,14 @@ void CommandTest::kill_daemon() {
   daemon_.reset();
 }
 
+Ran CommandTest::finish_daemon(bool signals) {
+  if (signals) ::kill(daemon_pid(), SIGTERM);
+  return daemon_->finish();
+}
+
 void CommandTest::TearDown() {
   if (!daemon_ || daemon_pid() == 0) return;
-  ::kill(daemon_pid(), SIGTERM);
-  const Ran daemon = daemon_->finish();
+  const Ran daemon = finish_daemon();
   EXPECT_EQ(daemon.exit_code, 0) << daemon.err;
   for (const char* report : {"Sanitizer", "runtime error", "cotenant bug"}) {
     EXPECT_THAT(daemon.err, testing::Not(testing::HasSubstr(report)));

@@ -25,11 +25,18 @@ struct Ran {
   std::string err;
 };
 
+struct Caller {
+  std::optional<uid_t> user;  // with the group of the same number, and the next besides; needs root
+  std::string folder;
+  int input = -1;
+};
+
 // A running command, killed if it has not been finished.
 class Background {
  public:
   // Its streams go to files whose names begin with `stem`.
-  Background(Arguments arguments, std::vector<std::string> environment, std::string stem);
+  Background(Arguments arguments, std::vector<std::string> environment, std::string stem,
+             const Caller& caller = {});
   Background(Background&& other) noexcept
       : pid_(std::exchange(other.pid_, 0)), stem_(std::move(other.stem_)) {}
   ~Background();
@@ -57,7 +64,8 @@ class CommandTest : public testing::Test {
   std::string write(const std::string& name, std::string_view bytes) const;
 
   // $COTENANT_SOCKET is the test's own unless `environment` sets it.
-  Background start(const Arguments& arguments, std::vector<std::string> environment = {}) const;
+  Background start(const Arguments& arguments, std::vector<std::string> environment = {},
+                   const Caller& caller = {}) const;
   Ran cotenant(const Arguments& arguments) const { return start(arguments).finish(); }
 
   // Each expects that outcome. `refusal` returns the message.
@@ -66,9 +74,12 @@ class CommandTest : public testing::Test {
   std::string refusal(const Arguments& arguments) const;
 
   // Returns once it serves. `options` follow `cotenant serve`.
-  void start_daemon(const Arguments& options, std::vector<std::string> environment = {});
+  void start_daemon(const Arguments& options, std::vector<std::string> environment = {},
+                    const Caller& caller = {});
   pid_t daemon_pid() const { return daemon_.value().pid(); }
   void kill_daemon();
+  // With SIGTERM, or else once it ends by itself.
+  Ran finish_daemon(bool signals = true);
 
   // The daemon must still be there, and stop cleanly, with no report from a sanitizer.
   void TearDown() override;
