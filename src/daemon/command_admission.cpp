@@ -25,6 +25,11 @@ constexpr Nanos kLongestTimeLimit = std::chrono::hours(24 * 365 * 100);
 // Each that is time-sliced counts as at least this part of the card's memory.
 constexpr std::uint64_t kMostSharers = 64;
 
+constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20U;
+
+// Rounded down, and in one unit, so that a request just beyond a maximum does not look equal to it.
+std::string mebibytes(std::uint64_t bytes) { return fmt::format("{} MiB", bytes / kMebibyte); }
+
 Result<void> check_rights(const Node& node, const Identity& client) {
   if (!client.may_run_commands) {
     if (!client.by_own_socket) {
@@ -113,14 +118,15 @@ Result<void> size_on(const DeviceEntry& device, const Node& node, const Tenant& 
     return fail(COTENANT_LIMIT, "it asks for {} slots, and {} has {}; ask for at most that many",
                 asked, device.name, slots);
   if (request.memory_bytes > device.memory_bytes()) {
-    return fail(
-        COTENANT_LIMIT, "it asks for {} of memory, and {} has {}; ask for at most that much",
-        format_bytes(*request.memory_bytes), device.name, format_bytes(device.memory_bytes()));
+    return fail(COTENANT_LIMIT,
+                "it asks for {} of memory, and {} has {}; ask for at most that much",
+                mebibytes(*request.memory_bytes + kMebibyte - 1), device.name,
+                mebibytes(device.memory_bytes()));
   }
   if (request.memory_bytes > quota.max_memory_bytes) {
     return fail(COTENANT_LIMIT, "it asks for {} of memory, and tenant '{}' may have {} of {}'s",
-                format_bytes(*request.memory_bytes), tenant.name,
-                format_bytes(quota.max_memory_bytes), device.name);
+                mebibytes(*request.memory_bytes + kMebibyte - 1), tenant.name,
+                mebibytes(quota.max_memory_bytes), device.name);
   }
   if (quota.max_slots == 0) return fail(no_slots_error(tenant, device));
 

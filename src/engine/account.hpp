@@ -57,7 +57,7 @@ struct Account {
   Kernels kernels;
 
   bool is_listed = false;  // among the arbiter's present accounts
-  bool hungry = false;     // it could use more than it holds
+  bool hungry = false;     // it could use more than it holds, or than it is due
   double held = 0;         // slots, by charge
   double demand = 0;
   double due = 0;

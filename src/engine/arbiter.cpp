@@ -59,7 +59,12 @@ void Arbiter::assess() {
     const double wanted = commands.charge + std::max(kernels.demand, kernels.charge) +
                           (more_commands ? commands.waiting.charge() - promised : 0);
     account->demand = std::min<double>(wanted, std::min(account->quota.max_slots, slots_));
-    account->hungry = account->demand > account->held + 1e-6;
+  }
+  share(in_service_);
+  for (std::size_t i = 0; i < present_.size(); ++i) {
+    Account& account = *present_[i];
+    account.due = shares_[i];
+    account.hungry = account.demand > std::min(account.held, account.due) + 1e-6;
   }
 }
 

@@ -62,6 +62,16 @@ class Arbiter {
   // Beyond the slack, which is when the policy loses its say.
   bool is_behind(const Account& account) const { return account.lag_ms > slack_ms(account); }
   bool is_ahead(const Account& account) const { return account.lag_ms < -slack_ms(account); }
+
+  // For the bound on waiting: it is ahead of its share by less than that bound.
+  bool is_within_share(const Account& account, double forgiven_ms = 0) const {
+    return account.lag_ms + forgiven_ms >= -to_millis(patience_.wait_bound) * account.due;
+  }
+  // Its kernel jobs have had no slot for that long.
+  bool starves(const Account& account, Nanos now) const {
+    return now - account.kernels.served >= patience_.wait_bound && is_within_share(account);
+  }
+
   Nanos slack() const { return patience_.slack; }
 
   Standing standing(TenantId tenant) const;

@@ -71,25 +71,44 @@ class Arbiter::CommandDeal {
     return fitting ? fitting : waiting.first(allowed);
   }
 
+  // What its kernel jobs have had more than its commands is not held against those. Kernel jobs
+  // would otherwise take up the tenant's whole share, since they always fit.
+  static double forgiven_ms(const Account& account) { return std::max(-account.lead_ms, 0.0); }
+
+  bool commands_starve(const Account& account) const {
+    return account.commands.charge == 0 && has_waited(account.commands.idle_since);
+  }
+
+  // Its commands are then held back, or they would go on using up its whole share.
+  bool kernels_starve_longer(const Account& account) const {
+    return !account.kernels.jobs.empty() && has_waited(account.kernels.served) &&
+           (!commands_starve(account) || account.kernels.served <= account.commands.idle_since);
+  }
+
   // Within a tenant, its commands and its kernel jobs share equally at one priority.
   bool goes_before_kernels(const Command& command, const Bid& bid) const {
     const Account& account = *bid.account;
-    const Account::Commands& commands = account.commands;
-    const bool kernels_starve = bid.kernel_slots == 0 && has_waited(account.kernels.served);
-    const bool commands_starve = commands.charge == 0 && has_waited(commands.idle_since);
-    if (kernels_starve || commands_starve) {
-      return commands_starve && (!kernels_starve || commands.idle_since < account.kernels.served);
-    }
+    if (commands_starve(account) || (is_pressing(bid) && arbiter_.is_overdue(account, now_)))
+      return true;
     const std::int32_t priority = (*account.kernels.jobs.begin())->priority;
     if (command.priority != priority) return command.priority > priority;
-    return commands.charge + command.charge + account.lead_ms / horizon_ms_ <= bid.kernel_slots + 1;
+    return account.commands.charge + command.charge + account.lead_ms / horizon_ms_ <=
+           bid.kernel_slots + 1;
+  }
+
+  // Whether its next command has waited for the bound, while its tenant was within its share.
+  bool is_pressing(const Bid& bid) const {
+    const Account& account = *bid.account;
+    return !bid.won && arbiter_.is_within_share(account, forgiven_ms(account)) &&
+           (arbiter_.is_overdue(account, now_) || has_waited(account.commands.served));
   }
 
   void renew(Bid& bid) const {
     const Account& account = *bid.account;
     const std::uint32_t kernel_most = std::min(account.kernels.demand, account.kernel_limit());
     const bool kernels_want = left_ > 0 && bid.kernel_slots < kernel_most;
-    bid.command = bid.commands_closed || blocked_ ? nullptr : next_command(account);
+    const bool closed = bid.commands_closed || blocked_ || kernels_starve_longer(account);
+    bid.command = closed ? nullptr : next_command(account);
     if (bid.command &&
         (bid.command->slots + bid.kernel_slots > account.kernel_limit() ||
          (kernels_want && bid.command->slots > 0 && !goes_before_kernels(*bid.command, bid)))) {
@@ -100,12 +119,13 @@ class Arbiter::CommandDeal {
     Merit merit = bid.command || kernels_want ? Merit::share : Merit::none;
     if (merit == Merit::share && held + size <= account.quota.guaranteed) {
       merit = Merit::guarantee;
-    } else if (bid.command && account.lag_ms >= 0 && !bid.won &&
-               (arbiter_.is_overdue(account, now_) ||
-                (account.lag_ms > 0 && has_waited(account.commands.served)))) {
+    } else if (bid.command
+                   ? is_pressing(bid)
+                   : kernels_want && bid.kernel_slots == 0 && arbiter_.starves(account, now_)) {
       merit = Merit::overdue;
     }
-    bid.rank = {merit, held + size / 2 - account.due - account.lag_ms / horizon_ms_};
+    const double lag_ms = account.lag_ms + (bid.command ? forgiven_ms(account) : 0);
+    bid.rank = {merit, held + size / 2 - account.due - lag_ms / horizon_ms_};
   }
 
   void serve(Bid& bid) {
@@ -221,8 +241,6 @@ std::span<Command* const> Arbiter::deal_commands(Nanos now, std::uint32_t in_ser
   spare_slots_ = spare;
   assess();
   balance_lags();
-  share(in_service);
-  for (std::size_t i = 0; i < present_.size(); ++i) present_[i]->due = shares_[i];
   if (commands_.size() > running_.size()) CommandDeal(*this, now).run();
   return promised_;
 }

@@ -260,9 +260,11 @@ void DeviceScheduler::plan_for_tenants(Nanos now) {
 // Where slots are never taken back, the free ones go to the tenant that is furthest below its deal,
 // and the policy chooses among that tenant's jobs. Returns whether one started.
 bool DeviceScheduler::start_next_tenants_jobs(Nanos now) {
-  const auto rank = [](const Account& account) {
+  // A job may need more slots than a guarantee leaves, or take more than that gives.
+  const auto rank = [&](const Account& account) {
     const Account::Kernels& kernels = account.kernels;
-    return std::tuple(kernels.held < account.kernel_guarantee(),
+    return std::tuple(arbiter_->starves(account, now) ? now - kernels.served : Nanos{},
+                      kernels.held < account.kernel_guarantee() && !arbiter_->is_ahead(account),
                       std::int64_t{kernels.dealt} - kernels.held, account.lag_ms);
   };
   const Account* next = nullptr;

@@ -49,6 +49,7 @@ void Spool::submit(Submission submission, Recipe recipe, const Accepted& accepte
   unsettled_followers_ += follows;
   write(change::Submit{std::move(submission), std::move(recipe)},
         [this, batch, follows, accepted](const Result<Recipe>& stored) {
+          if (stored && !store_problem_.empty()) resume();
           if (stored) enter(batch);
           unsettled_followers_ -= follows;
           if (stored) return accepted(batch.get());

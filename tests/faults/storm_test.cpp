@@ -55,7 +55,8 @@ class Storm {
       for (std::uint32_t flood = 0; flood < 2 * tenants(); ++flood) {
         const TenantId tenant{flood / 2};
         const bool commands = flood % 2 == 0;
-        if ((floods >> flood & 1U) == 0 || world_.unfinished(tenant, commands) > slots() + 2)
+        if ((floods >> flood & 1U) == 0 ||
+            world_.unfinished(tenant, commands) > (commands ? slots() / width : slots()) + 1)
           continue;
         if (commands) world_.submit({.slots = width, .priority = 1}, tenant, {1 + rng_.below(5)});
         if (!commands)
@@ -197,9 +198,9 @@ TEST(FaultSimulation, NoJobIsLostRunTwiceOrStuckAndEveryQuotaAndBoundHolds) {
     const Nanos waited = storm.wait_in_a_flood();
     const World::Setup& setup = storm.world().setup();
     ASSERT_THAT(storm.world().violations(), testing::IsEmpty()) << "seed " << seed;
-    // It may have to become overdue, and then wait as long again behind its tenant's other kind of
-    // job.
-    ASSERT_LE(waited / World::kTick, 4 * World::kWaitBound / World::kTick)
+    // Before it is passed over and then overdue, its tenant's earlier jobs may each wait for the
+    // bound.
+    ASSERT_LE(waited / World::kTick, 5 * World::kWaitBound / World::kTick)
         << "seed " << seed << ", under " << setup.policy << " on " << setup.slots << " slots";
     longest = std::max(longest, waited);
   }

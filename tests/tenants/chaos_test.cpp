@@ -148,8 +148,7 @@ class Chaos : public TenantsTest {
 
 TEST_F(Chaos, NoJobIsLostRunTwiceOrStuckAndNothingLeaks) {
   expect_idle();
-  Footprint baseline;
-  ASSERT_TRUE(eventually([&] { return (baseline = footprint_of(daemon_pid())).descendants == 1; }));
+  const Footprint baseline = resting_footprint();
   std::map<std::string, int> kills;
   for (std::uint64_t left = setting("COTENANT_CHAOS_KILLS", 80); left > 0 && !HasFailure();) {
     add_work();
@@ -164,7 +163,7 @@ TEST_F(Chaos, NoJobIsLostRunTwiceOrStuckAndNothingLeaks) {
   for (ChildProcess& caller : callers_) EXPECT_EQ(caller.finish(), 0);
   collect_ids(true);
   expect_idle();
-  EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == baseline; }));
+  EXPECT_TRUE(eventually([&] { return resting_footprint() == baseline; }));
 
   std::map<std::uint64_t, int> starts;
   std::set<std::string> requests;

@@ -126,7 +126,7 @@ TEST_F(Slots, TimeSlicedCommandsRunAsFarAsTheFakeGpusMemoryGoes) {
   serve_fake_gpu("gpu_sharing: time-sliced");
   EXPECT_THAT(json_of({"devices", "--json"})[0]["counted"].dump(), HasSubstr("memory"));
   EXPECT_THAT(refusal({"submit", "--on", "gpu", "--memory", "46069MiB", "true"}),
-              HasSubstr("gpu0 has 45 GiB"));
+              HasSubstr("46069 MiB of memory, and gpu0 has 46068 MiB"));
   submit("exec sleep 600", {"--on", "gpu", "--memory", "2000MiB", "--array", "24"});
   EXPECT_TRUE(eventually([&] { return count_in("running") == 23; }));
   EXPECT_EQ(job("24")["cause"], "memory");

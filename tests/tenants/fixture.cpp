@@ -47,6 +47,18 @@ pid_t TenantsTest::pid_in(const std::string& name) const {
   return std::stoi(read(name));
 }
 
+Footprint TenantsTest::resting_footprint() const {
+  // It has dealt with all that came before this client by the time that it answers twice.
+  const Client library = connect();
+  Footprint footprint;
+  EXPECT_TRUE(eventually([&] {
+    library.query("daemon");
+    const Footprint last = std::exchange(footprint, footprint_of(daemon_pid()));
+    return last == footprint && footprint.descendants == 1;
+  }));
+  return footprint;
+}
+
 void TenantsTest::expect_idle() const {
   EXPECT_TRUE(eventually([&] { return json_of({"ps", "--json"}).empty(); })) << succeed({"ps"});
   const Json devices = json_of({"devices", "--json"});

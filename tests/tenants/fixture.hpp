@@ -40,6 +40,9 @@ class TenantsTest : public DaemonTest {
   // Once a job has written it.
   pid_t pid_in(const std::string& name) const;
 
+  // The daemon's, once it has let go of the clients that have just ended.
+  Footprint resting_footprint() const;
+
   // Every slot is free, and a job can use them all.
   void expect_idle() const;
 

@@ -189,7 +189,7 @@ TEST_F(Quotas, FloodsOfConnectionsMeetALimitAndTheOperatorStillGetsIn) {
     const rlimit few{std::min<rlim_t>(700, usual.rlim_max), std::min<rlim_t>(700, usual.rlim_max)};
     ::setrlimit(RLIMIT_NOFILE, &few);
     serve_tenants("");
-    const Footprint before = footprint_of(daemon_pid());
+    const Footprint before = resting_footprint();
     {
       std::vector<os::Fd> flood;
       for (int i = 0; i < 200; ++i) flood.push_back(wire::connect_to(path("a")).value());
@@ -198,7 +198,7 @@ TEST_F(Quotas, FloodsOfConnectionsMeetALimitAndTheOperatorStillGetsIn) {
       for (int i = 0; i < 300; ++i) flood.push_back(wire::connect_to(path("socket")).value());
       EXPECT_EQ(call({"run", "true"}).exit_code, 0);
     }
-    EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == before; }));
+    EXPECT_TRUE(eventually([&] { return resting_footprint() == before; }));
     {
       std::vector<Client> flood;
       EXPECT_THAT(failure_of([&] {

@@ -121,7 +121,7 @@ TEST_F(Run, CtrlCWhileItWaitsCancelsIt) {
 }
 
 TEST_F(Run, AKilledCallerTakesAllDescendantsAlongBeforeTheSlotIsFree) {
-  const Footprint before = footprint_of(daemon_pid());
+  const Footprint before = resting_footprint();
   Background caller =
       begin({"run", "--slots", "2", "sh", "-c",
              "trap '' TERM; (setsid sh -c 'echo $$ > far; exec env -i sleep 600' &); sleep 600"});
@@ -130,7 +130,7 @@ TEST_F(Run, AKilledCallerTakesAllDescendantsAlongBeforeTheSlotIsFree) {
   ::kill(caller.pid(), SIGKILL);
   caller.finish();
   EXPECT_TRUE(reaches(next, "done"));
-  EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == before; }));
+  EXPECT_TRUE(eventually([&] { return resting_footprint() == before; }));
 }
 
 TEST_F(Run, WhatAProgramLeavesBehindIsEnded) {

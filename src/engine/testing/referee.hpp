@@ -120,6 +120,10 @@ class Referee {
 
   void note(const event::ModelUpdated& /*event*/) {}
 
+  // tests/faults has books for commands and tenants.
+  void note(const Event& /*event*/) { require(false, "an event that needs an arbiter"); }
+  void check(const action::Launch& /*launch*/) { require(false, "a launch without a command"); }
+
   void check(const action::Grant& grant) {
     const Lease& lease = grant.lease;
     Record& job = jobs_.at(lease.job);
