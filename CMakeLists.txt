@@ -3,6 +3,7 @@ project(cotenant VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COTENANT_STATIC "Link statically whatever has an archive, except glibc" OFF)
 option(COTENANT_WERROR "Treat compiler warnings as errors" OFF)
+option(COTENANT_UNITY "Compile a dozen sources at a time, which makes a first build much quicker" ON)
 set(COTENANT_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
 include(GNUInstallDirs)

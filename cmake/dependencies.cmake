@@ -54,13 +54,7 @@ cotenant_prefer_archives(COTENANT_CLP "Clp;CoinUtils" libClp.a libCoinUtils.a la
 cotenant_prefer_archives(COTENANT_YAML yaml-cpp libyaml-cpp.a)
 cotenant_prefer_archives(COTENANT_SQLITE sqlite3 libsqlite3.a)
 
-if(COTENANT_STATIC)
-  # Debian ships no archive of libudev, which hwloc's needs.
-  set(COTENANT_HWLOC -l:libhwloc.a -l:libudev.so.1)
-  set(COTENANT_NETTLE -l:libnettle.a)
-  set(COTENANT_SVM -l:libsvm.a)
-else()
-  set(COTENANT_HWLOC hwloc)
-  set(COTENANT_NETTLE nettle)
-  set(COTENANT_SVM svm)
-endif()
+# Each shared library adds to the start of every `submit` and every worker.
+cotenant_prefer_archives(COTENANT_HWLOC hwloc libhwloc.a)
+cotenant_prefer_archives(COTENANT_NETTLE nettle libnettle.a)
+cotenant_prefer_archives(COTENANT_SVM svm libsvm.a)

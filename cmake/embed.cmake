@@ -8,5 +8,6 @@ function(cotenant_embed target function file)
             -P ${PROJECT_SOURCE_DIR}/cmake/write_embedded.cmake
     DEPENDS ${file} ${PROJECT_SOURCE_DIR}/cmake/write_embedded.cmake
     VERBATIM)
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${source})
 endfunction()

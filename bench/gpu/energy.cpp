@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr Nanos kLongestStep = 2s;
 
 // Time for every process to hear of the start.
-constexpr Nanos kNotice = 5ms;
+constexpr Nanos kMeterNotice = 5ms;
 
 // The sensor trails the work, so the last step must come a while after the run's end.
 constexpr Nanos kSensorLag = 100ms;
@@ -82,7 +82,7 @@ Result<EnergyWindow> EnergyWindow::open(const EnergyCounter* counter) {
     // So that none of the set-up's energy is still on its way.
     CT_ASSIGN(window.first_, counter->step_after(os::now() + kSensorLag));
   }
-  window.start_ = os::now() + kNotice;
+  window.start_ = os::now() + kMeterNotice;
   return window;
 }
 

@@ -16,7 +16,7 @@ namespace ct::bench {
 namespace {
 
 constexpr int kClients = 500;
-constexpr int kJobs = 100'000;
+constexpr int kQueuedJobs = 100'000;
 constexpr int kSubmitters = 20;
 
 // One request for each job, since an array would share most of what is kept. Each has an
@@ -26,7 +26,7 @@ Result<void> queue_jobs(const Lab& lab, int submitter) {
   wire::CommandRequest request{.recipe = {.folder = "/"}};
   request.recipe.environment = {"PATH=" + os::environment("PATH"),
                                 "FILLER=" + std::string(2000, 'x'), ""};
-  for (int job = submitter; job < kJobs; job += kSubmitters) {
+  for (int job = submitter; job < kQueuedJobs; job += kSubmitters) {
     request.recipe.argv = {"sh", "-c", "exec sleep 3600",
                            fmt::format("--input=data/part-{}.bin", job)};
     request.recipe.environment.back() = fmt::format("PART={}", job);
@@ -86,7 +86,7 @@ Result<void> measure_crowd(std::uint32_t rounds) {
     submitters.push_back(std::async(std::launch::async, queue_jobs, std::cref(*lab), i));
   for (auto& submitter : submitters) CT_TRY(submitter.get());
   fmt::print("crowd: {} clients, and {} jobs that {} connections queued in {:.1f} s\n", kClients,
-             kJobs, kSubmitters, to_seconds(os::now() - began));
+             kQueuedJobs, kSubmitters, to_seconds(os::now() - began));
   for (const std::vector<std::string>& command : {std::vector<std::string>{"submit", "true"},
                                                   {"ps"},
                                                   {"ps", "--json"},

@@ -6,3 +6,7 @@ target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external)
 
 add_executable(cotenant main.cpp)
 target_link_libraries(cotenant PRIVATE ct_cli)
+if(NOT COTENANT_SANITIZE)
+  # Loading the C++ runtime takes longer than all that `submit` does.
+  target_link_options(cotenant PRIVATE -static-libstdc++ -static-libgcc)
+endif()

@@ -76,7 +76,7 @@ std::string seconds_between(std::int64_t from_ns, std::int64_t to_ns) {
 }
 
 // A kernel's name is an identifier, so nothing here needs escaping.
-void print_json(const std::string& kernel, const cotenant_job_info& info) {
+void print_call_json(const std::string& kernel, const cotenant_job_info& info) {
   fmt::print(
       "{{\n  \"id\": {},\n  \"kernel\": \"{}\",\n  \"groups\": {},\n  \"peak_replicas\": {},\n"
       "  \"wait_s\": {},\n  \"run_s\": {},\n  \"busy_s\": {:.9f}\n}}\n",
@@ -107,7 +107,7 @@ Result<int> run_call(const CallOptions& options) {
     if (call.arguments[i].target.empty()) continue;
     CT_TRY(write_output(list.signature, call, i, buffers[i].data()));
   }
-  if (options.json) print_json(options.kernel, info);
+  if (options.json) print_call_json(options.kernel, info);
   return 0;
 }
 

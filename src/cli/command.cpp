@@ -11,7 +11,8 @@ namespace {
 constexpr int kUsageError = 2;
 
 template <typename T>
-CLI::Option* bind(CLI::App& app, const std::string& name, T& value, const std::string& help) {
+CLI::Option* bind_option(CLI::App& app, const std::string& name, T& value,
+                         const std::string& help) {
   CLI::Option* option = app.add_option(name, value, help);
   if constexpr (std::is_unsigned_v<T>) {
     // CLI11 would wrap -1 round, and read 010 as octal.
@@ -97,13 +98,13 @@ Command Command::add(const std::string& name, const std::string& summary) {
 
 template <typename T>
 Command& Command::option(const std::string& name, T& value, const std::string& help) {
-  bind(*app_, name, value, help);
+  bind_option(*app_, name, value, help);
   return *this;
 }
 
 template <typename T>
 Command& Command::required(const std::string& name, T& value, const std::string& help) {
-  bind(*app_, name, value, help)->required();
+  bind_option(*app_, name, value, help)->required();
   return *this;
 }
 

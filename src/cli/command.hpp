@@ -20,6 +20,9 @@ namespace ct::cli {
 // Returns the exit code. An error, or a thrown cotenant::Error, is printed and exits with 1.
 using Action = std::function<Result<int>()>;
 
+// The default of an option for which every smaller number means something.
+constexpr std::uint32_t kUnset = ~std::uint32_t{0};
+
 // A handle on one node of the command tree. Bound variables must live as long as the action: keep
 // them in a shared_ptr that it captures.
 class Command {

@@ -8,7 +8,8 @@ namespace ct::cli {
 void declare_serve(Command root);        // serve, up, down
 void declare_doctor(Command root);       // doctor
 void declare_listings(Command root);     // devices, tenants, ps, policy
-void declare_run(Command root);          // run, submit
+void declare_run(Command root);          // run
+void declare_submit(Command root);       // submit
 void declare_job_control(Command root);  // wait, cancel, logs, why
 void declare_top(Command root);          // top
 void declare_operation(Command root);    // drain, config ...

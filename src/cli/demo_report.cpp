@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "cli/json.hpp"
 #include "cli/replay_report.hpp"
 #include "cli/table.hpp"
 #include "core/statistics.hpp"
@@ -12,7 +12,6 @@
 namespace ct::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using replay::Standing;
 
 // A smaller slowdown than this is not worth naming a culprit for.
@@ -82,8 +81,6 @@ std::string comparison_text(const DemoResult& result) {
       repeats == 1 ? "one run" : fmt::format("median of {} interleaved runs", repeats),
       table.render());
 }
-
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 Json learned_json(const DemoResult& result) {
   Json list = Json::array();

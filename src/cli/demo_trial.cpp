@@ -20,10 +20,10 @@ constexpr double kUsualEndSeconds = 9;
 constexpr double kLatestEndSeconds = 14;
 constexpr std::size_t kEnoughRepeats = 3;
 
-class Trial {
+class PolicyTrial {
  public:
-  Trial(const PrivateDaemon& daemon, replay::Crew& crew, const DemoOptions& options,
-        DemoResult& result)
+  PolicyTrial(const PrivateDaemon& daemon, replay::Crew& crew, const DemoOptions& options,
+              DemoResult& result)
       : daemon_(daemon),
         crew_(crew),
         options_(options),
@@ -100,7 +100,7 @@ Result<DemoResult> run_trial(const PrivateDaemon& daemon, const DemoOptions& opt
             DemoWorkload::make_cast(daemon.socket(), catalog, devices[0], options.seed));
   DemoResult result{devices[0], cast.labels.size(), cast.materials.size(), DemoWorkload::kJobs};
   CT_ASSIGN(const auto crew, replay::Crew::start(std::move(cast)));
-  const Result<void> ran = Trial(daemon, *crew, options, result).run();
+  const Result<void> ran = PolicyTrial(daemon, *crew, options, result).run();
   if (!result.tally.all_well()) {
     result.policies.clear();
     return result;

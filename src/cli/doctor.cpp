@@ -12,7 +12,7 @@ namespace {
 // Most things are optional: a machine without them works, and does less.
 enum class Need : std::uint8_t { optional, advised, required };
 
-struct Finding {
+struct Diagnosis {
   std::string check;
   Need need;
   Result<std::string> result;
@@ -50,12 +50,12 @@ Result<std::string> describe_gpus() {
   return join(descriptions, "; ");
 }
 
-Finding check_gpus() {
+Diagnosis check_gpus() {
   // A driver with a card that cannot be used is worth fixing; having neither is not.
   return {"gpu", cuda::count_devices() ? Need::required : Need::optional, describe_gpus()};
 }
 
-Finding check_daemon() {
+Diagnosis check_daemon() {
   const auto status =
       connect().and_then([](const auto& control) { return query(*control, "daemon"); });
   if (!status) {
@@ -77,11 +77,11 @@ Finding check_daemon() {
 }
 
 // None without a daemon.
-std::vector<Finding> check_models() {
+std::vector<Diagnosis> check_models() {
   const auto answer = connect().and_then([](const auto& control) {
     return control->tell(wire::AskModel{.verb = wire::ModelVerb::status});
   });
-  std::vector<Finding> findings;
+  std::vector<Diagnosis> findings;
   for (const Json& learner : Json::parse(answer.value_or("[]"))) {
     const std::string devices = cell(learner["devices"]);
     Result<std::string> result = fmt::format("{}: {} rows in {}", devices,
@@ -95,7 +95,7 @@ std::vector<Finding> check_models() {
 }
 
 Result<int> doctor(bool as_json) {
-  std::vector<Finding> findings{
+  std::vector<Diagnosis> findings{
       {"cpu", Need::required, check_cpu()},
       {"memory", Need::required, check_shared_memory()},
       check_gpus(),
@@ -103,11 +103,11 @@ Result<int> doctor(bool as_json) {
       {"c++-compiler", Need::optional, describe_compiler(Language::cpp)},
       {"cuda-compiler", Need::optional, describe_compiler(Language::cuda)},
       check_daemon()};
-  for (Finding& finding : check_models()) findings.push_back(std::move(finding));
+  for (Diagnosis& finding : check_models()) findings.push_back(std::move(finding));
   Json list = Json::array();
   Table table({"CHECK", "STATUS", "DETAIL"});
   int code = 0;
-  for (const Finding& finding : findings) {
+  for (const Diagnosis& finding : findings) {
     list.push_back(
         {{"check", finding.check}, {"status", finding.status()}, {"detail", finding.detail()}});
     table.add({finding.check, finding.status(), finding.detail()});

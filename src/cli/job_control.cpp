@@ -1,6 +1,5 @@
 // wait, cancel, logs and why.
-#include <array>
-#include <thread>
+#include <poll.h>
 
 #include "cli/commands.hpp"
 #include "cli/patient_control.hpp"
@@ -16,7 +15,7 @@ using wire::JobVerb;
 
 constexpr Nanos kLongPatience = std::chrono::seconds(60);
 constexpr Nanos kShortPatience = std::chrono::seconds(10);
-constexpr Nanos kFollowGap = std::chrono::milliseconds(50);
+constexpr int kFollowGapMs = 50;
 
 struct ControlOptions {
   std::vector<std::string> ids;
@@ -28,8 +27,9 @@ struct ControlOptions {
 
 Result<Json> ask(JobVerb verb, const std::vector<std::string>& words, Nanos patience) {
   CT_ASSIGN(const IdRanges ids, IdRanges::parse(join(words, ",")));
-  CT_ASSIGN(const std::string reply, PatientControl(patience).ask([&](client::Control& daemon) {
-    return daemon.tell(wire::AskJobs{.verb = verb}, ids.text());
+  PatientControl control(patience);
+  CT_ASSIGN(const std::string reply, control.ask([&](client::Control& daemon) {
+    return daemon.tell(wire::AskJobs{.verb = verb, .first_sent = control.first_sent()}, ids.text());
   }));
   return Json::parse(reply);
 }
@@ -76,29 +76,32 @@ Result<int> why(const ControlOptions& options) {
   return 0;
 }
 
-Result<void> copy_rest(const os::Fd& log) {
-  std::array<char, 1U << 16U> bytes;
-  while (true) {
-    const ssize_t got = ::read(log.get(), bytes.data(), bytes.size());
-    if (got < 0) return os::system_error("read the log");
-    if (got == 0) return {};
-    CT_TRY(os::write_all(STDOUT_FILENO, {bytes.data(), static_cast<std::size_t>(got)}));
-  }
+// False if whoever reads stdout has gone meanwhile.
+bool pause_following() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  return ::poll(&output, 1, kFollowGapMs) == 0;
 }
 
 Result<int> logs(const ControlOptions& options) {
   PatientControl control(kLongPatience);
-  for (os::Fd log;; std::this_thread::sleep_for(kFollowGap)) {
-    // The state first: whatever an ended job printed is in the file by then.
-    CT_ASSIGN(wire::Message reply, control.ask([&](client::Control& daemon) {
-      return daemon.exchange<wire::Done>(wire::AskJobs{.verb = log ? JobVerb::why : JobVerb::log},
-                                         options.id);
+  for (std::uint64_t offset = 0;;) {
+    CT_ASSIGN(const auto reply, control.ask([&](client::Control& daemon) {
+      return daemon.ask<wire::LogRead>(
+          wire::AskJobs{
+              .verb = JobVerb::log, .log_offset = offset, .first_sent = control.first_sent()},
+          options.id);
     }));
-    if (!reply.fds.empty()) log = std::move(reply.fds.front());
-    if (log) CT_TRY(copy_rest(log));
-    const Json job = Json::parse(reply.body);
+    const std::string_view text = reply.second;
+    const std::string_view piece = text.substr(reply.first.json_bytes);
+    CT_TRY(os::write_all(STDOUT_FILENO, piece));
+    offset += piece.size();
+    if (!piece.empty()) continue;
+    const Json job = Json::parse(text);
     const bool waits = job["state"] == "waiting";
-    if (options.follow && (waits || job["state"] == "running")) continue;
+    if (options.follow && (waits || job["state"] == "running")) {
+      if (pause_following()) continue;
+      return 0;
+    }
     if (waits)
       fmt::print(stderr, "cotenant: job {} has not started; -f would wait for it\n",
                  cell(job["id"]));

@@ -38,7 +38,7 @@ struct LearnOptions {
 };
 
 template <typename T>
-Result<T> in_file(const LearnOptions& options, Result<T> result) {
+Result<T> in_observations(const LearnOptions& options, Result<T> result) {
   if (!result) result.error().message.insert(0, options.shown_path() + ": ");
   return result;
 }
@@ -64,8 +64,8 @@ Result<formats::ObservationReader> open_observations(const LearnOptions& options
                     input.bytes ? static_cast<double>(bytes) / *input.bytes : 0);
     });
   }();
-  if (!reader) return in_file(options, std::move(reader));
-  CT_TRY(in_file(options, scoring::shape_of(reader->summary(), options.seed)));
+  if (!reader) return in_observations(options, std::move(reader));
+  CT_TRY(in_observations(options, scoring::shape_of(reader->summary(), options.seed)));
   for (const std::string& note : reader->summary().notes) {
     fmt::print(stderr, "{}: {}\n", options.shown_path(), note);
   }
@@ -172,7 +172,8 @@ Result<int> run_folds(const LearnOptions& options, const ModelKind& kind) {
       .file = reader.summary(), .model = kind.name, .seed = options.seed, .folds = options.folds};
   const ValidationSettings settings{
       .rails = report.file.rails.size(), .folds = options.folds, .seed = options.seed};
-  CT_ASSIGN(report.by_device, in_file(options, validate_by_device(reader, kind.name, settings)));
+  CT_ASSIGN(report.by_device,
+            in_observations(options, validate_by_device(reader, kind.name, settings)));
   fmt::print("{}", options.json ? to_json(report) : to_text(report));
   return 0;
 }

@@ -1,16 +1,9 @@
-#include <nlohmann/json.hpp>
 
+#include "cli/json.hpp"
 #include "cli/learn_report.hpp"
 
 namespace ct::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json name_or_null(const std::string& name) { return name.empty() ? Json() : Json(name); }
 

@@ -9,8 +9,8 @@ namespace {
 void declare(ct::cli::Command root) {
   using namespace ct::cli;
   for (const auto add : {declare_demo, declare_serve, declare_doctor, declare_listings, declare_run,
-                         declare_job_control, declare_top, declare_operation, declare_model,
-                         declare_kernel, declare_call, declare_replay, declare_learn,
+                         declare_submit, declare_job_control, declare_top, declare_operation,
+                         declare_model, declare_kernel, declare_call, declare_replay, declare_learn,
                          declare_workload, declare_sim, declare_thesis, declare_bench}) {
     add(root);
   }
@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
   if (first == ct::launch::kLauncherCommand)
     return ct::launch::run_launcher({argv + 2, argv + argc});
   // Scripts call these in loops, and the other commands take longer to declare than these to run.
-  if (first == "submit" || first == "run")
-    return ct::cli::run_command_line(argc, argv, ct::cli::declare_run);
+  if (first == "run") return ct::cli::run_command_line(argc, argv, ct::cli::declare_run);
+  if (first == "submit") return ct::cli::run_command_line(argc, argv, ct::cli::declare_submit);
   return ct::cli::run_command_line(argc, argv, declare);
 }

@@ -14,7 +14,6 @@ namespace {
 using wire::ModelVerb;
 
 constexpr std::size_t kWidthOffTerminal = 120;
-constexpr std::uint32_t kUnset = ~std::uint32_t{0};
 
 constexpr const char* kNothingLearned =
     "nothing has been learned yet; run some jobs, or use `cotenant model import`";

@@ -12,7 +12,7 @@ namespace {
 // From ColorBrewer (Cynthia Brewer), YlOrRd: it stays ordered in grey and for colour-blind readers.
 constexpr std::array<const char*, kHeatLevels> kFills{"#ffffcc", "#ffeda0", "#fed976", "#feb24c",
                                                       "#fd8d3c", "#fc4e2a", "#e31a1c", "#b10026"};
-constexpr std::size_t kFirstDarkLevel = 5;
+constexpr std::size_t kFirstDarkFill = 5;
 
 constexpr std::size_t kMargin = 16;
 constexpr std::size_t kLegendHeight = 64;
@@ -113,7 +113,7 @@ class Panel {
                                y + side_ / 2, numbered_ ? 17 : 3);
     if (!measured && !numbered_) return svg + "\n";  // there may be a quarter of a million
     if (numbered_) {
-      const char* shade = heat >= kFirstDarkLevel ? " light" : "";
+      const char* shade = heat >= kFirstDarkFill ? " light" : "";
       svg += fmt::format("<text class='mid{}' x='{}' y='{}'>{}</text>", shade, middle,
                          y + (measured ? 22 : 27), formats::escape_markup(short_factor(slowdown)));
       if (measured) {

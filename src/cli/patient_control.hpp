@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "client/control.hpp"
+#include "os/clock.hpp"
 
 namespace ct::cli {
 
@@ -25,11 +26,15 @@ class PatientControl {
 
   bool has_lost_a_daemon() const { return has_lost_a_daemon_; }
 
+  // As wire::AskJobs wants it.
+  Nanos first_sent() const { return has_lost_a_daemon_ ? began_ : Nanos{}; }
+
  private:
   Result<void> connect();
   Result<void> reconnect();
 
   Nanos patience_;
+  Nanos began_ = os::wall_time();
   std::unique_ptr<client::Control> control_;
   bool has_lost_a_daemon_ = false;
 };

@@ -1,14 +1,12 @@
 // The daemon's listings, for the commands that show them.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 
+#include "cli/json.hpp"
 #include "client/control.hpp"
 
 namespace ct::cli {
-
-using Json = nlohmann::ordered_json;
 
 // With an empty `socket`, to the usual daemon.
 inline Result<std::unique_ptr<client::Control>> connect(const std::string& socket = {}) {

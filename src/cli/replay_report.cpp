@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
+#include "cli/json.hpp"
 
 namespace ct::cli {
 
@@ -38,7 +38,6 @@ std::string to_text(const ReplayReport& report) {
 }
 
 std::string to_json(const ReplayReport& report) {
-  using Json = nlohmann::ordered_json;
   using replay::Timing;
   const replay::Summary& summary = report.summary;
   const auto timed = [&](double Timing::*figure) {

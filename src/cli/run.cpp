@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "cli/commands.hpp"
@@ -11,11 +12,11 @@
 #include "core/text.hpp"
 #include "formats/quantity.hpp"
 #include "os/clock.hpp"
+#include "os/file.hpp"
 
 namespace ct::cli {
 namespace {
 
-constexpr std::uint32_t kUnset = ~std::uint32_t{0};
 constexpr Nanos kPatience = std::chrono::seconds(10);
 
 struct RunOptions {
@@ -130,6 +131,7 @@ Result<int> run(const RunOptions& options) {
 }
 
 Result<int> submit(const RunOptions& options) {
+  os::open_missing_streams();
   CT_ASSIGN(wire::CommandRequest request, request_of(options, "submit"));
   if (::getrandom(&request.key, sizeof request.key, GRND_NONBLOCK) != sizeof request.key) {
     request.key = os::wall_time().count() ^ std::uint64_t(::getpid()) << 40U;
@@ -145,9 +147,13 @@ Result<int> submit(const RunOptions& options) {
                 "start it, and look at `cotenant ps --all`");
   }
   CT_TRY(reply);
-  for (std::uint64_t i = 0; i < reply->first.count; ++i)
-    fmt::print("{}\n", raw(reply->first.first) + i);
-  return 0;
+  const std::uint64_t first = raw(reply->first.first);
+  std::string ids;
+  for (std::uint64_t i = 0; i < reply->first.count; ++i) ids += fmt::format("{}\n", first + i);
+  std::signal(SIGPIPE, SIG_IGN);
+  if (os::write_all(STDOUT_FILENO, ids)) return 0;
+  return fail(COTENANT_SYSTEM, "job {} is queued, but its id could not be written to stdout",
+              first);
 }
 
 }  // namespace
@@ -164,7 +170,10 @@ void declare_run(Command root) {
           "cotenant run --slots 4 --time 10m -- make -j4\ncotenant run --on gpu -- python3 "
           "train.py\ncotenant run -- bash")
       .run([options] { return run(*options); });
+}
 
+void declare_submit(Command root) {
+  const auto options = std::make_shared<RunOptions>();
   Command detached =
       root.add("submit", "Queue a program that outlasts this command, and print its id");
   bind(detached, *options);

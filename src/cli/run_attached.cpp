@@ -20,13 +20,6 @@ using wire::JobVerb;
 constexpr Nanos kQuietWait = std::chrono::seconds(1);
 constexpr int kStartPollMs = 5;
 
-// A stream that is closed would have its number taken by a socket, which the job would then get.
-void open_missing_streams() {
-  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
-  }
-}
-
 Result<os::Fd> take_over_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -107,25 +100,41 @@ class Attendant {
   int stop_signal_ = 0;
 };
 
+// A shell leaves a loop only if its child died of Ctrl-C, and not if it merely exits with 130.
+int end_by(int signal) {
+  const os::Fd terminal(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  if (signal == SIGINT && terminal && ::tcgetpgrp(terminal.get()) == ::getpgrp()) {
+    sigset_t none;
+    sigemptyset(&none);
+    std::signal(SIGINT, SIG_DFL);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    ::raise(SIGINT);
+  }
+  return 128 + signal;
+}
+
 int report(const Json& job, int stop_signal) {
   const std::string error = cell(job["error"]);
   const Json& code = job["exit_code"];
-  if (stop_signal != 0 && job["state"] == "cancelled")
-    return code.is_null() ? 128 + stop_signal : code.get<int>();
+  const bool failed = job["state"] == "failed";
+  if (stop_signal != 0 && job["state"] == "cancelled") {
+    const bool handled_it = stop_signal == SIGINT && code.is_number() && code > 0 && code < 128;
+    return handled_it ? code.get<int>() : end_by(stop_signal);
+  }
+  if (failed && code == 128 + SIGINT) return end_by(SIGINT);
   // The caller's shell says as much as is wanted about these.
-  const bool is_plain = error == fmt::format("it exited with status {}", cell(code)) ||
-                        code == 128 + SIGPIPE || (code == 128 + SIGINT && job["state"] == "failed");
-  if (!is_plain)
-    fmt::print(stderr, "cotenant: job {} {}{}: {}\n", cell(job["id"]),
-               job["state"] == "failed" ? "" : "was ", cell(job["state"]), error);
+  if (error != fmt::format("it exited with status {}", cell(code)) && code != 128 + SIGPIPE) {
+    fmt::print(stderr, "cotenant: job {} {}{}: {}\n", cell(job["id"]), failed ? "" : "was ",
+               cell(job["state"]), error);
+  }
   if (error.starts_with(spool::kTimeLimitReason)) return kTimedOut;
-  return code.is_null() || code == 0 ? kNotRun : code.get<int>();
+  return !failed || code.is_null() || code == 0 ? kNotRun : code.get<int>();
 }
 
 }  // namespace
 
 Result<int> run_attached(wire::CommandRequest request, bool may_use_terminal) {
-  open_missing_streams();
+  os::open_missing_streams();
   CT_ASSIGN(const os::Fd folder,
             os::own(::open(".", O_PATH | O_DIRECTORY | O_CLOEXEC), "open the current folder"));
   std::unique_ptr<Terminal> terminal;

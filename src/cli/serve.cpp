@@ -22,8 +22,6 @@
 namespace ct::cli {
 namespace {
 
-constexpr std::uint32_t kUnset = ~std::uint32_t{0};
-
 constexpr const char* kSystemState = "/var/lib/cotenant";
 
 struct ServeOptions {
@@ -35,6 +33,7 @@ struct ServeOptions {
   std::uint32_t gpu_slots = 0;
   bool no_gpu = false;
   std::string policy;
+  bool policy_is_given = false;
   PlannerShorthand shorthand;
   std::string model = "auto";
   std::string training = "orchestrated";
@@ -62,7 +61,6 @@ void bind(Command& command, ServeOptions& options) {
 
 std::vector<std::string> as_arguments(const ServeOptions& options, const std::string& state) {
   std::vector<std::string> arguments{"--state",     state,
-                                     "--policy",    options.policy,
                                      "--model",     options.model,
                                      "--training",  options.training,
                                      "--seed",      std::to_string(options.seed),
@@ -73,6 +71,7 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
   if (options.no_gpu) arguments.emplace_back("--no-gpu");
   if (!options.config_file.empty())
     arguments.insert(arguments.end(), {"--config", options.config_file});
+  if (options.policy_is_given) arguments.insert(arguments.end(), {"--policy", options.policy});
   arguments.emplace_back("--personal");
   return arguments;
 }
@@ -105,6 +104,7 @@ Result<config::Config> apply_config(ServeOptions& options) {
   if (options.cpu_slots == kUnset) options.cpu_slots = fixed.cpu_slots.value_or(kUnset);
   if (options.gpu_slots == 0) options.gpu_slots = fixed.gpu_slots.value_or(0);
   options.no_gpu = options.no_gpu || !fixed.gpus;
+  options.policy_is_given = !options.policy.empty() || !options.shorthand.empty();
   if (options.policy.empty())
     options.policy = config.policy.empty() ? policy_names().front() : config.policy;
   CT_ASSIGN(options.policy, with_shorthand(options.policy, options.shorthand));
@@ -145,6 +145,7 @@ Result<int> serve(ServeOptions chosen) {
                           .config_file = chosen.config_file,
                           .config = config,
                           .policy = chosen.policy,
+                          .policy_is_given = chosen.policy_is_given,
                           .model = chosen.model,
                           .training = chosen.training,
                           .seed = chosen.seed};
@@ -178,6 +179,8 @@ Result<int> up(ServeOptions options) {
     const auto pid = daemon::find_daemon(socket);
     if (pid)
       daemon::log("a daemon already serves {} (process {}), with its own options", socket, *pid);
+    // That has it make its socket again.
+    if (pid && ::access(socket.c_str(), F_OK) != 0) ::kill(*pid, SIGHUP);
     return pid.has_value();
   };
   if (already_up()) return 0;
@@ -205,6 +208,10 @@ bool ends_within(const std::string& socket, pid_t pid, Nanos timeout) {
 Result<int> down(const ServeOptions& options) {
   const std::string socket = socket_path(options, {});
   const auto pid = daemon::find_daemon(socket);
+  if (const auto reached = wire::connect_to(socket);
+      !pid && (reached || reached.error().status != COTENANT_NO_DAEMON)) {
+    return fail(COTENANT_DENIED, "the daemon at {} is not yours to stop", socket);
+  }
   if (!pid) {
     daemon::log("no daemon serves {}", socket);
     return 0;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "cli/json.hpp"
 #include "cli/query.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
@@ -14,11 +15,6 @@ namespace {
 using experiment::Metric;
 using experiment::Study;
 using experiment::Variant;
-
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json swept_value(const std::string& text) {
   if (text.empty()) return {};

@@ -31,7 +31,7 @@ Result<std::string> read_bytes(const std::string& path) {
               format_bytes(formats::kMaxJobsBytes));
 }
 
-auto in_file(const SimOptions& options, const Error& error) {
+auto in_jobs_file(const SimOptions& options, const Error& error) {
   return fail(error.status, "{}: {}", options.jobs_name(), error.message);
 }
 
@@ -59,13 +59,14 @@ Result<std::vector<formats::JobRow>> read_rows(const SimOptions& options,
   CT_ASSIGN(const formats::TraceOptions trace, trace_options(options, platform));
   CT_ASSIGN(const std::string bytes, read_bytes(options.jobs));
   auto file = formats::parse_jobs(bytes, trace);
-  if (!file) return in_file(options, file.error());
+  if (!file) return in_jobs_file(options, file.error());
   const formats::TraceOptions usual;
   if (!file->is_trace && (!options.kernels.empty() || trace.tenants != usual.tenants ||
                           trace.tokens_per_group != usual.tokens_per_group)) {
-    return in_file(options, {.message = "it names its own kernels, tenants and groups; leave out "
-                                        "--kernels, --tenants and --tokens-per-group, which are "
-                                        "for arrival traces"});
+    return in_jobs_file(options,
+                        {.message = "it names its own kernels, tenants and groups; leave out "
+                                    "--kernels, --tenants and --tokens-per-group, which are "
+                                    "for arrival traces"});
   }
   if (const double first_s = file->jobs.front().arrival_s; first_s > kDaySeconds) {
     file->notes.push_back(fmt::format(
@@ -101,7 +102,7 @@ Result<SimWorkloads> SimWorkloads::read(const SimOptions& options,
     std::shared_ptr<sim::Workload>& workload = checked[platform->behaviour.get()];
     if (!workload) {
       auto made = sim::make_workload(rows, *platform);
-      if (!made) return in_file(options, made.error());
+      if (!made) return in_jobs_file(options, made.error());
       workload =
           by_kernels
               .try_emplace(platform->kernels, std::make_shared<sim::Workload>(std::move(*made)))

@@ -45,7 +45,10 @@ void Terminal::copy_size() const {
 bool Terminal::take_over() {
   if (saved_) return true;
   termios settings{};
-  if (::tcgetpgrp(own_end_.get()) <= 0 || ::tcgetattr(STDIN_FILENO, &settings) != 0) return false;
+  // The session shows even if its id does not, as from within a container.
+  pid_t session = 0;
+  if (::ioctl(own_end_.get(), TIOCGSID, &session) != 0 || ::tcgetattr(STDIN_FILENO, &settings) != 0)
+    return false;
   saved_ = settings;
   ::cfmakeraw(&settings);
   ::tcsetattr(STDIN_FILENO, TCSADRAIN, &settings);

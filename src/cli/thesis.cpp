@@ -9,10 +9,10 @@ namespace ct::cli {
 namespace {
 
 constexpr std::uint32_t kMaxSeeds = 100;
-constexpr std::uint32_t kMaxThreads = 1024;
+constexpr std::uint32_t kMaxThesisThreads = 1024;
 constexpr std::uint64_t kMaxRequests = 1'000'000;
 
-struct Options {
+struct ThesisOptions {
   std::vector<std::string> parts;
   std::vector<std::string> boards;
   std::uint64_t requests = thesis::kRequests;
@@ -26,10 +26,10 @@ Result<void> check_count(std::string_view option, std::uint64_t count, std::uint
   return fail(COTENANT_INVALID, "{} must be from 1 to {}", option, most);
 }
 
-Result<std::vector<thesis::Finding>> rerun(const Options& options) {
+Result<std::vector<thesis::Finding>> rerun(const ThesisOptions& options) {
   CT_TRY(check_count("--requests", options.requests, kMaxRequests));
   CT_TRY(check_count("--seeds", options.seeds, kMaxSeeds));
-  CT_TRY(check_count("--threads", options.threads, kMaxThreads));
+  CT_TRY(check_count("--threads", options.threads, kMaxThesisThreads));
   CT_ASSIGN(const auto experiments,
             thesis::select_experiments({split_names(join(options.parts, ",")),
                                         split_names(join(options.boards, ",")), options.requests}));
@@ -41,7 +41,7 @@ Result<std::vector<thesis::Finding>> rerun(const Options& options) {
                        {.threads = options.threads, .on_progress = show});
 }
 
-Result<int> run_thesis(const Options& options) {
+Result<int> run_thesis(const ThesisOptions& options) {
   CT_ASSIGN(const std::vector<thesis::Finding> findings, rerun(options));
   fmt::print("{}", options.json ? thesis_json(findings, options.seeds)
                                 : thesis_text(findings, options.seeds));
@@ -51,7 +51,7 @@ Result<int> run_thesis(const Options& options) {
 }  // namespace
 
 void declare_thesis(Command root) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ThesisOptions>();
   root.add("thesis", "Simulate the thesis's scheduling experiments on three modelled boards")
       .option("--only", options->parts, "Some of boards, doubled, fairness and parameters, as a,b")
       .option("--board", options->boards, "Some of zcu102, pynq-z1 and alveo-u250")

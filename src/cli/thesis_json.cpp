@@ -1,13 +1,9 @@
-#include <nlohmann/json.hpp>
 
+#include "cli/json.hpp"
 #include "cli/thesis_report.hpp"
 
 namespace ct::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
 void add_measure(Json& json, const std::string& name, const char* unit,
                  const thesis::Measure& measure) {

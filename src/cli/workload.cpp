@@ -16,7 +16,7 @@ namespace {
 using workloads::Range;
 
 // What a preset decides is text, and empty unless it was given.
-struct Options {
+struct WorkloadOptions {
   std::string preset;
   std::string output;
   std::string requests;
@@ -32,7 +32,7 @@ struct Options {
   PlatformOptions platform;
   PaceOptions pace;
 
-  bool operator==(const Options&) const = default;
+  bool operator==(const WorkloadOptions&) const = default;
 };
 
 std::pair<std::string_view, std::string_view> ends_of(std::string_view text) {
@@ -88,7 +88,7 @@ Result<void> read_replicas(const std::string& text, std::uint32_t slots,
   return {};
 }
 
-Result<void> read_deadlines(const Options& options, workloads::Recipe& recipe) {
+Result<void> read_deadlines(const WorkloadOptions& options, workloads::Recipe& recipe) {
   if (!options.deadline_s.empty()) {
     CT_TRY(read_range("--deadline-s", options.deadline_s, {0, formats::kMaxJobSeconds},
                       recipe.deadline_s.emplace()));
@@ -99,7 +99,7 @@ Result<void> read_deadlines(const Options& options, workloads::Recipe& recipe) {
   return {};
 }
 
-Result<workloads::Recipe> read_recipe(const Options& options,
+Result<workloads::Recipe> read_recipe(const WorkloadOptions& options,
                                       const std::optional<truth::Platform>& platform) {
   CT_ASSIGN(std::vector<std::string> kernels, kernel_pool(options.kernels, platform));
   // A board may have more kernels than the thesis's workloads use.
@@ -136,7 +136,7 @@ Result<workloads::Recipe> read_recipe(const Options& options,
   return preset;
 }
 
-Result<int> run_generate(const Options& options) {
+Result<int> run_generate(const WorkloadOptions& options) {
   std::vector<std::string> inputs;
   CT_ASSIGN(const auto platform, options.platform.read(inputs));
   CT_ASSIGN(const workloads::Recipe recipe, read_recipe(options, platform));
@@ -153,7 +153,7 @@ Result<int> run_generate(const Options& options) {
 }  // namespace
 
 void declare_workload(Command root) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<WorkloadOptions>();
   Command command =
       root.add("workload", "Generate synthetic jobs, import traces, or check a recorded run");
   command.option("PRESET", options->preset, "W0 (the default) to W5, or drift")
@@ -184,7 +184,7 @@ void declare_workload(Command root) {
       .run([options] { return run_generate(*options); });
 
   const Guard guard = [options]() -> Result<void> {
-    if (*options == Options{}) return {};
+    if (*options == WorkloadOptions{}) return {};
     return fail(COTENANT_INVALID, "write import, pace or check right after `cotenant workload`");
   };
   declare_workload_import(command, guard);

@@ -22,7 +22,7 @@ constexpr const char* kGpuChunkMs = "1.5";
 // Assumed: about the time to wake a worker's thread.
 constexpr const char* kMoveMs = "0.05";
 
-struct Options {
+struct CheckOptions {
   std::string folder;
   SimOptions world;  // only its platform and overheads
   std::string policy;
@@ -44,7 +44,7 @@ bool holds_last_row_of(const std::string& own, const std::string& other) {
   return os::read_file(other, formats::kMaxCsvBytes).value_or("").find(row) != std::string::npos;
 }
 
-Result<void> choose_platform(const Options& options, CheckReport& report) {
+Result<void> choose_platform(const CheckOptions& options, CheckReport& report) {
   const std::string own = fs::path(options.folder) / replay::kRecordedObservations;
   const replay::DeviceEntry& device = report.recording.device;
   SimOptions world = options.world;
@@ -64,7 +64,7 @@ Result<void> choose_platform(const Options& options, CheckReport& report) {
               printable(report.platform.name), report.platform.slots, device.slots);
 }
 
-Result<void> choose_policy_and_seed(const Options& options, CheckReport& report) {
+Result<void> choose_policy_and_seed(const CheckOptions& options, CheckReport& report) {
   const replay::Recording& recording = report.recording;
   // Reading someone's recording must not run their program.
   if (options.policy.empty() && external::is_exec(recording.policy)) {
@@ -127,7 +127,7 @@ std::vector<std::string> notes_on(const CheckReport& report) {
   return notes;
 }
 
-Result<int> run_check(const Options& options) {
+Result<int> run_check(const CheckOptions& options) {
   std::optional<double> within;
   if (!options.within.empty()) {
     CT_ASSIGN(within, number_option("--within", options.within, 0, 1e6));
@@ -169,7 +169,7 @@ Result<int> run_check(const Options& options) {
 }  // namespace
 
 void declare_workload_check(Command workload, const Guard& guard) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CheckOptions>();
   Command command =
       workload.add("check", "Simulate a recorded run, and state the simulator's error");
   command.required("DIR", options->folder, "As `cotenant replay --record` made it");

@@ -1,15 +1,12 @@
 #include "cli/workload_check_report.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "cli/json.hpp"
 #include "cli/replay_report.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
 
 namespace ct::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Compared {
   const char* key;
@@ -24,11 +21,6 @@ std::array<Compared, 3> compared(const CheckReport& report) {
   return {{{"makespan", "makespan", live.makespan_s, simulated.makespan_s},
            {"mean_wait", "mean wait", live.mean_wait_s, simulated.mean_wait_s},
            {"mean_response", "mean response", live.mean_response_s, simulated.mean_response_s}}};
-}
-
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint64_t kNoLimit = UINT64_MAX;
 
-struct Options {
+struct ImportOptions {
   std::string path;
   std::string output;
   std::string format;
@@ -31,7 +31,7 @@ struct Options {
   std::uint64_t seed = 1;
 };
 
-Result<workloads::Conversion> read_conversion(const Options& options,
+Result<workloads::Conversion> read_conversion(const ImportOptions& options,
                                               const std::optional<truth::Platform>& platform) {
   if (options.tenants == 0) return fail(COTENANT_INVALID, "--tenants must be at least 1");
   if (options.limit == 0) return fail(COTENANT_INVALID, "--limit must be at least 1");
@@ -55,7 +55,7 @@ Result<workloads::Conversion> read_conversion(const Options& options,
   return conversion;
 }
 
-Result<bool> is_swf(const Options& options, const formats::ByteSource& source) {
+Result<bool> is_swf(const ImportOptions& options, const formats::ByteSource& source) {
   const std::string format = to_lower(options.format);
   const bool is_mapped = !options.maps.empty() || !options.defaults.empty();
   if (format == "csv") return false;
@@ -80,7 +80,7 @@ formats::ByteSource watched(const InputFile& file, ProgressLine& progress) {
   };
 }
 
-Result<workloads::Trace> read_trace(const Options& options, const InputFile& file,
+Result<workloads::Trace> read_trace(const ImportOptions& options, const InputFile& file,
                                     workloads::Mapping mapping) {
   std::array<char, 2> magic{};
   CT_TRY(file.source(0, magic));
@@ -98,7 +98,7 @@ Result<workloads::Trace> read_trace(const Options& options, const InputFile& fil
              : workloads::read_mapped_csv(source, std::move(mapping), reading);
 }
 
-Result<int> run_import(const Options& options) {
+Result<int> run_import(const ImportOptions& options) {
   std::vector<std::string> inputs = {options.path};
   CT_ASSIGN(const auto mapping, workloads::Mapping::parse(options.maps, options.defaults));
   CT_ASSIGN(const auto platform, options.platform.read(inputs));
@@ -120,7 +120,7 @@ Result<int> run_import(const Options& options) {
 }  // namespace
 
 void declare_workload_import(Command workload, const Guard& guard) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ImportOptions>();
   Command command =
       workload.add("import", "Turn an SWF log, or any CSV file of jobs, into a jobs file");
   command.required("FILE", options->path, "The trace; - is standard input")

@@ -11,7 +11,7 @@
 namespace ct::cli {
 namespace {
 
-struct Options {
+struct RepaceOptions {
   std::string path;
   std::string output;
   PlatformOptions platform;
@@ -20,7 +20,7 @@ struct Options {
   bool poisson = false;
 };
 
-Result<int> run_pace(const Options& options) {
+Result<int> run_pace(const RepaceOptions& options) {
   if (!options.pace.is_given()) {
     return fail(COTENANT_INVALID, "say how fast the jobs arrive: --load, --gap-ms or --at-once");
   }
@@ -81,7 +81,7 @@ Result<double> PaceOptions::mean_gap_ms(std::span<const formats::JobRow> jobs,
 }
 
 void declare_workload_pace(Command workload, const Guard& guard) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RepaceOptions>();
   Command command = workload.add("pace", "Give the jobs of a file another rate of arrival");
   command.required("FILE", options->path, "A jobs file; - is standard input")
       .option("-o,--output", options->output, "Write here instead of to standard output");

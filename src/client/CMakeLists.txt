@@ -1,5 +1,7 @@
 cotenant_library(client LINKS ct_wire)
 
+# In the archive it must be an object of its own, which the shared library then leaves there.
+set_source_files_properties(c_api.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(libcotenant SHARED c_api.cpp)
 add_library(cotenant::cotenant ALIAS libcotenant)
 target_link_libraries(libcotenant PRIVATE ct_client)

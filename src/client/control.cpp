@@ -56,18 +56,15 @@ Result<void> Control::greet() {
 }
 
 Result<void> Control::attach() {
-  CT_ASSIGN(wire::Message message, exchange<wire::Attached>(wire::Attach{}));
-  if (message.fds.size() != 2) {
-    return fail(COTENANT_LIMIT, "no file descriptor is free; close some, or raise `ulimit -n`");
-  }
-  const int area = message.fds[0].get();
-  if (os::sealed_size(area) != sizeof(wire::ClientArea)) return fail(not_a_daemon());
+  CT_ASSIGN(const os::Fd area,
+            os::create_shared_memory("cotenant-client", sizeof(wire::ClientArea)));
+  CT_ASSIGN(doorbell_, os::make_eventfd());
   if (area_.bytes().empty()) {
-    CT_ASSIGN(area_, os::Mapping::shared(area, sizeof(wire::ClientArea)));
+    CT_ASSIGN(area_, os::Mapping::shared(area.get(), sizeof(wire::ClientArea)));
   } else {
-    CT_TRY(area_.replace_with(area));
+    CT_TRY(area_.replace_with(area.get()));
   }
-  doorbell_ = std::move(message.fds[1]);
+  CT_TRY(ask<wire::Done>(wire::Attach{}, {}, {area.get(), doorbell_.get()}));
   return {};
 }
 

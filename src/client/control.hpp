@@ -29,7 +29,7 @@ class Control {
 
   Control(std::string socket_path, std::string label, os::Fd socket);
 
-  // Gets the rings, which `area` and `ring_daemon` need.
+  // Makes the rings, which `area` and `ring_daemon` need.
   Result<void> attach();
 
   // To a daemon that has taken the place of the last. The area keeps its address and starts afresh.
@@ -40,20 +40,12 @@ class Control {
   template <typename Reply, typename Request>
   Result<std::pair<Reply, std::string>> ask(const Request& request, std::string_view text = {},
                                             std::initializer_list<int> fds = {}) {
-    CT_ASSIGN(const wire::Message message, exchange<Reply>(request, text, fds));
-    const auto reply = message.as<Reply>();
-    return std::pair<Reply, std::string>(*reply, reply->text);
-  }
-
-  // As `ask`, with the reply's descriptors.
-  template <typename Reply, typename Request>
-  Result<wire::Message> exchange(const Request& request, std::string_view text = {},
-                                 std::initializer_list<int> fds = {}) {
     const std::lock_guard lock(mutex_);
     channel_.send(request, text, fds);
-    CT_ASSIGN(wire::Message message, receive_reply());
-    if (!message.as<Reply>()) return fail(not_a_daemon());
-    return message;
+    CT_ASSIGN(const wire::Message message, receive_reply());
+    const auto reply = message.as<Reply>();
+    if (!reply) return fail(not_a_daemon());
+    return std::pair<Reply, std::string>(*reply, reply->text);
   }
 
   // For a caller that has this to itself, and other things to wait for than the reply.

@@ -223,6 +223,13 @@ Result<Config> parse(std::string_view yaml, const UserFinder& find_user) {
   return config;
 }
 
+Result<void> check_runs_as_another(const Tenant& entry) {
+  if (!entry.socket || entry.socket->run_as) return {};
+  return fail(COTENANT_INVALID,
+              "{}: '{}' has a socket, so it needs run_as: the user that its work runs as",
+              entry.where, entry.name);
+}
+
 Result<void> check_against(const Config& config, std::span<const Device> devices,
                            std::vector<std::string>& warnings) {
   for (const Device& device : devices) {

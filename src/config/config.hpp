@@ -109,6 +109,9 @@ using UserFinder = std::function<std::optional<User>(std::string_view)>;
 // Every refusal names the line and the key.
 Result<Config> parse(std::string_view yaml, const UserFinder& find_user);
 
+// What root's daemon asks of a tenant with a socket.
+Result<void> check_runs_as_another(const Tenant& entry);
+
 struct Device {
   std::string name;
   DeviceKind kind = DeviceKind::cpu;

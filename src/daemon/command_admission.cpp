@@ -16,7 +16,7 @@ using wire::CommandRequest;
 
 constexpr std::uint64_t kMaxCommands = 1'000'000;  // unfinished, of all tenants
 constexpr std::uint64_t kMaxRecipeBytesPerTenant = std::uint64_t{2} << 30U;
-constexpr std::uint64_t kMaxAfter = 100'000;
+constexpr std::uint64_t kMaxFollowed = 500'000;
 constexpr std::uint64_t kMaxTask = std::uint64_t{1} << 40U;
 constexpr std::size_t kMaxNameBytes = 64;
 constexpr std::size_t kMaxSummaryBytes = 120;
@@ -186,11 +186,18 @@ Result<std::optional<Nanos>> time_limit_of(const Tenant& tenant, const CommandRe
 Result<IdRanges> predecessors_of(const Node& node, const Identity& client,
                                  const CommandRequest& request) {
   CT_ASSIGN(IdRanges ids, IdRanges::parse(request.after));
-  if (ids.size() > kMaxAfter)
-    return fail(COTENANT_LIMIT, "a job may come after at most {} others", kMaxAfter);
+  if (ids.size() + node.commands.spool().load(client.tenant->id).followed > kMaxFollowed) {
+    return fail(COTENANT_LIMIT,
+                "the waiting submissions of a tenant may come after {} jobs in all; wait for some, "
+                "or use an array",
+                kMaxFollowed);
+  }
   CT_TRY(ids.for_each([&](JobId id) -> Result<void> {
     const spool::Job* earlier = node.commands.spool().find(id);
-    if (earlier != nullptr && node.tenants.sees(client, earlier->batch->owner)) return {};
+    // One that is not stored would count as done after a crash.
+    if (earlier != nullptr && node.tenants.sees(client, earlier->batch->owner) &&
+        !earlier->batch->is_unstored)
+      return {};
     return fail(COTENANT_NOT_FOUND, "there is no command {} to come after; see `cotenant ps --all`",
                 raw(id));
   }));

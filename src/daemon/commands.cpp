@@ -20,7 +20,9 @@ namespace {
 // How long an ended job's environment may stay on the disk.
 constexpr Nanos kTidyDelay = std::chrono::seconds(60);
 
+constexpr Nanos kStartRetryGap = std::chrono::seconds(1);
 constexpr std::size_t kAttachedFds = 4;
+constexpr std::size_t kLogPieceBytes = std::size_t{128} << 10U;
 
 spool::Spool::Limits limits_of(const config::Config& config) {
   return {config.history.jobs, config.history.log_bytes};
@@ -49,7 +51,18 @@ std::string command_tag(Owner owner) { return fmt::format("command of {}", raw(o
 Commands::Commands(const Parts& parts)
     : parts_(parts), in_engine_(parts.devices.size()), spool_(*this, limits_of(parts.config)) {}
 
+// The operator may have changed how GPUs are shared.
+void Commands::fit_to_sharing(spool::Submission& submission) const {
+  const std::vector<DeviceIndex> devices = devices_named(parts_.devices, submission.device);
+  if (devices.empty() || parts_.devices[devices.front()].info.kind == DeviceKind::cpu) return;
+  const config::GpuSharing sharing = parts_.config.fixed.gpu_sharing;
+  if (sharing == config::GpuSharing::exclusive)
+    submission.slots = parts_.devices[devices.front()].info.slots;
+  if (sharing == config::GpuSharing::mps) submission.slots = std::max(submission.slots, 1U);
+}
+
 void Commands::recover(spool::Saved saved) {
+  for (spool::Submission& submission : saved.submissions) fit_to_sharing(submission);
   parts_.dispatcher.take_ids(raw(saved.last_id));
   if (!saved.submissions.empty()) tidy_at_ = os::now() + kTidyDelay;
   spool_.recover(std::move(saved));
@@ -87,7 +100,7 @@ Result<void> Commands::signal(JobId id, int number) {
     return fail(COTENANT_INVALID, "only a command of `cotenant run` takes signals");
   }
   const auto running = running_.find(id);
-  if (running == running_.end()) {
+  if (running == running_.end() || !running->second.process) {
     cancel(id, "it was interrupted");
     return {};
   }
@@ -96,16 +109,30 @@ Result<void> Commands::signal(JobId id, int number) {
   return {};
 }
 
-Result<os::Fd> Commands::open_log(JobId id) const {
+Result<std::string> Commands::read_log(JobId id, std::uint64_t offset) const {
   const spool::Job* job = spool_.find(id);
   if (job == nullptr || job->batch->attached) {
     return fail(COTENANT_NOT_FOUND, "job {} has no log, as it {}; only `cotenant submit` keeps one",
                 raw(id), job ? "had its caller's streams" : "is a kernel job");
   }
-  if (job->progress.state == JobState::waiting) return os::Fd();
-  os::Fd file(::openat(parts_.logs, log_name(id).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
+  if (job->progress.state == JobState::waiting) return "";
+  const os::Fd file(
+      ::openat(parts_.state.logs.get(), log_name(id).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
   if (!file && errno != ENOENT) return os::system_error("open the log");
-  if (file || job->progress.log_bytes == 0) return file;
+  if (file) {
+    std::string piece(kLogPieceBytes, '\0');
+    const ssize_t got = ::pread(file.get(), piece.data(), piece.size(), static_cast<off_t>(offset));
+    if (got < 0) return os::system_error("read the log");
+    piece.resize(got);
+    return piece;
+  }
+  if (struct stat folder{};
+      ::fstat(parts_.state.logs.get(), &folder) == 0 && folder.st_nlink == 0) {
+    return fail(
+        COTENANT_SYSTEM,
+        "the daemon's folder of logs has been deleted, so none is kept until it is restarted");
+  }
+  if (job->progress.log_bytes == 0) return "";
   return fail(COTENANT_NOT_FOUND,
               "the log of job {} has been removed, as a tenant's logs may take {} together",
               raw(id), format_bytes(parts_.config.history.log_bytes));
@@ -122,14 +149,25 @@ Nanos Commands::now() const { return os::now(); }
 spool::WallTime Commands::wall_time() const { return os::wall_time(); }
 
 void Commands::write(spool::Change change, Written done) {
+  // What a client is told must outlast a power cut. A start or an end need only outlast the daemon
+  // at once, so a slot does not wait for the disk.
+  const auto* submit = std::get_if<spool::change::Submit>(&change);
+  const bool accepts = submit != nullptr && !submit->submission.attached;
+  const JobId last =
+      accepts ? JobId{raw(submit->submission.first) + submit->submission.count - 1} : JobId{};
+  const auto sync = accepts || std::holds_alternative<spool::change::Barrier>(change)
+                        ? store::Sync::first
+                        : store::Sync::soon;
   const auto recipe = std::make_shared<Result<Recipe>>();
   parts_.journal.write(
       [change = std::move(change), recipe](store::Database& database) {
         return store::apply(database, change, *recipe);
       },
-      [done = std::move(done), recipe](const Result<void>& stored) {
+      [this, done = std::move(done), recipe, last](const Result<void>& stored) {
+        if (stored && last != JobId{}) parts_.state.note_accepted(last);
         done(stored ? std::move(*recipe) : fail(stored.error()));
-      });
+      },
+      sync);
 }
 
 TenantId Commands::tenant_named(const std::string& name) { return parts_.tenants.named(name).id; }
@@ -156,19 +194,60 @@ void Commands::tell(const Event& event) {
   parts_.dispatcher.tell(event);
 }
 
+// Its tenant's limit may have been lowered while it waited.
+std::optional<Nanos> Commands::time_limit_of(const spool::Job& job) {
+  const std::optional<Nanos>& own = job.batch->time_limit;
+  const std::optional<Nanos>& most = parts_.tenants[job.batch->tenant_id].rules.time_limit;
+  return own && most ? std::min(own, most) : own ? own : most;
+}
+
 void Commands::launch(const spool::Job& job, std::span<const SlotIndex> slots, Recipe recipe) {
-  if (const auto started = start_process(job, slots, std::move(recipe)); !started) {
-    failed_starts_.emplace_back(job.id, spool::Exit{126, started.error().message});
+  start(job, running_[job.id] = {{slots.begin(), slots.end()}, std::move(recipe)});
+}
+
+void Commands::start(const spool::Job& job, Running& running) {
+  if (const auto started = start_process(job, running); !started)
+    postpone(job, running, started.error().message);
+}
+
+// The trouble is the machine's, and would fail every job in the queue in turn. So a detached job
+// keeps its slots, and tries again.
+void Commands::postpone(const spool::Job& job, Running& running, const std::string& problem) {
+  if (job.batch->attached || running.is_stopping) {
+    running.failure = spool::Exit{126, problem};
+    retry_at_ = Nanos{};
+    return;
+  }
+  if (std::exchange(running.problem, problem).empty())
+    log("job {} cannot start yet: {}", raw(job.id), problem);
+  if (!retry_at_) retry_at_ = os::now() + kStartRetryGap;
+}
+
+void Commands::retry_starts() {
+  retry_at_.reset();
+  for (const JobId id : spool_.running()) {
+    const auto running = running_.find(id);
+    if (running == running_.end() || running->second.process) continue;
+    if (running->second.failure) {
+      spool_.exited(id, *running_.extract(running).mapped().failure);
+    } else {
+      start(*spool_.find(id), running->second);
+    }
   }
 }
 
-Result<void> Commands::start_process(const spool::Job& job, std::span<const SlotIndex> slots,
-                                     Recipe recipe) {
+const std::string* Commands::start_problem(JobId id) const {
+  const auto running = running_.find(id);
+  return running == running_.end() || running->second.process ? nullptr : &running->second.problem;
+}
+
+Result<void> Commands::start_process(const spool::Job& job, Running& running) {
+  const std::span<const SlotIndex> slots = running.slots;
   const DeviceIndex index = device_of(job).value();
   const DeviceEntry& device = parts_.devices[index];
   auto attached = attachments_.extract(job.id);
   CT_ASSIGN(launch::Request request,
-            request_for(job, attached ? std::move(attached.mapped().recipe) : std::move(recipe),
+            request_for(job, attached ? std::move(attached.mapped().recipe) : running.recipe,
                         {device, slots, parts_.devices.size() > 1}, parts_.config));
   std::vector<int> fds;
   if (attached) {
@@ -184,28 +263,36 @@ Result<void> Commands::start_process(const spool::Job& job, std::span<const Slot
                                    static_cast<double>(device.memory_bytes())
                              : static_cast<double>(slots.size());
   parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), charged);
-  running_.emplace(job.id, Running{std::move(process), charged});
+  running.process = std::move(process);
+  running.charged_slots = charged;
   return {};
 }
 
 void Commands::on_process_end(JobId id, const launch::End& end) {
-  const spool::Batch& batch = *spool_.find(id)->batch;
-  const auto running = running_.extract(id);
-  parts_.tenants.hold(parts_.tenants[batch.tenant_id], os::now(), -running.mapped().charged_slots);
-  spool_.exited(id, exit_of(end, batch));
+  const spool::Job& job = *spool_.find(id);
+  Running& running = running_.at(id);
+  parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), -running.charged_slots);
+  running.process.reset();
+  if (end.never_forked) return postpone(job, running, end.start_error);
+  running_.erase(id);
+  spool_.exited(id, exit_of(end, *job.batch));
 }
 
 void Commands::stop(const spool::Job& job) {
-  if (const auto running = running_.find(job.id); running != running_.end())
-    running->second.process->stop();
+  Running& running = running_.at(job.id);
+  running.is_stopping = true;
+  running.process ? running.process->stop() : postpone(job, running, running.problem);
 }
 
 std::uint64_t Commands::log_bytes(const spool::Job& job) {
   struct stat file {};
-  return ::fstatat(parts_.logs, log_name(job.id).c_str(), &file, 0) == 0 ? file.st_size : 0;
+  return ::fstatat(parts_.state.logs.get(), log_name(job.id).c_str(), &file, 0) == 0 ? file.st_size
+                                                                                     : 0;
 }
 
-void Commands::remove_log(JobId job) { ::unlinkat(parts_.logs, log_name(job).c_str(), 0); }
+void Commands::remove_log(JobId job) {
+  ::unlinkat(parts_.state.logs.get(), log_name(job).c_str(), 0);
+}
 
 void Commands::ended(const spool::Job& job) {
   attachments_.erase(job.id);
@@ -225,13 +312,15 @@ void Commands::close() {
 }
 
 std::optional<Nanos> Commands::next_deadline() const {
-  if (!failed_starts_.empty()) return Nanos{};
-  const std::optional<Nanos> spooled = spool_.next_deadline();
-  return spooled && tidy_at_ ? std::min(spooled, tidy_at_) : spooled ? spooled : tidy_at_;
+  std::optional<Nanos> first;
+  for (const std::optional<Nanos>& deadline : {spool_.next_deadline(), tidy_at_, retry_at_}) {
+    if (deadline) first = std::min(*deadline, first.value_or(*deadline));
+  }
+  return first;
 }
 
 void Commands::step() {
-  for (auto& [id, exit] : std::exchange(failed_starts_, {})) spool_.exited(id, std::move(exit));
+  if (retry_at_ && os::now() >= *retry_at_) retry_starts();
   spool_.step();
   if (tidy_at_ && os::now() >= *tidy_at_) tidy();
   if (spool_.store_problem() == logged_problem_) return;

@@ -6,6 +6,7 @@
 #include "daemon/dispatcher.hpp"
 #include "spool/spool.hpp"
 #include "store/journal.hpp"
+#include "store/state_folder.hpp"
 
 namespace ct::daemon {
 
@@ -17,7 +18,7 @@ class Commands final : private spool::Host {
     const std::vector<DeviceEntry>& devices;
     const config::Config& config;
     store::Journal& journal;
-    int logs;  // the folder
+    const store::StateFolder& state;
     Tenants& tenants;
     Trainer& trainer;
     Dispatcher& dispatcher;
@@ -48,8 +49,11 @@ class Commands final : private spool::Host {
   void cancel(JobId id, std::string reason);
   Result<void> signal(JobId id, int number);
 
-  // Empty if it has printed nothing so far.
-  Result<os::Fd> open_log(JobId id) const;
+  // The next piece; empty at its present end.
+  Result<std::string> read_log(JobId id, std::uint64_t offset) const;
+
+  // What keeps a job that has its slots from starting; null if nothing does.
+  const std::string* start_problem(JobId id) const;
 
   // Empty if the job's device is absent.
   std::optional<DeviceIndex> device_of(const spool::Job& job) const;
@@ -62,9 +66,15 @@ class Commands final : private spool::Host {
   void step();
 
  private:
+  // A job that the spool has launched.
   struct Running {
-    std::unique_ptr<launch::Process> process;
+    std::vector<SlotIndex> slots;
+    Recipe recipe;
+    std::unique_ptr<launch::Process> process;  // null while it cannot be started
     double charged_slots = 0;
+    std::string problem;
+    std::optional<spool::Exit> failure;  // that the spool is yet to be told of
+    bool is_stopping = false;
   };
 
   Nanos now() const override;
@@ -72,6 +82,7 @@ class Commands final : private spool::Host {
   void write(spool::Change change, Written done) override;
   TenantId tenant_named(const std::string& name) override;
   std::optional<CommandSpec> spec_of(const spool::Job& job) override;
+  std::optional<Nanos> time_limit_of(const spool::Job& job) override;
   void tell(const Event& event) override;
   void launch(const spool::Job& job, std::span<const SlotIndex> slots, Recipe recipe) override;
   void stop(const spool::Job& job) override;
@@ -79,15 +90,18 @@ class Commands final : private spool::Host {
   void remove_log(JobId job) override;
   void ended(const spool::Job& job) override;
 
-  Result<void> start_process(const spool::Job& job, std::span<const SlotIndex> slots,
-                             Recipe recipe);
+  void start(const spool::Job& job, Running& running);
+  Result<void> start_process(const spool::Job& job, Running& running);
+  void postpone(const spool::Job& job, Running& running, const std::string& problem);
+  void retry_starts();
+  void fit_to_sharing(spool::Submission& submission) const;
   void on_process_end(JobId id, const launch::End& end);
   void tidy();
 
   Parts parts_;
   std::unordered_map<JobId, Attachment> attachments_;  // until they start
   std::unordered_map<JobId, Running> running_;
-  std::vector<std::pair<JobId, spool::Exit>> failed_starts_;
+  std::optional<Nanos> retry_at_;
   std::vector<std::uint64_t> in_engine_;  // by device
   std::optional<Nanos> tidy_at_;
   std::string logged_problem_;

@@ -2,10 +2,10 @@
 
 #include "core/text.hpp"
 #include "daemon/log.hpp"
+#include "external/policies.hpp"
 #include "formats/yaml.hpp"
 #include "os/file.hpp"
 #include "os/users.hpp"
-#include "sched/registry.hpp"
 
 namespace ct::daemon {
 
@@ -18,10 +18,15 @@ Result<config::Config> read_config(const std::string& file) {
   CT_ASSIGN(const std::string text, os::read_file(file, formats::kMaxYamlBytes));
   auto config = config::parse(text, os::find_user);
   if (!config) return fail(in_file(file, config.error()));
-  if (!config->policy.empty() && !config->policy.starts_with("exec:")) {
-    if (const auto policy = make_policy(config->policy); !policy) {
+  if (!config->policy.empty()) {
+    if (const auto policy = external::policy_source(config->policy); !policy) {
       return fail(in_file(file, {COTENANT_INVALID, "policy: " + policy.error().message}));
     }
+  }
+  for (const config::Tenant& tenant : config->tenants) {
+    const auto checked = config::check_runs_as_another(tenant);
+    if (!checked && (::geteuid() == 0 || config->fixed.user))
+      return fail(in_file(file, checked.error()));
   }
   return config;
 }

@@ -24,7 +24,7 @@ std::function<void(const Result<void>&)> without_text(Reply reply) {
 }  // namespace
 
 Result<void> Connection::answer(wire::Message& message) {
-  if (message.as<wire::Attach>()) return attach();
+  if (message.as<wire::Attach>()) return attach(message.fds);
   if (message.as<wire::FindKernel>() || message.as<wire::AddArena>() ||
       message.as<wire::DropArena>() || message.as<wire::Transfer>()) {
     return answer_in_session(message);
@@ -75,19 +75,21 @@ Result<std::string> Connection::administer(const wire::Message& message) {
   return dump({{"file", node_.options.config_file}, {"warnings", warnings}});
 }
 
-Result<void> Connection::attach() {
+Result<void> Connection::attach(std::vector<os::Fd>& fds) {
   if (session_) return fail(COTENANT_INVALID, "this connection has its rings already");
   if (node_.sessions >= node_.limits.of_others) {
     return fail(COTENANT_LIMIT,
                 "the daemon serves at most {} clients of the library; close others, and try again",
                 node_.limits.of_others);
   }
-  CT_ASSIGN(auto session, Session::create(id_, identity_));
+  if (fds.size() != 2)
+    return fail(COTENANT_LIMIT, "the daemon has no file descriptor left; close other clients");
+  CT_ASSIGN(auto session, Session::create(id_, identity_, std::move(fds[0]), std::move(fds[1])));
   CT_ASSIGN(doorbell_watch_,
             poller_.watch(session->doorbell_fd(), EPOLLIN, [this] { return on_doorbell(); }));
   session_ = std::move(session);
   session_counted_ = Charge(node_.sessions, 1);
-  channel_.send(wire::Attached{}, {}, {session_->area_fd(), session_->doorbell_fd()});
+  channel_.send(wire::Done{});
   return {};
 }
 
@@ -210,13 +212,13 @@ Result<void> Connection::ask_jobs(const wire::AskJobs& request, std::string_view
     cancel_own_jobs(node_, *identity_, reply_later());
     return {};
   }
-  CT_ASSIGN(IdRanges ids, visible_jobs(node_, *identity_, text));
+  CT_ASSIGN(IdRanges ids, visible_jobs(node_, *identity_, text, request.first_sent));
   if (request.verb == JobVerb::wait) {
     waiter_ = wait_for_jobs(node_, std::move(ids), reply_later());
     return {};
   }
   if (request.verb == JobVerb::cancel) {
-    cancel_jobs(node_, ids, reply_later());
+    cancel_jobs(node_, *identity_, ids, reply_later());
     return {};
   }
   if (ids.size() != 1) return fail(COTENANT_INVALID, "name one job");
@@ -227,9 +229,9 @@ Result<void> Connection::ask_jobs(const wire::AskJobs& request, std::string_view
     CT_TRY(node_.commands.signal(id, request.signal));
     channel_.send(wire::Done{});
   } else if (request.verb == JobVerb::log) {
-    CT_ASSIGN(const os::Fd file, node_.commands.open_log(id));
+    CT_ASSIGN(const std::string piece, node_.commands.read_log(id, request.log_offset));
     const std::string job = describe_job(node_, id);
-    file ? channel_.send(wire::Done{}, job, {file.get()}) : channel_.send(wire::Done{}, job);
+    channel_.send(wire::LogRead{.json_bytes = job.size()}, job + piece);
   } else {
     return fail(COTENANT_INVALID, "no request about jobs has number {}", raw(request.verb));
   }

@@ -65,7 +65,7 @@ void apply_config(Node& node, const config::Config& before) {
   node.dispatcher.engine().set_patience(node.config.wait_bound, node.config.share_slack);
   node.tenants.reconfigure();
   node.commands.reconfigure();
-  if (node.config.policy == before.policy) return;
+  if (node.config.policy == before.policy || node.options.policy_is_given) return;
   const std::string_view policy =
       node.config.policy.empty() ? policy_names().front() : std::string_view(node.config.policy);
   node.policies.change(policy, "", [](const Result<void>& set) {
@@ -88,8 +88,8 @@ void join_parts(Node& node) {
     node.waiters.ended(job.id, job.progress.state, [&] { return describe_job(node, job); });
   };
   dispatcher.executor().on_suspect = [&](DeviceIndex device, SlotIndex slot,
-                                         const std::string& reason) {
-    node.slots.quarantine({device, slot}, reason);
+                                         const std::string& reason, const Tenant* witness) {
+    node.slots.quarantine({device, slot}, reason, witness);
   };
 }
 
@@ -123,6 +123,7 @@ Result<void> serve(const Options& options) {
   // It goes before the state does, so that the next daemon finds no job of this one.
   const std::unique_ptr<launch::Launcher> launcher = std::move(started_launcher);
   CT_ASSIGN(spool::Saved saved, store::load_jobs(*state.database));
+  CT_TRY(state.check_none_missing(saved.last_id));
   CT_ASSIGN(const auto accounts, store::load_accounts(*state.database));
   CT_ASSIGN(const auto drained, store::load_drained(*state.database));
   CT_TRY(launcher->set_up(state.launcher_lock.get(), state.logs.get(), *poller));
@@ -142,8 +143,8 @@ Result<void> serve(const Options& options) {
   Dispatcher dispatcher({*poller, *launcher, devices, config, catalog, trainer, tenants},
                         options.seed);
   PolicySwitch policies(*poller, devices, dispatcher);
-  Commands commands({*poller, *launcher, devices, config, journal, state.logs.get(), tenants,
-                     trainer, dispatcher});
+  Commands commands(
+      {*poller, *launcher, devices, config, journal, state, tenants, trainer, dispatcher});
   SlotService slots({*poller, *launcher, devices, config, catalog, journal, dispatcher}, drained);
   for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
     CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));

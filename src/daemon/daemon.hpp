@@ -32,6 +32,7 @@ struct Options {
   std::string config_file;  // empty if there is none
   config::Config config;    // as that said at the start
   std::string policy = "planner";
+  bool policy_is_given = false;  // on the command line, which the configuration does not override
   std::string model = "auto";
   std::string training = "orchestrated";
   std::uint64_t seed = 1;

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "daemon/log.hpp"
@@ -17,11 +18,7 @@ Result<void> Endpoints::open_own(const std::string& path, mode_t mode) {
 
 Result<void> Endpoints::check(const config::Tenant& tenant) const {
   const std::optional<User>& user = tenant.socket->run_as;
-  if (is_root_ && !user) {
-    return fail(COTENANT_INVALID,
-                "{}: '{}' has a socket, so it needs run_as: the user that its work runs as",
-                tenant.where, tenant.name);
-  }
+  if (is_root_) CT_TRY(config::check_runs_as_another(tenant));
   if (user && is_root_ && user->uid == ::geteuid()) {
     return fail(COTENANT_INVALID,
                 "{}: '{}' would run as the daemon itself; name another user in run_as",
@@ -50,6 +47,17 @@ Result<void> Endpoints::give_to_user(const Endpoint& endpoint) {
               terms.path);
 }
 
+bool Endpoints::is_changed(const Endpoint& endpoint, const config::Tenant& tenant) {
+  return endpoint.tenant != tenant.name || endpoint.terms != *tenant.socket;
+}
+
+bool Endpoints::could_renew(const config::TenantSocket& terms) {
+  const bool needs_root =
+      terms.run_as && terms.run_as->uid != ::geteuid() && (terms.mode & 0006U) != 0006U;
+  return ::access(std::filesystem::path(terms.path).parent_path().c_str(), W_OK) == 0 &&
+         (!needs_root || ::geteuid() == 0);
+}
+
 Result<void> Endpoints::watch(Endpoint& endpoint) {
   if (!guest_.accept) return {};
   CT_ASSIGN(endpoint.watch, poller_.watch(endpoint.listener->fd(), EPOLLIN, [this, &endpoint] {
@@ -75,9 +83,17 @@ Result<void> Endpoints::update(const config::Config& config) {
     CT_TRY(check(tenant));
     const std::string& path = tenant.socket->path;
     wanted.emplace(path, &tenant);
-    if (std::ranges::any_of(endpoints_,
-                            [&](const Endpoint& open) { return open.terms.path == path; }))
+    const auto open = std::ranges::find(
+        endpoints_, path, [](const Endpoint& endpoint) { return endpoint.terms.path; });
+    if (open != endpoints_.end()) {
+      if (is_changed(*open, tenant) && !could_renew(*tenant.socket)) {
+        return fail(
+            COTENANT_DENIED,
+            "{}: the daemon has given up root, so it cannot change who may use {}; restart it",
+            tenant.where, path);
+      }
       continue;
+    }
     CT_ASSIGN(auto listener, Listener::open(path, tenant.socket->mode));
     Endpoint& endpoint =
         added.emplace_back(Endpoint{tenant.name, *tenant.socket, std::move(listener)});
@@ -88,8 +104,7 @@ Result<void> Endpoints::update(const config::Config& config) {
     const auto endpoint = next++;
     const auto found = wanted.find(endpoint->terms.path);
     const bool stays = endpoint->tenant.empty() || found != wanted.end();
-    const bool changes = found != wanted.end() && (found->second->name != endpoint->tenant ||
-                                                   *found->second->socket != endpoint->terms);
+    const bool changes = found != wanted.end() && is_changed(*endpoint, *found->second);
     if ((!stays || changes) && guest_.withdrawn) guest_.withdrawn(endpoint->tenant);
     if (!stays) {
       endpoints_.erase(endpoint);
@@ -100,7 +115,10 @@ Result<void> Endpoints::update(const config::Config& config) {
       endpoint->terms = *found->second->socket;
     }
     if (!changes && !endpoint->listener->is_unreachable()) continue;
-    if (const auto renewed = renew(*endpoint); !renewed) log("{}", renewed.error().message);
+    const Result<void> renewed = renew(*endpoint);
+    if (!renewed) log("{}", renewed.error().message);
+    // Those who could reach the old socket must not get the new terms.
+    if (!renewed && changes) endpoints_.erase(endpoint);
   }
   endpoints_.splice(endpoints_.end(), added);
   return {};

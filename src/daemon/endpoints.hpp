@@ -40,6 +40,8 @@ class Endpoints {
   };
 
   Result<void> check(const config::Tenant& tenant) const;
+  static bool is_changed(const Endpoint& endpoint, const config::Tenant& tenant);
+  static bool could_renew(const config::TenantSocket& terms);
   static Result<void> give_to_user(const Endpoint& endpoint);
   Result<void> watch(Endpoint& endpoint);
   Result<void> renew(Endpoint& endpoint);

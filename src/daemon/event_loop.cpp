@@ -75,6 +75,8 @@ class Loop {
   }
 
   void reload() {
+    // It makes deleted sockets again, with or without a file.
+    std::ignore = parts_.endpoints.update(node_.config);
     if (node_.options.config_file.empty()) return;
     const auto warnings = node_.configurator.reload();
     if (!warnings) return log("{}; the configuration stays as it was", warnings.error().message);
@@ -97,6 +99,7 @@ class Loop {
     const Nanos now = os::now();
     node_.tenants.step(now);
     node_.slots.step(now);
+    parts_.launcher.step(now);
     node_.commands.step();
     node_.dispatcher.step();
     parts_.journal.step();
@@ -104,7 +107,8 @@ class Loop {
 
   void turn(Nanos latest = Nanos::max()) {
     for (const auto deadline : {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
-                                node_.slots.next_deadline(), node_.commands.next_deadline()}) {
+                                node_.slots.next_deadline(), node_.commands.next_deadline(),
+                                parts_.launcher.next_deadline()}) {
       if (serving_ && deadline) latest = std::min(latest, *deadline);
     }
     latest = std::min(latest, node_.policies.next_deadline().value_or(latest));

@@ -9,7 +9,7 @@ struct LoopParts {
   os::Poller& poller;
   const os::Fd& signals;
   store::Journal& journal;
-  const launch::Launcher& launcher;
+  launch::Launcher& launcher;
   Endpoints& endpoints;
 };
 

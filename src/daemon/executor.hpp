@@ -20,8 +20,9 @@ class Executor {
   Executor(os::Poller& poller, launch::Launcher& launcher, const std::vector<DeviceEntry>& devices,
            const config::Config& config, Tenants& tenants, std::function<void(const Event&)> tell);
 
-  // Is told of a slot that has hung or failed, and why, before its lease is released.
-  std::function<void(DeviceIndex, SlotIndex, const std::string&)> on_suspect;
+  // Is told of a slot that has hung or failed, and why, before its lease is released. A tenant is
+  // named if the word is that of its own worker.
+  std::function<void(DeviceIndex, SlotIndex, const std::string&, const Tenant*)> on_suspect;
 
   // Null if no kernel job holds the slot.
   const Job* holder_of(DeviceIndex device, SlotIndex slot) const {

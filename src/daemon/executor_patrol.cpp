@@ -74,8 +74,9 @@ std::optional<std::string> Executor::diagnose(const Holding& holding, const Work
 
 void Executor::blame_slot(Holding& holding, const std::string& reason, bool counts_against_job) {
   holding.hung = true;
-  on_suspect(holding.lease.device, holding.lease.slot, reason);
   Job& job = *holding.job;
+  on_suspect(holding.lease.device, holding.lease.slot, reason,
+             job.worker.client == kAllClients ? nullptr : &job.session->tenant());
   std::uint32_t& hangs = job.is_stream() ? job.session->lane_hangs : job.hangs;
   if (!counts_against_job || ++hangs < kMaxHangs) return;
   hangs = 0;

@@ -40,6 +40,9 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
   const DeviceEntry& device = node.devices[index];
   const Quota quota = tenant.quota_on(device);
   const Obstacle obstacle = node.dispatcher.engine().obstacle(index, id);
+  const bool some_keep = std::ranges::any_of(node.tenants.all(), [&](const Tenant& other) {
+    return &other != &tenant && !other.rules.lends && other.quota_on(device).guaranteed > 0;
+  });
   switch (obstacle.kind) {
     case Kind::none:
       return {"starting", "it starts as soon as running kernel jobs have given back its slots"};
@@ -64,8 +67,9 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
                                         count_of(obstacle.amount, "slot"), device.name)};
     case Kind::slots:
       return {"slots",
-              fmt::format("it needs more slots of {} than the {} that running commands leave",
-                          device.name, obstacle.amount)};
+              fmt::format("it needs more slots of {} than the {} that running commands{} leave",
+                          device.name, obstacle.amount,
+                          some_keep ? " and guarantees that are not lent" : "")};
     case Kind::reservation: {
       const bool visible =
           visible_jobs(node, viewer, std::to_string(raw(obstacle.other))).has_value();
@@ -78,6 +82,24 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
       break;
   }
   return reason_of_turn(node, tenant, index, obstacle.amount);
+}
+
+// The device or the rules may have changed since it was accepted.
+std::optional<Reason> reason_never_to_start(const Node& node, const spool::Job& job,
+                                            const DeviceEntry& device) {
+  const Tenant& tenant = node.tenants[job.batch->tenant_id];
+  const Quota quota = tenant.quota_on(device);
+  const std::uint32_t slots = std::min(quota.max_slots, device.info.slots);
+  const std::uint64_t bytes = std::min(quota.max_memory_bytes, device.memory_bytes());
+  if (tenant.is_spent || (job.batch->slots <= slots && job.batch->memory_bytes <= bytes))
+    return std::nullopt;
+  const bool too_wide = job.batch->slots > slots;
+  return Reason{"too_large", fmt::format("it needs {} of {}, where tenant '{}' can now have only "
+                                         "{}; cancel it, or ask the operator",
+                                         too_wide ? count_of(job.batch->slots, "slot")
+                                                  : format_bytes(job.batch->memory_bytes),
+                                         device.name, tenant.name,
+                                         too_wide ? count_of(slots, "slot") : format_bytes(bytes))};
 }
 
 Reason reason_to_be_held(const spool::Spool& spool, const spool::Batch& batch) {
@@ -108,10 +130,14 @@ Reason reason_of(const Node& node, const Identity& viewer, const spool::Job& job
       return {"store", problem.empty() ? "the daemon is stopping"
                                        : "its start could not be stored: " + problem};
     case Stage::queued:
+      if (const auto misfit = reason_never_to_start(node, job, node.devices[*device]))
+        return *misfit;
       return reason_to_wait(node, viewer, node.tenants[job.batch->tenant_id], *device, job.id);
     case Stage::starting:
       return {"starting", "it has its slots, and is starting"};
     case Stage::running: {
+      if (const std::string* trouble = node.commands.start_problem(job.id))
+        return {"system", "it has its slots, but cannot start yet: " + *trouble};
       std::vector<std::string> slots;
       for (const SlotIndex slot : spool.slots_of(job.id))
         slots.push_back(fmt::format("{}:{}", node.devices[*device].name, slot));

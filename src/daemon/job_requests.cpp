@@ -5,16 +5,15 @@
 namespace ct::daemon {
 namespace {
 
-constexpr std::string_view kCancelled = "the job was cancelled";
-
 // Returns whether it had yet to end.
-bool cancel(Node& node, JobId id) {
+bool cancel(Node& node, const Identity& client, JobId id) {
+  const std::string reason = fmt::format("tenant '{}' cancelled it", client.tenant->name);
   if (const spool::Job* command = node.commands.spool().find(id)) {
     const bool unfinished = command->stage < spool::Stage::ending;
-    node.commands.cancel(id, std::string(kCancelled));
+    node.commands.cancel(id, reason);
     return unfinished;
   }
-  node.dispatcher.stop(id, {COTENANT_CANCELLED, std::string(kCancelled)});
+  node.dispatcher.stop(id, {COTENANT_CANCELLED, reason});
   return node.dispatcher.jobs().contains(id);
 }
 
@@ -33,12 +32,16 @@ void confirm(Node& node, std::uint64_t cancelled, std::uint64_t named, Reply rep
 
 }  // namespace
 
-Result<IdRanges> visible_jobs(const Node& node, const Identity& viewer, std::string_view text) {
+Result<IdRanges> visible_jobs(const Node& node, const Identity& viewer, std::string_view text,
+                              Nanos first_sent) {
   CT_ASSIGN(IdRanges ids, IdRanges::parse(text));
   if (ids.empty()) return fail(COTENANT_INVALID, "name a job by its id");
   CT_TRY(ids.for_each([&](JobId id) -> Result<void> {
     const spool::Job* command = node.commands.spool().find(id);
     const JobRecord* kernel = command != nullptr ? nullptr : node.dispatcher.find(id);
+    if (first_sent != Nanos{} && (command == nullptr || command->batch->submitted > first_sent)) {
+      return fail(COTENANT_NOT_FOUND, "job {} ended with the last daemon", raw(id));
+    }
     if ((command != nullptr && node.tenants.sees(viewer, command->batch->owner)) ||
         (kernel != nullptr && node.tenants.sees(viewer, kernel->client->owner))) {
       return {};
@@ -64,10 +67,10 @@ std::shared_ptr<Waiter> wait_for_jobs(Node& node, IdRanges ids, Reply reply) {
   return waiter;
 }
 
-void cancel_jobs(Node& node, const IdRanges& ids, Reply reply) {
+void cancel_jobs(Node& node, const Identity& client, const IdRanges& ids, Reply reply) {
   std::uint64_t cancelled = 0;
   std::ignore = ids.for_each([&](JobId id) -> Result<void> {
-    cancelled += cancel(node, id) ? 1 : 0;
+    cancelled += cancel(node, client, id) ? 1 : 0;
     return {};
   });
   confirm(node, cancelled, ids.size(), std::move(reply));
@@ -76,10 +79,10 @@ void cancel_jobs(Node& node, const IdRanges& ids, Reply reply) {
 void cancel_own_jobs(Node& node, const Identity& client, Reply reply) {
   std::uint64_t cancelled = 0;
   for (const auto& [id, job] : node.commands.spool().jobs()) {
-    if (job.batch->owner == client.owner && cancel(node, id)) ++cancelled;
+    if (job.batch->owner == client.owner && cancel(node, client, id)) ++cancelled;
   }
   for (const auto& [id, job] : node.dispatcher.jobs()) {
-    if (job.record.client->owner == client.owner && cancel(node, id)) ++cancelled;
+    if (job.record.client->owner == client.owner && cancel(node, client, id)) ++cancelled;
   }
   confirm(node, cancelled, cancelled, std::move(reply));
 }

@@ -1,6 +1,7 @@
-// Appends one flat JSON object to a text, several times quicker than building a tree.
+// Appends one flat JSON object to a text, many times quicker than building a tree.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <optional>
@@ -11,26 +12,49 @@
 
 namespace ct::daemon {
 
+// The object is in the text once the writer is gone.
 class JsonWriter {
  public:
-  explicit JsonWriter(std::string& out) : out_(out) { out_ += '{'; }
+  explicit JsonWriter(std::string& out) : out_(out) {}
   JsonWriter(const JsonWriter&) = delete;
   JsonWriter& operator=(const JsonWriter&) = delete;
-  ~JsonWriter() { out_.back() = '}'; }
+  ~JsonWriter() {
+    raw("}");
+    flush();
+  }
 
   // There must be at least one. Texts must be UTF-8, and a time is written in seconds.
-  template <typename Value>
-  JsonWriter& operator()(std::string_view key, const Value& value) {
-    out_ += '"';
-    out_ += key;
-    out_ += "\":";
+  template <std::size_t kSize, typename Value>
+  JsonWriter& operator()(const char (&key)[kSize], const Value& value) {
+    raw(is_first_ ? "{\"" : ",\"");
+    is_first_ = false;
+    raw(key);
+    raw("\":");
     put(value);
-    out_ += ',';
     return *this;
   }
 
  private:
-  void put(std::nullopt_t /*null*/) { out_ += "null"; }
+  static constexpr std::size_t kMaxDigits = 20;
+  static constexpr std::size_t kLettersAtOnce = 128;
+
+  void flush() {
+    out_.append(pending_.data(), used_);
+    used_ = 0;
+  }
+
+  char* room_for(std::size_t bytes) {
+    if (used_ + bytes > pending_.size()) flush();
+    return pending_.data() + used_;
+  }
+
+  template <std::size_t kSize>
+  void raw(const char (&literal)[kSize]) {
+    std::copy_n(literal, kSize - 1, room_for(kSize - 1));
+    used_ += kSize - 1;
+  }
+
+  void put(std::nullopt_t /*null*/) { raw("null"); }
 
   template <typename Value>
   void put(const std::optional<Value>& value) {
@@ -39,8 +63,8 @@ class JsonWriter {
 
   template <std::integral Whole>
   void put(Whole number) {
-    std::array<char, 24> digits;
-    out_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    char* at = room_for(kMaxDigits);
+    used_ += std::to_chars(at, at + kMaxDigits, number).ptr - at;
   }
 
   void put(Nanos time) {
@@ -49,19 +73,27 @@ class JsonWriter {
     put(micros / kMicros);
     // With a leading 1, which keeps the zeros after it and then becomes the point.
     put(kMicros + micros % kMicros);
-    out_[out_.size() - 7] = '.';
+    pending_[used_ - 7] = '.';
   }
 
   void put(std::string_view text) {
-    out_ += '"';
-    for (const char letter : text) {
-      if (letter == '"' || letter == '\\') out_ += '\\';
-      out_ += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    raw("\"");
+    for (std::size_t first = 0; first < text.size(); first += kLettersAtOnce) {
+      char* at = room_for(2 * kLettersAtOnce);
+      for (const char letter : text.substr(first, kLettersAtOnce)) {
+        if (letter == '"' || letter == '\\') *at++ = '\\';
+        *at++ = static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+      }
+      used_ = at - pending_.data();
     }
-    out_ += '"';
+    raw("\"");
   }
 
   std::string& out_;
+  // Appending to the string piece by piece takes several times as long.
+  std::array<char, 1024> pending_;
+  std::size_t used_ = 0;
+  bool is_first_ = true;
 };
 
 }  // namespace ct::daemon

@@ -1,5 +1,10 @@
 #include "daemon/session.hpp"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <filesystem>
+
 #include "core/text.hpp"
 
 namespace ct::daemon {
@@ -7,10 +12,19 @@ namespace ct::daemon {
 using wire::CallState;
 
 Result<std::shared_ptr<Session>> Session::create(ClientId id,
-                                                 std::shared_ptr<const Identity> identity) {
-  CT_ASSIGN(os::Fd area_fd, os::create_shared_memory("cotenant-client", sizeof(wire::ClientArea)));
+                                                 std::shared_ptr<const Identity> identity,
+                                                 os::Fd area_fd, os::Fd doorbell) {
+  // Huge pages could run out under the daemon's hand, and polling another kind of file could block.
+  struct statfs kind {};
+  std::error_code error;
+  if (os::sealed_size(area_fd.get()) != sizeof(wire::ClientArea) ||
+      ::fstatfs(area_fd.get(), &kind) != 0 || kind.f_type != TMPFS_MAGIC ||
+      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", doorbell.get()), error) !=
+          "anon_inode:[eventfd]") {
+    return fail(COTENANT_INVALID,
+                "the rings need sealed memory of their exact size, and an eventfd");
+  }
   CT_ASSIGN(os::Mapping area, os::Mapping::shared(area_fd.get(), sizeof(wire::ClientArea)));
-  CT_ASSIGN(os::Fd doorbell, os::make_eventfd());
   return std::make_shared<Session>(id, std::move(identity), std::move(area_fd), std::move(area),
                                    std::move(doorbell));
 }

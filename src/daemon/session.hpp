@@ -18,8 +18,10 @@ class Session {
  public:
   static constexpr std::size_t kMaxArenas = 1024;
 
+  // The descriptors are the client's, and may be anything.
   static Result<std::shared_ptr<Session>> create(ClientId id,
-                                                 std::shared_ptr<const Identity> identity);
+                                                 std::shared_ptr<const Identity> identity,
+                                                 os::Fd area_fd, os::Fd doorbell);
   Session(ClientId id, std::shared_ptr<const Identity> identity, os::Fd area_fd, os::Mapping area,
           os::Fd doorbell);
 

@@ -62,16 +62,21 @@ std::vector<Holder> holders_of(const Node& node, DeviceIndex device) {
 }
 
 Json slots_of(const Node& node, const Identity& viewer, DeviceIndex device) {
+  const spool::Spool& spool = node.commands.spool();
+  const bool is_time_sliced = std::ranges::any_of(spool.running(), [&](JobId id) {
+    return spool.slots_of(id).empty() && node.commands.device_of(*spool.find(id)) == device;
+  });
   Json list = Json::array();
   for (const Holder& holder : holders_of(node, device)) {
     const SlotService::Slot slot(device, list.size());
     const bool busy = holder.tenant != nullptr;
     const bool visible = busy && node.tenants.sees(viewer, holder.owner);
     const std::string* trouble = node.slots.quarantined(slot);
-    const char* state = trouble                       ? "quarantined"
-                        : node.slots.is_drained(slot) ? (busy ? "draining" : "drained")
-                        : busy                        ? "busy"
-                                                      : "free";
+    const char* state = trouble ? "quarantined"
+                        : node.slots.is_drained(slot)
+                            ? (busy || is_time_sliced ? "draining" : "drained")
+                        : busy ? "busy"
+                               : "free";
     list.push_back({{"state", state},
                     {"job", value_if(visible, raw(holder.job))},
                     {"tenant", visible ? Json(holder.tenant->name) : Json()},

@@ -8,7 +8,7 @@ namespace ct::daemon {
 namespace {
 
 // A GPU's worker may first have to compile the built-in kernels.
-constexpr Nanos kStartTimeout = std::chrono::seconds(130);
+constexpr Nanos kProbeStartTimeout = std::chrono::seconds(130);
 
 }  // namespace
 
@@ -19,8 +19,11 @@ Result<std::unique_ptr<SlotProbe>> SlotProbe::start(os::Poller& poller, launch::
   probe->slot_ = slot;
   probe->began_ = os::now();
   const User user{::geteuid(), ::getegid()};
-  CT_ASSIGN(probe->session_, Session::create(ClientId{}, std::make_shared<Identity>(Identity{
-                                                             &probe->nobody_, Owner{}, user})));
+  CT_ASSIGN(os::Fd area, os::create_shared_memory("cotenant-probe", sizeof(wire::ClientArea)));
+  CT_ASSIGN(os::Fd doorbell, os::make_eventfd());
+  const auto identity = std::make_shared<Identity>(Identity{&probe->nobody_, Owner{}, user});
+  CT_ASSIGN(probe->session_,
+            Session::create(ClientId{}, identity, std::move(area), std::move(doorbell)));
   CT_ASSIGN(probe->worker_, WorkerProcess::start(launcher, device, probe->session_.get()));
   WorkerProcess& worker = *probe->worker_;
   CT_TRY(worker.watch(
@@ -54,7 +57,7 @@ void SlotProbe::conclude(Result<void> verdict) {
 
 Nanos SlotProbe::deadline(Nanos timeout) const {
   if (verdict_) return Nanos::max();
-  return worker_->ready() ? worker_->ready_since() + timeout : began_ + kStartTimeout;
+  return worker_->ready() ? worker_->ready_since() + timeout : began_ + kProbeStartTimeout;
 }
 
 std::optional<Result<void>> SlotProbe::verdict(Nanos now, Nanos timeout) {

@@ -13,9 +13,6 @@ constexpr Nanos kFirstGap = std::chrono::milliseconds(250);
 constexpr Nanos kLongestGap = std::chrono::seconds(60);
 constexpr Nanos kProbeTimeout = std::chrono::seconds(5);
 
-// A tenant can make its own worker hang, so a slot that passes must not stay out for long.
-constexpr Nanos kLongestFirstGap = std::chrono::seconds(2);
-
 }  // namespace
 
 SlotService::SlotService(const Parts& parts, std::span<const store::DrainedSlot> drained)
@@ -98,11 +95,13 @@ Nanos SlotService::back_off(Slot slot, Nanos now) {
   return back_off.gap;
 }
 
-void SlotService::quarantine(Slot slot, const std::string& reason) {
-  if (quarantined(slot)) return;
-  log("{} is quarantined until it passes a test: {}", name_of(slot), reason);
+void SlotService::quarantine(Slot slot, const std::string& reason, const Tenant* witness) {
   const Nanos now = os::now();
-  quarantines_[slot] = {reason, now + std::min(back_off(slot, now), kLongestFirstGap)};
+  if (quarantined(slot) || now < doubted_until_[witness]) return;
+  if (witness != nullptr) doubted_until_[witness] = Nanos::max();
+  log("{} is quarantined until it passes a test: {}", name_of(slot), reason);
+  quarantines_[slot] = {reason, now + (witness != nullptr ? kFirstGap : back_off(slot, now)),
+                        witness};
   announce(slot);
 }
 
@@ -149,6 +148,8 @@ void SlotService::step(Nanos now) {
     const Slot slot = key;
     const std::optional<Result<void>> verdict = test(slot, quarantine, now);
     if (!verdict) continue;
+    if (quarantine.witness != nullptr)
+      doubted_until_[quarantine.witness] = *verdict ? now + kLongestGap : now;
     if (!*verdict) {
       quarantine = {verdict->error().message, now + back_off(slot, now)};
       continue;

@@ -35,7 +35,9 @@ class SlotService {
              const std::function<void(const Result<std::string>&)>& reply);
   bool is_drained(Slot slot) const { return drained_.contains(slot); }
 
-  void quarantine(Slot slot, const std::string& reason);
+  // A tenant can make its own worker hang or lie. So a `witness` is believed about one slot at a
+  // time, and not for a while after that has passed its first test.
+  void quarantine(Slot slot, const std::string& reason, const Tenant* witness);
   // Why; null if it is not.
   const std::string* quarantined(Slot slot) const;
 
@@ -48,6 +50,7 @@ class SlotService {
   struct Quarantine {
     std::string reason;
     Nanos test_at{};
+    const Tenant* witness = nullptr;  // until a test has borne it out
     std::unique_ptr<SlotProbe> probe;
   };
 
@@ -66,6 +69,7 @@ class SlotService {
   std::set<Slot> drained_;
   std::map<Slot, Quarantine> quarantines_;
   std::map<Slot, BackOff> back_offs_;
+  std::map<const Tenant*, Nanos> doubted_until_;
 };
 
 }  // namespace ct::daemon

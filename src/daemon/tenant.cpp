@@ -64,6 +64,10 @@ Result<void> Tenant::check_admits(std::uint64_t jobs, std::uint64_t commands,
                 *rules.max_priority, priority);
   }
   const std::uint64_t queued = kernel_jobs + commands;
+  if (jobs > rules.max_jobs) {
+    return fail(COTENANT_LIMIT, "tenant '{}' may have {} unfinished jobs; submit fewer at a time",
+                name, rules.max_jobs);
+  }
   if (jobs <= rules.max_jobs - std::min(queued, rules.max_jobs)) return {};
   return fail(COTENANT_LIMIT,
               "tenant '{}' may have {} unfinished jobs, and has {}; wait for some, or cancel them",

@@ -7,6 +7,7 @@
 #include "learn/registry/registry.hpp"
 #include "os/clock.hpp"
 #include "os/file.hpp"
+#include "store/state_folder.hpp"
 
 namespace ct::daemon {
 namespace {
@@ -50,6 +51,7 @@ class TrainerTest : public testing::Test {
   }
 
   const os::TempFolder folder = os::TempFolder::create().value();
+  const store::StateFolder state = store::StateFolder::open(folder.path()).value();
   std::optional<Trainer> trainer;
 
  private:

@@ -11,7 +11,9 @@ namespace ct::daemon {
 namespace {
 
 constexpr std::size_t kMaxMessageBytes = 1U << 20U;
-constexpr int kMessagesPerTurn = 16;
+constexpr int kReportsPerTurn = 16;
+constexpr std::uint32_t kMaxUnreadDrops = 16;
+constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 20U;
 
 // Another user's worker sees only what it takes to open a device.
 std::vector<std::string> environment_for(const std::optional<User>& user) {
@@ -32,7 +34,8 @@ Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(launch::Launcher& la
                                                             const DeviceEntry& device,
                                                             const Session* owner) {
   CT_ASSIGN(auto ends, os::make_socket_pair());
-  Parts parts{.kind = device.info.kind, .socket = std::move(ends.first)};
+  Parts parts{
+      .kind = device.info.kind, .is_private = owner != nullptr, .socket = std::move(ends.first)};
   CT_ASSIGN(const os::Fd area,
             os::create_shared_memory("cotenant-worker", sizeof(wire::WorkerArea)));
   CT_ASSIGN(parts.area, os::Mapping::shared(area.get(), sizeof(wire::WorkerArea)));
@@ -47,6 +50,8 @@ Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(launch::Launcher& la
     request.fd_numbers.push_back(wire::kWorkerClientAreaFd);
     fds.push_back(owner->area_fd());
     request.user = owner->identity()->user;
+    // The daemon's own streams may be its operator's terminal.
+    if (request.user->uid != ::geteuid()) request.log_limit_bytes = kMaxOutputBytes;
     if (device.info.kind == DeviceKind::cpu)
       request.memory_bytes = owner->tenant().rules.memory_bytes.value_or(0);
   }
@@ -57,6 +62,7 @@ Result<std::shared_ptr<WorkerProcess>> WorkerProcess::start(launch::Launcher& la
 
 WorkerProcess::WorkerProcess(Parts parts)
     : kind_(parts.kind),
+      is_private_(parts.is_private),
       process_(std::move(parts.process)),
       channel_(std::move(parts.socket), kMaxMessageBytes),
       area_(std::move(parts.area)),
@@ -92,6 +98,7 @@ Result<void> WorkerProcess::watch(os::Poller& poller, std::function<void()> on_r
   };
   CT_ASSIGN(doorbell_watch_, poller.watch(doorbell_.get(), EPOLLIN, on_ring));
   return process_->watch(poller, [this, on_exit = std::move(on_exit)](const launch::End& end) {
+    has_ended_ = true;
     read_messages();
     if (!end.start_error.empty())
       start_error_ = {COTENANT_SYSTEM, "its worker did not start: " + end.start_error};
@@ -101,7 +108,7 @@ Result<void> WorkerProcess::watch(os::Poller& poller, std::function<void()> on_r
 }
 
 bool WorkerProcess::read_messages() {
-  for (int i = 0; i < kMessagesPerTurn; ++i) {
+  for (int i = 0; i < kReportsPerTurn; ++i) {
     const auto message = channel_.try_receive();
     if (!message || !*message) return true;
     handle(**message);
@@ -158,6 +165,10 @@ void WorkerProcess::drop(KernelId kernel) {
 void WorkerProcess::drop(ArenaId arena) {
   arenas_.erase(arena);
   send(wire::DropArena{.arena = arena});
+  // What waits for a stopped worker holds descriptors and memory that its tenant no longer pays
+  // for.
+  unread_drops_ = channel_.flush() ? 0 : unread_drops_ + 1;
+  if (is_private_ && unread_drops_ > kMaxUnreadDrops) kill();
 }
 
 void WorkerProcess::transfer(const wire::Transfer& request, TransferDone done) {
@@ -214,7 +225,7 @@ bool WorkerProcess::next_report(SlotIndex slot, wire::Report& report) {
 }
 
 void WorkerProcess::kill() {
-  if (!std::exchange(killed_, true)) process_->kill();
+  if (!has_ended_ && !std::exchange(killed_, true)) process_->kill();
 }
 
 }  // namespace ct::daemon

@@ -25,6 +25,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
  public:
   struct Parts {
     DeviceKind kind;
+    bool is_private;
     std::unique_ptr<launch::Process> process;
     os::Fd socket;
     os::Mapping area;
@@ -99,6 +100,8 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   void abandon();
 
   DeviceKind kind_;
+  bool is_private_;
+  std::uint32_t unread_drops_ = 0;
   std::unique_ptr<launch::Process> process_;
   wire::Channel channel_;
   os::Mapping area_;
@@ -109,6 +112,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   bool ready_ = false;
   Nanos ready_since_{};
   bool killed_ = false;
+  bool has_ended_ = false;
   std::optional<Error> start_error_;
   std::uint64_t messages_sent_ = 0;
   std::unordered_set<KernelId> kernels_;

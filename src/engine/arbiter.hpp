@@ -111,6 +111,7 @@ class Arbiter {
   std::uint32_t in_service_ = slots_;
   std::uint32_t spare_slots_ = slots_;  // that no command holds or is promised, as is the next
   std::uint64_t spare_memory_bytes_ = memory_bytes_;
+  std::uint32_t sharers_ = 0;  // commands without slots, running or promised
 
   // Members only to keep their memory.
   std::vector<Claim> claims_;

@@ -183,6 +183,7 @@ const Command* Arbiter::find(JobId id) const {
 // A running command stays promised, so that it stays counted.
 void Arbiter::set_promised(Command& command, bool promised) {
   command.promised = promised;
+  if (command.slots == 0) sharers_ += promised ? 1 : -1;
   Account::Commands& commands = account_of(command).commands;
   if (promised) {
     commands.slots += command.slots;
@@ -301,6 +302,9 @@ Obstacle Arbiter::device_obstacle(const Command& command) const {
   if (const auto slots = slots_on_offer(account); command.slots > slots) {
     return {Kind::slots, slots};
   }
+  // A command that has all the slots has the device to itself.
+  if (command.slots == 0 ? spare_slots_ == 0 : command.slots == slots_ && sharers_ > 0)
+    return {Kind::slots, 0};
   if (command.memory_bytes > spare_memory_bytes_) return {Kind::memory, spare_memory_bytes_};
   return {};
 }

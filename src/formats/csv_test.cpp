@@ -20,7 +20,7 @@ Result<CsvTable> parse(std::string_view text) {
 }
 
 // The table as "name=time name=time ", or the error.
-std::string read(std::string_view text, const NumberRule& rule = {}) {
+std::string read_table(std::string_view text, const NumberRule& rule = {}) {
   const auto cells = [&]() -> Result<std::string> {
     CT_ASSIGN(const CsvTable table, parse(text));
     CT_ASSIGN(const auto names, table.texts("name"));
@@ -61,46 +61,49 @@ TEST(Csv, ReadsEverySavedFormLikeTheCleanOne) {
       "My 5\" run; v2,,\n\"open quote\n,,\nname,time_s,\nzoé,0.5,\n\n,,\nb,1234,\n,,\n\n",
       "note,Time (s) , NAME\n\"two\nlines, \"\"quoted\"\"\",0.5,zoé\n,1234,b\n",
       "name,time_s\n# first, second\nzoé,0.5\nname,time_s\nb,1234\nExported today\n"};
-  for (const std::string& form : forms) EXPECT_EQ(read(form), "zoé=0.5 b=1234 ") << form;
+  for (const std::string& form : forms) EXPECT_EQ(read_table(form), "zoé=0.5 b=1234 ") << form;
 }
 
 TEST(Csv, DecodesSurrogatesAndWindowsLetters) {
-  EXPECT_EQ(read(utf16(u"name,time_s\n\U0001F680,1", true)), "\U0001F680=1 ");
-  EXPECT_EQ(read("name,time_s\n\x80\x9f,1"), "€Ÿ=1 ");
+  EXPECT_EQ(read_table(utf16(u"name,time_s\n\U0001F680,1", true)), "\U0001F680=1 ");
+  EXPECT_EQ(read_table("name,time_s\n\x80\x9f,1"), "€Ÿ=1 ");
 }
 
 TEST(Csv, RefusesToGuessADecimalMark) {
-  EXPECT_THAT(read("name;time_s\na;2\nb;1,234\n"),
+  EXPECT_THAT(read_table("name;time_s\na;2\nb;1,234\n"),
               AllOf(HasSubstr("line 3"), HasSubstr("1234 or 1.234")));
-  EXPECT_THAT(read("name;time_s\na;1.234\n"), HasSubstr("1.234 or 1234"));
-  EXPECT_THAT(read("name;time_s\na;1.5\nb;2,5\nc;1.234\n"), HasSubstr("line 4"));
+  EXPECT_THAT(read_table("name;time_s\na;1.234\n"), HasSubstr("1.234 or 1234"));
+  EXPECT_THAT(read_table("name;time_s\na;1.5\nb;2,5\nc;1.234\n"), HasSubstr("line 4"));
 }
 
 TEST(Csv, SettlesADecimalMarkByWhatElseItKnows) {
-  EXPECT_EQ(read("name,time_s\na,1.234\n"), "a=1.234 ");
-  EXPECT_EQ(read("name;time_s;other\na;1,234;0,5\n"), "a=1.234 ");
-  EXPECT_EQ(read("name;time_s\na;1.234\n", {.whole = true}), "a=1234 ");
+  EXPECT_EQ(read_table("name,time_s\na,1.234\n"), "a=1.234 ");
+  EXPECT_EQ(read_table("name;time_s;other\na;1,234;0,5\n"), "a=1.234 ");
+  EXPECT_EQ(read_table("name;time_s\na;1.234\n", {.whole = true}), "a=1234 ");
 }
 
 TEST(Csv, NamesTheLineOfABadCell) {
   for (const char* cell : {"x", "nan", "inf", "1e999", "-1", "", "3 s", "1.2.3", "0x10", "#N/A"}) {
-    EXPECT_THAT(read(fmt::format("Title\r\n\r\nname,time_s\r\n\"a\nb\",1\r\nc,{}\r\nd,1", cell)),
-                HasSubstr("line 6: time_s is"))
+    EXPECT_THAT(
+        read_table(fmt::format("Title\r\n\r\nname,time_s\r\n\"a\nb\",1\r\nc,{}\r\nd,1", cell)),
+        HasSubstr("line 6: time_s is"))
         << cell;
   }
-  EXPECT_THAT(read("name,time_s\na,1.5\n", {.whole = true}), HasSubstr("whole number"));
-  EXPECT_THAT(read("time_s,name\n#N/A,a\n"), HasSubstr("line 2"));
+  EXPECT_THAT(read_table("name,time_s\na,1.5\n", {.whole = true}), HasSubstr("whole number"));
+  EXPECT_THAT(read_table("time_s,name\n#N/A,a\n"), HasSubstr("line 2"));
 }
 
 TEST(Csv, NamesWhatIsWrongWithTheShape) {
-  EXPECT_THAT(read(" \n"), HasSubstr("empty"));
-  EXPECT_THAT(read("a,1\n"), HasSubstr("add the line name,time_s"));
-  EXPECT_THAT(read("\nname;tim\n"), AllOf(HasSubstr("line 2"), HasSubstr("no column time_s")));
-  EXPECT_THAT(read("name,time_s,Time_S\na,1,2\n"), HasSubstr("two columns"));
-  EXPECT_THAT(read("name,time_s\na,0,5\n"), HasSubstr("line 2 has 3 cells"));
-  EXPECT_THAT(read("name,time_s\n\"a,1\nb,2\n"), HasSubstr("line 2: a quote is never closed"));
-  EXPECT_THAT(read("PK\3\4 and so on"), HasSubstr("workbook"));
-  EXPECT_THAT(read(std::string("\177ELF\2\1\1\0\0", 9)), HasSubstr("not text"));
+  EXPECT_THAT(read_table(" \n"), HasSubstr("empty"));
+  EXPECT_THAT(read_table("a,1\n"), HasSubstr("add the line name,time_s"));
+  EXPECT_THAT(read_table("\nname;tim\n"),
+              AllOf(HasSubstr("line 2"), HasSubstr("no column time_s")));
+  EXPECT_THAT(read_table("name,time_s,Time_S\na,1,2\n"), HasSubstr("two columns"));
+  EXPECT_THAT(read_table("name,time_s\na,0,5\n"), HasSubstr("line 2 has 3 cells"));
+  EXPECT_THAT(read_table("name,time_s\n\"a,1\nb,2\n"),
+              HasSubstr("line 2: a quote is never closed"));
+  EXPECT_THAT(read_table("PK\3\4 and so on"), HasSubstr("workbook"));
+  EXPECT_THAT(read_table(std::string("\177ELF\2\1\1\0\0", 9)), HasSubstr("not text"));
 }
 
 TEST(Csv, MentionsASkippedFooter) {
@@ -110,13 +113,13 @@ TEST(Csv, MentionsASkippedFooter) {
 }
 
 TEST(Csv, HoldsToItsLimits) {
-  EXPECT_THAT(read(std::string(kMaxCsvBytes + 1, 'x')), HasSubstr("at most 64 MiB"));
-  EXPECT_THAT(read("name,time_s\n" + std::string(kMaxCsvColumns, ',') + "x"),
+  EXPECT_THAT(read_table(std::string(kMaxCsvBytes + 1, 'x')), HasSubstr("at most 64 MiB"));
+  EXPECT_THAT(read_table("name,time_s\n" + std::string(kMaxCsvColumns, ',') + "x"),
               HasSubstr("4096 columns"));
   std::string text = "name,time_s\n";
   for (std::size_t row = 0; row < kMaxCsvRows; ++row) text += "a,1\n";
   EXPECT_TRUE(parse(text));
-  EXPECT_THAT(read(text + "a,1\n"), HasSubstr("at most 1000000 rows"));
+  EXPECT_THAT(read_table(text + "a,1\n"), HasSubstr("at most 1000000 rows"));
 }
 
 // Long enough for characters, quotes and line ends to straddle the reader's blocks and windows.
@@ -135,8 +138,9 @@ TEST(Csv, ReadsALongFileInEveryEncodingAndCountsItsLines) {
     EXPECT_EQ(std::count(names.begin(), names.end(), "€\r\n\"\U0001F680"), rows);
     EXPECT_EQ(table.line(table.rows() - 1), 2 * rows);
   }
-  EXPECT_THAT(read(narrow + std::string("a,\0\n", 4)), HasSubstr("line 240002: this is not text"));
-  EXPECT_THAT(read("name,time_s\n" + std::string(3 * kMaxCsvRowBytes, 'x') + ",1\n"),
+  EXPECT_THAT(read_table(narrow + std::string("a,\0\n", 4)),
+              HasSubstr("line 240002: this is not text"));
+  EXPECT_THAT(read_table("name,time_s\n" + std::string(3 * kMaxCsvRowBytes, 'x') + ",1\n"),
               HasSubstr("line 2 is longer than 1 MiB"));
 }
 
@@ -156,7 +160,7 @@ TEST(Csv, AnyQuotedTextSurvivesAnySeparator) {
       text += rng.below(2) == 0 ? "\"\n" : "\"\r\n";
       expected += fmt::format("{}={} ", name, row);
     }
-    ASSERT_EQ(read(text), expected) << "seed " << seed;
+    ASSERT_EQ(read_table(text), expected) << "seed " << seed;
   }
 }
 

@@ -16,12 +16,12 @@ using testing::HasSubstr;
 
 constexpr const char* kTraceHeader = "TIMESTAMP,ContextTokens,GeneratedTokens\n";
 
-Result<JobsFile> parse(std::string_view text) {
+Result<JobsFile> jobs_in(std::string_view text) {
   return parse_jobs(text, {.kernels = {"aes", "nw", "knn"}, .tenants = 2});
 }
 
-std::string refusal(std::string_view text) {
-  const auto file = parse(text);
+std::string jobs_refusal(std::string_view text) {
+  const auto file = jobs_in(text);
   return file ? "accepted" : file.error().message;
 }
 
@@ -30,7 +30,7 @@ std::string trace_of(std::string_view first, std::string_view second) {
 }
 
 TEST(Jobs, ReadsOptionalColumnsAndSortsByArrival) {
-  const auto file = parse(
+  const auto file = jobs_in(
       "arrival_s,tenant,kernel,groups,replicas,priority,deadline_s\n"
       "2,a,aes,10,3,-1,0.5\n1.5,b,nw,20,,,\n1.5,c,nw,30\n");
   ASSERT_TRUE(file) << file.error().message;
@@ -42,28 +42,28 @@ TEST(Jobs, ReadsOptionalColumnsAndSortsByArrival) {
 TEST(Jobs, NamesTheLineOfABadJob) {
   for (const char* row : {"-1,a,aes,1", "0,,aes,1", "0,a,,1", "0,a,aes,0", "0,a,aes,1.5",
                           "0,a,aes,1e13", "0,a,aes", "7", "0,\"a\nb\",aes,1"}) {
-    EXPECT_THAT(refusal(fmt::format("arrival_s,tenant,kernel,groups\n0,a,aes,1\n{}\n", row)),
+    EXPECT_THAT(jobs_refusal(fmt::format("arrival_s,tenant,kernel,groups\n0,a,aes,1\n{}\n", row)),
                 HasSubstr("line 3"))
         << row;
   }
-  EXPECT_THAT(refusal("arrival_s,tenant,kernel,groups\n"), HasSubstr("no rows"));
-  EXPECT_THAT(refusal("arrival_s,kernel,groups\n0,aes,1\n"), HasSubstr("no column tenant"));
+  EXPECT_THAT(jobs_refusal("arrival_s,tenant,kernel,groups\n"), HasSubstr("no rows"));
+  EXPECT_THAT(jobs_refusal("arrival_s,kernel,groups\n0,aes,1\n"), HasSubstr("no column tenant"));
 }
 
 TEST(Jobs, MentionsAMisspeltColumnAndATotal) {
-  const auto file = parse("arrival_s,tenant,kernel,groups,deadline\n0,a,aes,1,5\nTotal,,,1\n");
+  const auto file = jobs_in("arrival_s,tenant,kernel,groups,deadline\n0,a,aes,1,5\nTotal,,,1\n");
   ASSERT_TRUE(file) << file.error().message;
   EXPECT_THAT(file->notes, ElementsAre(HasSubstr("line 3"), HasSubstr("did you mean deadline_s")));
-  EXPECT_THAT(parse("arrival_s,tenant,kernel,groups,Prio\n0,a,aes,1,5\n")->notes,
+  EXPECT_THAT(jobs_in("arrival_s,tenant,kernel,groups,Prio\n0,a,aes,1,5\n")->notes,
               ElementsAre(HasSubstr("did you mean priority")));
 }
 
 TEST(Jobs, ReadsWhenAJobIsCancelled) {
   const std::string header = "arrival_s,tenant,kernel,groups,Cancel (s)\n";
-  const std::vector<JobRow> jobs = parse(header + "0,a,aes,1,0\n1,a,aes,1,\n").value().jobs;
+  const std::vector<JobRow> jobs = jobs_in(header + "0,a,aes,1,0\n1,a,aes,1,\n").value().jobs;
   EXPECT_EQ(jobs[0].cancel_s, 0);
   EXPECT_EQ(jobs[1].cancel_s, std::nullopt);
-  EXPECT_THAT(refusal(header + "0,a,aes,1,-2\n"),
+  EXPECT_THAT(jobs_refusal(header + "0,a,aes,1,-2\n"),
               AllOf(HasSubstr("line 2"), HasSubstr("negative")));
 }
 
@@ -86,7 +86,7 @@ TEST(Jobs, ReadBackAsTheyWereWritten) {
     }
     sort_by_arrival(jobs);
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].line = i + 2;
-    const auto file = parse(write_jobs(jobs));
+    const auto file = jobs_in(write_jobs(jobs));
     ASSERT_TRUE(file) << file.error().message;
     ASSERT_EQ(file->jobs, jobs) << write_jobs(jobs);
   }
@@ -95,19 +95,19 @@ TEST(Jobs, ReadBackAsTheyWereWritten) {
 TEST(Trace, SkipsRowsWithoutATimeOrASizeUnlessStrict) {
   const std::string text = std::string(kTraceHeader) +
                            ",1,1\n2024-01-01 0:00,1,1\n2024-01-01 0:01,-5,1\n2024-01-01 0:02,1\n";
-  const JobsFile file = parse(text).value();
+  const JobsFile file = jobs_in(text).value();
   EXPECT_EQ(file.jobs.size(), 1);
   EXPECT_THAT(file.notes, ElementsAre(AllOf(HasSubstr("1 row "), HasSubstr("line 2")),
                                       AllOf(HasSubstr("2 rows"), HasSubstr("lines 4, 5"))));
   EXPECT_THAT(parse_jobs(text, {.kernels = {"aes"}, .strict = true}).error().message,
               HasSubstr("line 2: TIMESTAMP is missing"));
-  EXPECT_THAT(refusal(std::string(kTraceHeader) + ",1,1\n"), HasSubstr("no row makes a job"));
+  EXPECT_THAT(jobs_refusal(std::string(kTraceHeader) + ",1,1\n"), HasSubstr("no row makes a job"));
 }
 
 TEST(Trace, BecomesJobs) {
-  const auto file = parse(std::string(kTraceHeader) +
-                          "2023-11-16 18:17:05.25,128,1\n"
-                          "2023-11-16 18:17:04.00,100,28\n2023-11-16 18:17:06,0,0\n");
+  const auto file = jobs_in(std::string(kTraceHeader) +
+                            "2023-11-16 18:17:05.25,128,1\n"
+                            "2023-11-16 18:17:04.00,100,28\n2023-11-16 18:17:06,0,0\n");
   ASSERT_TRUE(file) << file.error().message;
   EXPECT_TRUE(file->is_trace);
   std::vector<std::string> jobs;
@@ -120,11 +120,11 @@ TEST(Trace, DrawsEveryKernelAndAlwaysAlike) {
   std::string text = kTraceHeader;
   for (int second = 0; second < 60; ++second)
     text += fmt::format("2024-01-01 0:00:{},1,1\n", second);
-  const std::vector<JobRow> jobs = parse(text).value().jobs;
+  const std::vector<JobRow> jobs = jobs_in(text).value().jobs;
   std::set<std::string> kernels;
   for (const JobRow& job : jobs) kernels.insert(job.kernel);
   EXPECT_THAT(kernels, ElementsAre("aes", "knn", "nw"));
-  EXPECT_EQ(parse(text).value().jobs, jobs);
+  EXPECT_EQ(jobs_in(text).value().jobs, jobs);
 }
 
 TEST(Trace, ReadsTimestampsAsTheyGetRewritten) {
@@ -133,24 +133,25 @@ TEST(Trace, ReadsTimestampsAsTheyGetRewritten) {
         "2023-11-16 19:00:01.5 -0500", "2023/11/17 0:00:01.5", "11/17/2023 12:00:01.5 AM",
         "17/11/23 00:00:01.5", "17.11.2023 00:00:01,500", "17-Nov-2023 00:00:01.5",
         "November 17, 2023 12:00:01.5 am", "1700179201.5", "1700179201500"}) {
-    const auto file = parse(trace_of("2023-11-16 23:59:00", later));
+    const auto file = jobs_in(trace_of("2023-11-16 23:59:00", later));
     ASSERT_TRUE(file) << file.error().message;
     EXPECT_THAT(file->jobs[1].arrival_s, DoubleNear(61.5, 1e-6)) << later;
   }
 }
 
 TEST(Trace, NeedsTheOrderOfDayAndMonthOnlyWhereItMatters) {
-  EXPECT_EQ(parse(trace_of("01/02/2024 10:00", "01/02/2024 10:01")).value().jobs[1].arrival_s, 60);
-  EXPECT_EQ(parse(trace_of("12/02/2024 10:00", "13/02/2024 10:00")).value().jobs[1].arrival_s,
+  EXPECT_EQ(jobs_in(trace_of("01/02/2024 10:00", "01/02/2024 10:01")).value().jobs[1].arrival_s,
+            60);
+  EXPECT_EQ(jobs_in(trace_of("12/02/2024 10:00", "13/02/2024 10:00")).value().jobs[1].arrival_s,
             86400);
-  EXPECT_THAT(refusal(trace_of("01/02/2024 10:00", "02/02/2024 10:00")),
+  EXPECT_THAT(jobs_refusal(trace_of("01/02/2024 10:00", "02/02/2024 10:00")),
               AllOf(HasSubstr("line 3"), HasSubstr("day or the month")));
 }
 
 TEST(Trace, RefusesTimestampsThatLostTheirMeaning) {
   for (const char* text : {"17:04.0", "45246.76185", "1.70018E+09", "2023-02-30 10:00",
                            "2023-11-16", "2023-11-16 25:00", "########"}) {
-    EXPECT_THAT(refusal(trace_of("2023-11-16 23:59:00", text)),
+    EXPECT_THAT(jobs_refusal(trace_of("2023-11-16 23:59:00", text)),
                 AllOf(HasSubstr("line 3"), HasSubstr("yyyy-mm-dd")))
         << text;
   }
@@ -165,7 +166,7 @@ TEST(Jobs, DamagedFilesGiveValidJobsOrAMessage) {
     for (std::uint64_t i = 0; i <= seed % 3; ++i)
       text[rng.below(text.size())] = static_cast<char>(rng.next());
     text.resize(text.size() - rng.below(6));
-    const auto file = parse(text);
+    const auto file = jobs_in(text);
     ASSERT_TRUE(file ? !file->jobs.empty() : !file.error().message.empty()) << "seed " << seed;
     for (const JobRow& job : file.value_or(JobsFile{}).jobs) {
       ASSERT_TRUE(job.arrival_s >= 0 && job.groups >= 1 && !job.kernel.empty()) << "seed " << seed;

@@ -28,7 +28,7 @@ std::string npy(std::string_view descr, std::string_view shape, std::string_view
   return std::string("\x93NUMPY") + version + '\0' + length + dict + std::string(data);
 }
 
-std::string refusal(std::string_view bytes) {
+std::string npy_refusal(std::string_view bytes) {
   const auto array = parse_npy(bytes);
   return array ? "accepted" : array.error().message;
 }
@@ -55,18 +55,18 @@ TEST(Npy, WidensBoolsAndHalves) {
 }
 
 TEST(Npy, RefusesEachOtherKindByName) {
-  EXPECT_THAT(refusal(npy("'<f4'", "(2,)", "1234567")), HasSubstr("truncated"));
-  EXPECT_THAT(refusal(npy("'<f4'", "(1,)", "12345")), HasSubstr("too long"));
-  EXPECT_THAT(refusal(npy("'<f4'", "(4294967296, 4294967296)", "")),
+  EXPECT_THAT(npy_refusal(npy("'<f4'", "(2,)", "1234567")), HasSubstr("truncated"));
+  EXPECT_THAT(npy_refusal(npy("'<f4'", "(1,)", "12345")), HasSubstr("too long"));
+  EXPECT_THAT(npy_refusal(npy("'<f4'", "(4294967296, 4294967296)", "")),
               HasSubstr("larger than any memory"));
-  EXPECT_THAT(refusal(npy("'<f4'", "(-1,)", "")), HasSubstr("shape"));
-  EXPECT_THAT(refusal(npy("'|O'", "(1,)", "")), HasSubstr("pickled"));
-  EXPECT_THAT(refusal(npy("[('shape', '<f4')]", "(1,)", "1234")), HasSubstr("structured"));
-  EXPECT_THAT(refusal(npy("'<c8'", "(0,)", "")), HasSubstr("complex"));
-  EXPECT_THAT(refusal(npy("'<U3'", "(0,)", "")), HasSubstr("'U3'"));
-  EXPECT_THAT(refusal(npy("'<f4'", "(0,)", "", false, 4)), HasSubstr("version 4"));
-  EXPECT_THAT(refusal("PK\3\4"), HasSubstr(".npz"));
-  EXPECT_THAT(refusal("1,2,3\n"), HasSubstr("not in .npy form"));
+  EXPECT_THAT(npy_refusal(npy("'<f4'", "(-1,)", "")), HasSubstr("shape"));
+  EXPECT_THAT(npy_refusal(npy("'|O'", "(1,)", "")), HasSubstr("pickled"));
+  EXPECT_THAT(npy_refusal(npy("[('shape', '<f4')]", "(1,)", "1234")), HasSubstr("structured"));
+  EXPECT_THAT(npy_refusal(npy("'<c8'", "(0,)", "")), HasSubstr("complex"));
+  EXPECT_THAT(npy_refusal(npy("'<U3'", "(0,)", "")), HasSubstr("'U3'"));
+  EXPECT_THAT(npy_refusal(npy("'<f4'", "(0,)", "", false, 4)), HasSubstr("version 4"));
+  EXPECT_THAT(npy_refusal("PK\3\4"), HasSubstr(".npz"));
+  EXPECT_THAT(npy_refusal("1,2,3\n"), HasSubstr("not in .npy form"));
 }
 
 TEST(Npy, WritesTheHeaderThatNumpyDoes) {

@@ -12,12 +12,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr WorkKey kA{1};
-constexpr WorkKey kB{2};
+constexpr WorkKey kWorkA{1};
+constexpr WorkKey kWorkB{2};
 constexpr Nanos kRowCost = 50us;
 constexpr Nanos kBatchCost = 80us;
 
-const Mix kTogether{{kA, 1}, {kB, 1}};
+const Mix kTogether{{kWorkA, 1}, {kWorkB, 1}};
 
 class Rig {
  public:
@@ -51,13 +51,13 @@ class Rig {
   void run(Nanos length, double a_ms, std::uint64_t wild_every = 1'000'000) {
     for (const Nanos end = now + length; now < end;) {
       observe(kTogether, [&](WorkKey work) {
-        return (work == kA ? a_ms : 7) * (0.97 + 0.06 * rng.uniform()) *
+        return (work == kWorkA ? a_ms : 7) * (0.97 + 0.06 * rng.uniform()) *
                (rng.below(wild_every) == 0 ? 5 : 1);
       });
     }
   }
 
-  double predicted(WorkKey work = kA, const Mix& mix = kTogether) {
+  double predicted(WorkKey work = kWorkA, const Mix& mix = kTogether) {
     return learner.snapshot()->predict(work, mix).value_or(Prediction{}).group_ms;
   }
 
@@ -87,7 +87,7 @@ TEST(Learning, SteadyWorkComesToCostAlmostNothing) {
   EXPECT_LT(rig.batches, 5 * 60);
   EXPECT_GT(progress.skipped, 100) << "the orchestrator never rested";
   EXPECT_LT(progress.recent_error_percent.value(), 5);
-  EXPECT_NEAR(rig.learner.evidence().works().at(kA).samples, 15'000, 70) << "merged, not lost";
+  EXPECT_NEAR(rig.learner.evidence().works().at(kWorkA).samples, 15'000, 70) << "merged, not lost";
 }
 
 TEST(Learning, NewWorkAndNewMixesAreLearnedAtOnceEvenAtRest) {
@@ -95,7 +95,7 @@ TEST(Learning, NewWorkAndNewMixesAreLearnedAtOnceEvenAtRest) {
   while (rig.learner.phase() != Phase::idle && rig.now < 100s) rig.run(1s, 1);
   ASSERT_EQ(rig.learner.phase(), Phase::idle);
   const std::uint64_t learned = rig.learner.progress().learned;
-  rig.observe({{kA, 2}}, [](WorkKey) { return 1.0; });
+  rig.observe({{kWorkA, 2}}, [](WorkKey) { return 1.0; });
   EXPECT_GT(rig.learner.progress().learned, learned);
 
   const Mix newcomer{{WorkKey{3}, 1}};
@@ -110,7 +110,7 @@ TEST(Learning, AChangeIsFollowedWithinASecondEvenAtRest) {
     while (rig.learner.phase() != Phase::idle && rig.now < 100s) rig.run(1s, 1);
     rig.run(1s, changed_ms);
     EXPECT_NEAR(rig.predicted() / changed_ms, 1, 0.1) << changed_ms;
-    EXPECT_NEAR(rig.predicted(kB), 7, 0.7) << changed_ms;
+    EXPECT_NEAR(rig.predicted(kWorkB), 7, 0.7) << changed_ms;
   }
 }
 
@@ -141,7 +141,7 @@ TEST(Learning, AlwaysSkipsNothing) {
 TEST(Learning, EndlessNewMixesStayUnderTheCapAndLeaveRoomForNewWork) {
   Rig rig(Training::always, 1024);
   for (std::uint32_t i = 0; i < 1500; ++i) {
-    rig.observe({{kA, 1 + i % 50}, {kB, 1 + i / 50}}, [](WorkKey) { return 1.0; });
+    rig.observe({{kWorkA, 1 + i % 50}, {kWorkB, 1 + i / 50}}, [](WorkKey) { return 1.0; });
   }
   EXPECT_LE(to_seconds(rig.spent), 0.008 * (to_seconds(rig.now) + Budget::kSavingSeconds));
   EXPECT_GT(rig.learner.progress().over_budget, 1000);
@@ -157,7 +157,7 @@ TEST(Learning, EveryLiveModelCanBeRebuiltFromAnothersEvidence) {
     if (!kind.online) continue;
     Learner other({kind.make}, rig.learner.evidence());
     EXPECT_EQ(other.progress().replayed, rig.learner.evidence().rows());
-    const auto prediction = other.snapshot()->predict(kB, kTogether);
+    const auto prediction = other.snapshot()->predict(kWorkB, kTogether);
     ASSERT_TRUE(prediction) << kind.name;
     if (kind.name == "auto") {
       EXPECT_NEAR(prediction->group_ms, 7, 0.5);
@@ -167,8 +167,8 @@ TEST(Learning, EveryLiveModelCanBeRebuiltFromAnothersEvidence) {
 
 TEST(Learning, AReplayGoesThroughTheSameChange) {
   Rig rig;
-  const Mix alone{{kA, 1}};
-  const Mix pair{{kA, 2}};
+  const Mix alone{{kWorkA, 1}};
+  const Mix pair{{kWorkA, 2}};
   const auto run = [&](const Mix& mix, double group_ms) {
     for (int i = 0; i < 500; ++i) {
       rig.observe(mix, [&](WorkKey) { return group_ms * (0.97 + 0.06 * rig.rng.uniform()); });
@@ -177,9 +177,9 @@ TEST(Learning, AReplayGoesThroughTheSameChange) {
   run(alone, 1);
   run(pair, 1);
   run(alone, 10);
-  ASSERT_NEAR(rig.predicted(kA, pair), 10, 2);
+  ASSERT_NEAR(rig.predicted(kWorkA, pair), 10, 2);
   Learner restarted({model_kinds().front().make}, rig.learner.evidence());
-  EXPECT_NEAR(restarted.snapshot()->predict(kA, pair).value().group_ms, 10, 2);
+  EXPECT_NEAR(restarted.snapshot()->predict(kWorkA, pair).value().group_ms, 10, 2);
 }
 
 TEST(Learning, ModelsAreToldTheFamilyTheSizeAndTheContext) {
@@ -197,10 +197,11 @@ TEST(Learning, ModelsAreToldTheFamilyTheSizeAndTheContext) {
   Learner learner({[&](const ModelShape&) { return std::make_unique<Recorder>(calls); }},
                   Evidence({"cpu", "x", 2}, {"load"}, {"board"}));
   const auto label_of = [](WorkKey work) { return WorkLabel{"k", WorkKey{9}, 100 * raw(work)}; };
-  learner.take({{{.work = kA, .mix = kTogether, .group_ms = 1, .watts = {50}}, Novelty::new_work},
-                {{.work = kA, .mix = {{kA, 1}}, .group_ms = 1}, Novelty::new_work},
-                {{.work = kB, .mix = kTogether, .group_ms = 2, .watts = {50}}, Novelty::new_work}},
-               {1, {0.75}, label_of, [](Novelty) { return true; }});
+  learner.take(
+      {{{.work = kWorkA, .mix = kTogether, .group_ms = 1, .watts = {50}}, Novelty::new_work},
+       {{.work = kWorkA, .mix = {{kWorkA, 1}}, .group_ms = 1}, Novelty::new_work},
+       {{.work = kWorkB, .mix = kTogether, .group_ms = 2, .watts = {50}}, Novelty::new_work}},
+      {1, {0.75}, label_of, [](Novelty) { return true; }});
   learner.rebuild(learner.evidence());
   ASSERT_EQ(calls.size(), 4);
   for (const auto& together : {calls[0], calls[2]}) {

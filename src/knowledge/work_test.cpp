@@ -36,8 +36,8 @@ TEST(WorkNames, GrowOnlyAsFarAsNeeded) {
                           work(4, "twin", 1),
                           work(5, "twin", 1)};
   EXPECT_THAT(distinct_names(works),
-              testing::ElementsAre("aes", "kmp@8", "kmp@99", "Own@4#a100", "own@4#b200",
-                                   testing::EndsWith("04"), testing::EndsWith("05")));
+              ::testing::ElementsAre("aes", "kmp@8", "kmp@99", "Own@4#a100", "own@4#b200",
+                                     ::testing::EndsWith("04"), ::testing::EndsWith("05")));
 }
 
 }  // namespace

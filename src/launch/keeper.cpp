@@ -24,18 +24,16 @@ constexpr Nanos kSweepGap = std::chrono::milliseconds(20);
 
 class Keeper {
  public:
-  Keeper(wire::Channel& daemon, Request request, const Inheritance& inheritance)
-      : daemon_(daemon), request_(std::move(request)), inheritance_(inheritance) {}
+  Keeper(wire::Channel& daemon, const os::Fd& signals, Request request,
+         const Inheritance& inheritance)
+      : daemon_(daemon),
+        signals_(signals),
+        request_(std::move(request)),
+        inheritance_(inheritance) {}
 
   Result<void> start(std::vector<os::Fd> fds) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGTERM);
-    CT_ASSIGN(signals_,
-              os::own(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "create a signalfd"));
     os::Fd output;
-    if (!request_.log_name.empty()) {
+    if (request_.log_limit_bytes > 0) {
       CT_ASSIGN(std::tie(output_, output), os::make_pipe());
       ::fcntl(output_.get(), F_SETFL, O_NONBLOCK);
       // Or it could not open /dev/stdout.
@@ -48,7 +46,8 @@ class Keeper {
     return {};
   }
 
-  void mind() {
+  // Returns whether the keeper may take another.
+  bool mind() {
     while (true) {
       wait_for_news();
       if (!reap()) break;
@@ -63,6 +62,7 @@ class Keeper {
     const std::string start_error = program_->start_error();
     program_.reset();
     if (!dismissed_) daemon_.send(ended, start_error);
+    return !dismissed_;
   }
 
  private:
@@ -75,7 +75,7 @@ class Keeper {
     if (watched[0].revents != 0) obey();
     for (signalfd_siginfo signal{}; ::read(signals_.get(), &signal, sizeof signal) > 0;) {
       if (signal.ssi_signo != SIGTERM) continue;
-      dismissed_ = !status_;
+      dismissed_ = true;
       kill_at_ = {};
     }
     if (watched[2].revents != 0 && !log_->copy_from(output_.get())) output_ = {};
@@ -144,9 +144,9 @@ class Keeper {
   }
 
   wire::Channel& daemon_;
+  const os::Fd& signals_;
   Request request_;
   const Inheritance& inheritance_;
-  os::Fd signals_;
   os::Fd output_;
   std::optional<LogWriter> log_;
   std::optional<Program> program_;
@@ -158,20 +158,39 @@ class Keeper {
       false;  // the keeper itself was told to end, so how the program did means nothing
 };
 
+// Empty if the keeper is to end. Orders that came too late for the last program are dropped.
+std::optional<wire::Message> next_start(wire::Channel& daemon, const os::Fd& signals) {
+  while (true) {
+    std::array<pollfd, 2> watched{
+        {{daemon.fd(), POLLIN | POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
+    ::poll(watched.data(), watched.size(), -1);
+    for (signalfd_siginfo signal{};
+         watched[1].revents != 0 && ::read(signals.get(), &signal, sizeof signal) > 0;) {
+      if (signal.ssi_signo == SIGTERM) return std::nullopt;
+    }
+    auto message = daemon.try_receive();
+    if (!message || (watched[0].revents & POLLRDHUP) != 0) return std::nullopt;
+    if (*message && (*message)->as<Start>()) return std::move(*message);
+  }
+}
+
 }  // namespace
 
 void keep(os::Fd socket, const Inheritance& inheritance) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sigset_t blocked;
+  ::sigprocmask(SIG_BLOCK, nullptr, &blocked);
+  const os::Fd signals(::signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK));
   wire::Channel daemon(std::move(socket), kMaxRequestBytes);
-  auto message = daemon.receive();
-  const auto start = message ? message->as<Start>() : std::nullopt;
-  std::optional<Request> request = start ? wire::unpack<Request>(start->text) : std::nullopt;
-  if (!request || daemon.peer_gone()) return;
-  Keeper keeper(daemon, std::move(*request), inheritance);
-  if (const auto started = keeper.start(std::move(message->fds)); started) {
-    keeper.mind();
-  } else {
-    daemon.send(Ended{.status = W_EXITCODE(126, 0)}, started.error().message);
+  while (std::optional<wire::Message> message = next_start(daemon, signals)) {
+    std::optional<Request> request = wire::unpack<Request>(message->body);
+    if (!request || !signals) return;
+    Keeper keeper(daemon, signals, std::move(*request), inheritance);
+    if (const auto started = keeper.start(std::move(message->fds)); !started) {
+      daemon.send(Ended{.status = W_EXITCODE(126, 0), .never_forked = 1}, started.error().message);
+    } else if (!keeper.mind()) {
+      return;
+    }
   }
 }
 

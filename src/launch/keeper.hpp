@@ -1,6 +1,8 @@
-// The process that starts one program, and minds it until none of its descendants is left.
+// The process that starts one program at a time, and minds it until none of its descendants is
+// left.
 #pragma once
 
+#include <csignal>
 #include <string>
 
 #include "launch/cgroups.hpp"
@@ -8,6 +10,9 @@
 #include "os/fd.hpp"
 
 namespace ct::launch {
+
+// By the launcher and its keepers. All others are at their defaults.
+inline constexpr int kIgnoredSignals[] = {SIGPIPE, SIGXFSZ, SIGHUP, SIGINT};
 
 // What keepers have from the launcher.
 struct Inheritance {

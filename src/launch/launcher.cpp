@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include "core/text.hpp"
+#include "os/clock.hpp"
 #include "os/process.hpp"
 
 namespace ct::launch {
@@ -12,11 +13,10 @@ using Turn = os::Poller::Turn;
 
 constexpr std::size_t kMaxReplyBytes = 1U << 16U;
 constexpr Nanos kSetupTimeout = std::chrono::seconds(60);
+constexpr Nanos kIdleTime = std::chrono::milliseconds(50);
 constexpr Nanos kExitTimeout = std::chrono::seconds(10);
 
 }  // namespace
-
-Process::Process(os::Fd socket) : channel_(std::move(socket), kMaxReplyBytes) {}
 
 Result<void> Process::watch(os::Poller& poller, std::function<void(const End&)> on_end) {
   on_end_ = std::move(on_end);
@@ -24,11 +24,14 @@ Result<void> Process::watch(os::Poller& poller, std::function<void(const End&)> 
     channel_.flush();
     const auto message = channel_.try_receive();
     if (message && !*message) return Turn::done;
+    watch_ = {};
     End end;
     if (const auto ended = message ? (*message)->as<Ended>() : std::nullopt) {
-      end = {ended->status, printable(ended->text, 1000), ended->out_of_memory != 0};
+      end = {ended->status, printable(ended->text, 1000), ended->out_of_memory != 0,
+             ended->never_forked != 0};
+      if (!end.never_forked)
+        launcher_.idle_keepers_.emplace_back(os::now() + kIdleTime, std::move(channel_));
     }
-    watch_ = {};
     std::exchange(on_end_, nullptr)(end);
     return Turn::done;
   }));
@@ -43,6 +46,7 @@ Result<std::unique_ptr<Launcher>> Launcher::start(const Mandate& mandate) {
 
 Launcher::~Launcher() {
   watch_ = {};
+  idle_keepers_.clear();
   channel_.reset();
   if (pid_ != 0) os::wait_for_exit(pid_, kExitTimeout);
 }
@@ -93,6 +97,7 @@ Result<void> Launcher::set_up(int lock, int logs, os::Poller& poller) {
 }
 
 void Launcher::replace() {
+  idle_keepers_.clear();
   watch_ = {};
   if (::geteuid() != started_as_ || !is_ready_) {
     failure_ = {
@@ -106,11 +111,28 @@ void Launcher::replace() {
 Result<std::unique_ptr<Process>> Launcher::launch(Request request, std::span<const int> fds) {
   if (!failure_ && channel_->peer_gone()) replace();
   if (failure_) return fail(*failure_);
+  CT_ASSIGN(wire::Channel keeper, find_keeper());
+  keeper.send(Start{}, wire::pack(std::move(request)), fds);
+  return std::make_unique<Process>(*this, std::move(keeper));
+}
+
+Result<wire::Channel> Launcher::find_keeper() {
+  while (!idle_keepers_.empty()) {
+    wire::Channel keeper = std::move(idle_keepers_.back().second);
+    idle_keepers_.pop_back();
+    if (!keeper.peer_gone()) return keeper;
+  }
   CT_ASSIGN(auto ends, os::make_socket_pair());
-  auto process = std::make_unique<Process>(std::move(ends.first));
-  process->channel_.send(Start{}, wire::pack(std::move(request)), fds);
   channel_->send(Keep{}, {}, {ends.second.get()});
-  return process;
+  return wire::Channel(std::move(ends.first), kMaxReplyBytes);
+}
+
+std::optional<Nanos> Launcher::next_deadline() const {
+  return idle_keepers_.empty() ? std::nullopt : std::optional(idle_keepers_.front().first);
+}
+
+void Launcher::step(Nanos now) {
+  while (!idle_keepers_.empty() && idle_keepers_.front().first <= now) idle_keepers_.pop_front();
 }
 
 }  // namespace ct::launch

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,16 +18,21 @@ struct End {
   std::optional<int> status;  // as waitpid gives it; empty if its keeper was killed
   std::string start_error;
   bool out_of_memory = false;
+  bool never_forked = false;  // through no fault of its own, so it may be tried again
 };
+
+class Launcher;
 
 // A program and all its descendants. They are killed when this is destroyed.
 class Process {
  public:
-  explicit Process(os::Fd socket);
+  Process(Launcher& launcher, wire::Channel keeper)
+      : launcher_(launcher), channel_(std::move(keeper)) {}
 
   // `on_end` is called once they are all gone, and may destroy this.
   Result<void> watch(os::Poller& poller, std::function<void(const End&)> on_end);
 
+  // Not once it has ended.
   void signal(int number) { channel_.send(Signal{.number = number}); }
   void stop() { channel_.send(Stop{}); }
   void kill() { channel_.send(Kill{}); }
@@ -34,6 +40,7 @@ class Process {
  private:
   friend class Launcher;
 
+  Launcher& launcher_;
   wire::Channel channel_;
   std::function<void(const End&)> on_end_;
   os::Poller::Watch watch_;
@@ -57,10 +64,18 @@ class Launcher {
 
   Result<std::unique_ptr<Process>> launch(Request request, std::span<const int> fds);
 
+  // A keeper whose program has ended is kept for a moment, since forking one costs more than a
+  // short job.
+  std::optional<Nanos> next_deadline() const;
+  void step(Nanos now);
+
   // A launcher that dies is replaced, unless that would take the privilege that is gone.
   const std::optional<Error>& failure() const { return failure_; }
 
  private:
+  friend class Process;
+
+  Result<wire::Channel> find_keeper();
   Result<void> spawn();
   Result<void> introduce();
   void replace();
@@ -75,6 +90,7 @@ class Launcher {
   Powers powers_;
   bool is_ready_ = false;
   std::optional<Error> failure_;
+  std::deque<std::pair<Nanos, wire::Channel>> idle_keepers_;  // each until then
   os::Poller::Watch watch_;
 };
 

@@ -88,7 +88,8 @@ class Nursery {
     }
     if (pid < 0) {
       const Error error = os::system_error("start a process").value();
-      wire::Channel(std::move(socket), 0).send(Ended{.status = W_EXITCODE(126, 0)}, error.message);
+      wire::Channel(std::move(socket), 0)
+          .send(Ended{.status = W_EXITCODE(126, 0), .never_forked = 1}, error.message);
       return;
     }
     ::prctl(PR_SET_NAME, "cotenant-keeper");
@@ -169,7 +170,9 @@ int run_launcher(std::span<char* const> arguments) {
   ::prctl(PR_SET_NAME, "cotenant-launch");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::fcntl(kLauncherSocketFd, F_SETFD, FD_CLOEXEC);
-  for (const int signal : {SIGPIPE, SIGXFSZ, SIGHUP, SIGINT}) std::signal(signal, SIG_IGN);
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  for (const int signal : kIgnoredSignals) std::signal(signal, SIG_IGN);
+
   // It ends with the daemon, and not at a SIGTERM that was meant for both.
   sigset_t blocked;
   sigemptyset(&blocked);

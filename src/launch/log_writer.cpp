@@ -45,6 +45,7 @@ void LogWriter::take(std::string_view bytes) {
 }
 
 std::size_t LogWriter::write(std::string_view bytes) {
+  if (!file_ && name_.empty()) file_ = os::Fd(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
   // Always a new file of that folder: this may be root, writing where the daemon's user can.
   if (!file_ && name_.find('/') == std::string::npos) {
     ::unlinkat(folder_, name_.c_str(), 0);

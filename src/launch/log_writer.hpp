@@ -11,7 +11,8 @@ namespace ct::launch {
 
 class LogWriter {
  public:
-  // The file is made with the first output, in `folder`, and given to `owner`.
+  // The file is made with the first output, in `folder`, and given to `owner`. Without a name,
+  // stderr stands for it.
   LogWriter(int folder, std::string name, std::uint64_t limit_bytes, uid_t owner);
 
   // Takes what `pipe`, which does not block, holds now. False once no writer is left.

@@ -18,7 +18,7 @@ namespace ct::launch {
 namespace {
 
 constexpr const char* kControl = "nvidia-cuda-mps-control";
-constexpr Nanos kPatience = std::chrono::seconds(4);
+constexpr Nanos kControlPatience = std::chrono::seconds(4);
 
 // The numbers that the control program answers, a line each. It runs as the daemon's user.
 std::vector<pid_t> ask(const std::string& question, const std::string& folder,
@@ -55,7 +55,7 @@ std::vector<pid_t> ask(const std::string& question, const std::string& folder,
 
 void detach_from_mps(std::span<const pid_t> processes, const std::string& folder,
                      const Mandate& mandate) {
-  const Nanos until = os::now() + kPatience;
+  const Nanos until = os::now() + kControlPatience;
   for (const pid_t server : ask("get_server_list", folder, mandate, until)) {
     for (const pid_t client :
          ask(fmt::format("get_client_list {}", server), folder, mandate, until)) {

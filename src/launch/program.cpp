@@ -36,13 +36,16 @@ Result<void> confine(const std::vector<std::uint32_t>& cpus) {
 }
 
 Result<void> arrange_fds(const Request& request, std::span<const os::Fd> fds, int output) {
-  std::vector<std::pair<int, int>> moves;
-  for (std::size_t i = 0; i < request.fd_numbers.size(); ++i)
-    moves.emplace_back(request.fd_numbers[i], fds[i].get());
-  if (output >= 0) moves.insert(moves.end(), {{STDOUT_FILENO, output}, {STDERR_FILENO, output}});
-  for (auto& [number, fd] : moves) fd = ::fcntl(fd, F_DUPFD_CLOEXEC, kFirstSpareFd);
-  for (const auto& [number, fd] : moves) {
-    if (::dup2(fd, number) < 0) return os::system_error("give it its streams");
+  std::array<int, kFirstSpareFd> sources{};
+  for (std::size_t i = 0; i < request.fd_numbers.size(); ++i) {
+    sources[request.fd_numbers[i]] = ::fcntl(fds[i].get(), F_DUPFD_CLOEXEC, kFirstSpareFd);
+  }
+  if (output >= 0)
+    sources[STDOUT_FILENO] = sources[STDERR_FILENO] =
+        ::fcntl(output, F_DUPFD_CLOEXEC, kFirstSpareFd);
+  for (int number = 0; number < kFirstSpareFd; ++number) {
+    if (sources[number] != 0 && ::dup2(sources[number], number) < 0)
+      return os::system_error("give it its streams");
   }
   if (request.terminal && ::ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0)
     return os::system_error("give it a terminal");
@@ -60,7 +63,7 @@ void adopt_limits(const std::vector<std::uint64_t>& soft_limits) {
 }
 
 void reset_signals(bool is_worker) {
-  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  for (const int signal : kIgnoredSignals) std::signal(signal, SIG_DFL);
   // A kernel that prints should not die because nobody reads the daemon's log.
   if (is_worker) std::signal(SIGPIPE, SIG_IGN);
   sigset_t none;
@@ -75,9 +78,35 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-// The keeper has one thread, so its child may allocate. Returns only on failure.
-Result<void> become_program(const Request& request, std::span<const os::Fd> fds, int output,
-                            const Cgroup& cgroup, const Inheritance& inheritance, pid_t keeper) {
+// All that the child needs, made beforehand: it may share the keeper's memory, where whatever it
+// held at exec would stay for good.
+struct Birth {
+  const Request& request;
+  std::span<const os::Fd> fds;
+  int output;
+  int complaints;
+  const Cgroup& cgroup;
+  const Inheritance& inheritance;
+  pid_t keeper;
+  std::vector<char*> argv;
+  std::vector<char*> environment;
+};
+
+Error exec_error(const std::string& program, int cause) {
+  if (cause == ENOENT && program.find('/') != std::string::npos &&
+      ::access(program.c_str(), F_OK) == 0) {
+    return {COTENANT_INVALID, fmt::format("cannot run '{}': its interpreter is missing; check its "
+                                          "#! line, and that its lines do not end in CRLF",
+                                          program)};
+  }
+  Error error = os::system_error(fmt::format("run '{}'", program), cause).value();
+  if (cause == ENOENT) error.status = COTENANT_NOT_FOUND;
+  return error;
+}
+
+// Returns only on failure. The keeper has one thread, so its child may allocate.
+Result<void> become_program(Birth& birth) {
+  auto& [request, fds, output, complaints, cgroup, inheritance, keeper, argv, environment] = birth;
   const Recipe& recipe = request.recipe;
   ::setsid();
   if (!cgroup.join()) return os::system_error("enter its cgroup");
@@ -98,22 +127,32 @@ Result<void> become_program(const Request& request, std::span<const os::Fd> fds,
   ::umask(recipe.umask & 0777U);
   reset_signals(request.is_worker);
 
-  std::vector<char*> argv = pointers_to(recipe.argv);
-  std::vector<char*> environment = pointers_to(recipe.environment);
-  const std::string_view mark = inheritance.mark;
-  std::erase_if(environment, [&](std::string_view entry) {
-    return entry.starts_with(mark.substr(0, mark.find('=') + 1));
-  });
-  environment.insert(environment.end(), {const_cast<char*>(inheritance.mark.c_str()), nullptr});
-  argv.push_back(nullptr);
   adopt_limits(recipe.soft_limits);
   environ = environment.data();  // so that its own PATH is searched
   ::execvp(request.is_worker ? "/proc/self/exe" : argv[0], argv.data());
-  const int cause = errno;
-  environ = nullptr;
-  Error error = os::system_error(fmt::format("run '{}'", recipe.argv[0]), cause).value();
-  if (cause == ENOENT) error.status = COTENANT_NOT_FOUND;
-  return fail(error);
+  return fail(exec_error(recipe.argv[0], errno));
+}
+
+// Returns its exit code, if it does not get as far as exec.
+[[gnu::noinline]] int run_child(Birth& birth) {
+  const int complaints = ::fcntl(birth.complaints, F_DUPFD_CLOEXEC, kFirstSpareFd);
+  const Error error = become_program(birth).error();
+  const std::string message = printable(error.message, 1000);
+  std::ignore = ::write(complaints, message.data(), message.size());
+  return error.status == COTENANT_NOT_FOUND ? kNotFound : kCannotRun;
+}
+
+// vfork is much quicker, but holds the keeper until exec. Another user could stop the child on its
+// way there, and keep its slots for ever.
+[[gnu::noinline]] pid_t bear(Birth& birth) {
+  char** const own_environment = environ;
+  const bool stays_own = birth.request.user ? birth.request.user->uid == ::geteuid()
+                                            : birth.inheritance.mandate.daemon_uid == ::geteuid();
+  const pid_t pid = stays_own ? ::vfork() : ::fork();
+  if (pid == 0)
+    ::_exit(run_child(birth));  // NOLINT(clang-analyzer-unix.Vfork): it never returns here
+  environ = own_environment;
+  return pid;
 }
 
 }  // namespace
@@ -146,17 +185,26 @@ Result<Program> Program::start(const Request& request, std::span<const os::Fd> f
   CT_ASSIGN(auto complaints, os::make_pipe());
   program.complaints_ = std::move(complaints.first);
   ::fcntl(program.complaints_.get(), F_SETFL, O_NONBLOCK);
-  const pid_t keeper = ::getpid();
-  program.pid_ = ::fork();
-  if (program.pid_ < 0) return os::system_error("start a process");
-  if (program.pid_ > 0) return program;
 
-  const int complaint = ::fcntl(complaints.second.get(), F_DUPFD_CLOEXEC, kFirstSpareFd);
-  const Error error =
-      become_program(request, fds, output, program.cgroup_, inheritance, keeper).error();
-  const std::string message = printable(error.message, 1000);
-  std::ignore = ::write(complaint, message.data(), message.size());
-  ::_exit(error.status == COTENANT_NOT_FOUND ? kNotFound : kCannotRun);
+  Birth birth{request,
+              fds,
+              output,
+              complaints.second.get(),
+              program.cgroup_,
+              inheritance,
+              ::getpid(),
+              pointers_to(request.recipe.argv),
+              pointers_to(request.recipe.environment)};
+  const std::string_view mark_name =
+      std::string_view(inheritance.mark).substr(0, inheritance.mark.find('=') + 1);
+  std::erase_if(birth.environment,
+                [&](std::string_view entry) { return entry.starts_with(mark_name); });
+  birth.environment.insert(birth.environment.end(),
+                           {const_cast<char*>(inheritance.mark.c_str()), nullptr});
+  birth.argv.push_back(nullptr);
+  program.pid_ = bear(birth);
+  if (program.pid_ < 0) return os::system_error("start a process");
+  return program;
 }
 
 std::string Program::start_error() const {

@@ -11,8 +11,8 @@ namespace ct::launch {
 
 class Program {
  public:
-  // Does not wait for it to get as far as exec, since its user could stop it on the way. `output`
-  // becomes its stdout and stderr unless it is -1.
+  // An error means that no process was made. `output` becomes its stdout and stderr unless it is
+  // -1.
   static Result<Program> start(const Request& request, std::span<const os::Fd> fds, int output,
                                const Inheritance& inheritance);
 

@@ -39,7 +39,8 @@ struct Request {
   std::vector<std::uint32_t> fd_numbers;
   bool terminal = false;  // descriptor 0 becomes its controlling terminal
 
-  std::string log_name;  // in the folder of logs; if not empty, its output goes there
+  // With a limit, its output is copied to that file in the folder of logs, or else to the daemon's.
+  std::string log_name;
   std::uint64_t log_limit_bytes = 0;
 
   std::vector<std::uint32_t> cpus;  // empty: any
@@ -73,10 +74,12 @@ struct Signal : wire::Type<64> {   // for the program's process group
 };
 struct Stop : wire::Type<65> {};
 struct Kill : wire::Type<66> {};
-// No descendant is left. Text: why it could not be started, if so.
+// No descendant is left, and the keeper takes another Start. Text: why it could not be started, if
+// so.
 struct Ended : wire::Type<67> {
   std::int32_t status = 0;  // as waitpid gives it
   std::int32_t out_of_memory = 0;
+  std::int32_t never_forked = 0;
 };
 
 }  // namespace ct::launch

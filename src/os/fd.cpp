@@ -10,6 +10,12 @@ namespace ct::os {
 
 Result<Fd> open_null() { return own(::open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null"); }
 
+void open_missing_streams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+}
+
 Result<Fd> make_eventfd() {
   return own(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an eventfd");
 }

@@ -45,6 +45,10 @@ inline Result<Fd> own(int fd, std::string_view action) {
 }
 
 Result<Fd> open_null();
+
+// A standard stream that is closed would have its number taken by the next descriptor.
+void open_missing_streams();
+
 Result<Fd> make_eventfd();
 
 // The reading end, then the writing end.

@@ -17,13 +17,13 @@ namespace ct::replay {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using RunJson = nlohmann::ordered_json;
 
 constexpr const char* kFormat = "cotenant-recording";
 constexpr const char* kRun = "run.json";
 constexpr const char* kOutcomes = "outcomes.csv";
 constexpr std::size_t kMaxRunBytes = std::size_t{1} << 20U;
-constexpr double kMaxSeconds = 1e9;
+constexpr double kMaxRecordedSeconds = 1e9;
 
 // As Verdict.
 constexpr std::array<std::string_view, 5> kVerdicts = {"failed", "cancelled", "unverified", "wrong",
@@ -31,7 +31,9 @@ constexpr std::array<std::string_view, 5> kVerdicts = {"failed", "cancelled", "u
 
 // Unlike to_seconds, the nearest double, which has the fewest digits.
 double seconds_of(Nanos time) { return static_cast<double>(time.count()) / 1e9; }
-Nanos nanos_of(double seconds) { return Nanos(std::llround(std::min(seconds, kMaxSeconds) * 1e9)); }
+Nanos nanos_of(double seconds) {
+  return Nanos(std::llround(std::min(seconds, kMaxRecordedSeconds) * 1e9));
+}
 
 std::string outcomes_csv(std::span<const Outcome> outcomes) {
   std::string text = "job,id,outcome,started_s,finished_s,slot_s\n";
@@ -51,7 +53,7 @@ std::string outcomes_csv(std::span<const Outcome> outcomes) {
 
 Result<void> parse_outcomes(std::string_view bytes, Recording& recording) {
   const formats::CsvLayout layout = {"job", "outcome", "started_s", "finished_s"};
-  constexpr formats::NumberRule time{.max = kMaxSeconds, .optional = true};
+  constexpr formats::NumberRule time{.max = kMaxRecordedSeconds, .optional = true};
   const std::size_t count = recording.jobs.size();
   CT_ASSIGN(const auto table, formats::CsvTable::parse(bytes, {&layout, 1}));
   if (table.rows() != count) {
@@ -93,24 +95,25 @@ Result<void> parse_outcomes(std::string_view bytes, Recording& recording) {
 
 std::string run_json(const Recording& recording) {
   const DeviceEntry& device = recording.device;
-  const Json json = {
+  const RunJson json = {
       {"format", kFormat},
       {"version", kRecordingVersion},
       {"release", COTENANT_RELEASE},
       {"policy", recording.policy},
-      {"later_policy", recording.later_policy.empty() ? Json() : Json(recording.later_policy)},
-      {"seed", recording.seed ? Json(*recording.seed) : Json()},
+      {"later_policy",
+       recording.later_policy.empty() ? RunJson() : RunJson(recording.later_policy)},
+      {"seed", recording.seed ? RunJson(*recording.seed) : RunJson()},
       {"device", device.name},
       {"kind", name_of(device.kind)},
       {"model", device.model},
       {"slots", device.slots},
       {"observations_before", recording.observations_before}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json.dump(2, ' ', false, RunJson::error_handler_t::replace) + "\n";
 }
 
-Result<std::uint64_t> whole_at(const Json& json, const char* key, std::uint64_t least = 0,
+Result<std::uint64_t> whole_at(const RunJson& json, const char* key, std::uint64_t least = 0,
                                std::uint64_t most = UINT64_MAX) {
-  const Json& value = json.at(key);
+  const RunJson& value = json.at(key);
   if (value.is_number_unsigned()) {
     if (const auto number = value.get<std::uint64_t>(); number >= least && number <= most) {
       return number;
@@ -120,7 +123,7 @@ Result<std::uint64_t> whole_at(const Json& json, const char* key, std::uint64_t 
 }
 
 Result<void> parse_run(std::string_view bytes, Recording& recording) try {
-  const Json json = Json::parse(bytes);
+  const RunJson json = RunJson::parse(bytes);
   if (json.at("format") != kFormat) return fail(COTENANT_INVALID, "its format is not {}", kFormat);
   CT_ASSIGN(const std::uint64_t version, whole_at(json, "version", 1));
   if (version > kRecordingVersion) {
@@ -134,7 +137,7 @@ Result<void> parse_run(std::string_view bytes, Recording& recording) try {
   recording.device = {json.at("device"), *kind, json.at("model"),
                       static_cast<std::uint32_t>(slots)};
   recording.policy = json.at("policy");
-  if (const Json later = json.value("later_policy", Json()); !later.is_null()) {
+  if (const RunJson later = json.value("later_policy", RunJson()); !later.is_null()) {
     recording.later_policy = later;
   }
   CT_ASSIGN(recording.observations_before, whole_at(json, "observations_before"));
@@ -142,7 +145,7 @@ Result<void> parse_run(std::string_view bytes, Recording& recording) try {
     CT_ASSIGN(recording.seed, whole_at(json, "seed"));
   }
   return {};
-} catch (const Json::exception& error) {
+} catch (const RunJson::exception& error) {
   std::string_view cause = error.what();
   take_until(cause, ' ');  // the library's code for it
   return fail(COTENANT_INVALID, "{}; restore it, or record again", printable(cause));

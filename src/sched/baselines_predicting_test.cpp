@@ -34,7 +34,7 @@ class Model final : public Predictor {
   double per_neighbour_;
 };
 
-JobView waiting(WorkKey work, std::uint64_t groups, std::uint32_t replicas = 0) {
+JobView waiting_work(WorkKey work, std::uint64_t groups, std::uint32_t replicas = 0) {
   return {.work = work,
           .groups = groups,
           .groups_left = groups,
@@ -42,8 +42,8 @@ JobView waiting(WorkKey work, std::uint64_t groups, std::uint32_t replicas = 0) 
           .max_slots = replicas > 0 ? replicas : 8};
 }
 
-JobView running(WorkKey work, std::uint64_t groups, std::uint32_t slots) {
-  JobView job = waiting(work, groups, slots);
+JobView running_work(WorkKey work, std::uint64_t groups, std::uint32_t slots) {
+  JobView job = waiting_work(work, groups, slots);
   job.slots = job.min_slots = slots;
   return job;
 }
@@ -54,8 +54,9 @@ JobView with(JobView job, T JobView::*field, T value) {
   return job;
 }
 
-Slots propose(std::string_view spec, std::vector<JobView> jobs, const Model& model = Model(),
-              std::uint64_t seed = 1, std::uint32_t stream_slots = 8) {
+Slots propose_predicted(std::string_view spec, std::vector<JobView> jobs,
+                        const Model& model = Model(), std::uint64_t seed = 1,
+                        std::uint32_t stream_slots = 8) {
   Plan plan;
   for (JobView& job : jobs) {
     plan.slots.push_back(job.slots);
@@ -69,88 +70,97 @@ Slots propose(std::string_view spec, std::vector<JobView> jobs, const Model& mod
 }
 
 TEST(Backfill, StartsJobsInOrderOnTheirReplicasOrOne) {
-  EXPECT_THAT(propose("backfill", {waiting(kUnknown, 9, 3), waiting(kSlow, 9), waiting(kSlow, 9, 4),
-                                   waiting(kQuick, 1)}),
+  EXPECT_THAT(propose_predicted("backfill", {waiting_work(kUnknown, 9, 3), waiting_work(kSlow, 9),
+                                             waiting_work(kSlow, 9, 4), waiting_work(kQuick, 1)}),
               ElementsAre(3, 1, 4, 0));
 }
 
 TEST(Backfill, LetsAJobPassOnlyIfItEndsBeforeTheFirstCanStart) {
   const auto passer = [](JobView job, const Model& model = Model()) {
-    return propose("backfill", {running(kSlow, 60, 6), waiting(kSlow, 99, 8), job}, model)[2];
+    return propose_predicted(
+        "backfill", {running_work(kSlow, 60, 6), waiting_work(kSlow, 99, 8), job}, model)[2];
   };
-  EXPECT_EQ(passer(waiting(kQuick, 100)), 1);
-  EXPECT_EQ(passer(waiting(kQuick, 101)), 0);
-  EXPECT_EQ(passer(waiting(kQuick, 200, 2)), 2);
-  EXPECT_EQ(passer(waiting(kQuick, 3, 3)), 0) << "only two slots are free";
-  EXPECT_EQ(passer(waiting(kUnknown, 1)), 0);
-  EXPECT_EQ(passer(waiting(kQuick, 100), Model(0.1)), 0) << "its neighbours slow it";
+  EXPECT_EQ(passer(waiting_work(kQuick, 100)), 1);
+  EXPECT_EQ(passer(waiting_work(kQuick, 101)), 0);
+  EXPECT_EQ(passer(waiting_work(kQuick, 200, 2)), 2);
+  EXPECT_EQ(passer(waiting_work(kQuick, 3, 3)), 0) << "only two slots are free";
+  EXPECT_EQ(passer(waiting_work(kUnknown, 1)), 0);
+  EXPECT_EQ(passer(waiting_work(kQuick, 100), Model(0.1)), 0) << "its neighbours slow it";
 }
 
 TEST(Backfill, GivesOutEachSpareSlotOnce) {
-  EXPECT_THAT(propose("backfill", {running(kSlow, 50, 5), waiting(kSlow, 99, 7),
-                                   waiting(kUnknown, 1), waiting(kUnknown, 1), waiting(kQuick, 5)}),
+  EXPECT_THAT(propose_predicted("backfill", {running_work(kSlow, 50, 5), waiting_work(kSlow, 99, 7),
+                                             waiting_work(kUnknown, 1), waiting_work(kUnknown, 1),
+                                             waiting_work(kQuick, 5)}),
               ElementsAre(5, 0, 1, 0, 1));
 }
 
 TEST(Backfill, CountsSpareSlotsAtTheMomentThatTheFirstCanStart) {
   const auto passer = [](JobView two_slots, JobView four_slots) {
-    return propose("backfill",
-                   {two_slots, four_slots, waiting(kSlow, 9, 4), waiting(kSlow, 999)})[3];
+    return propose_predicted("backfill", {two_slots, four_slots, waiting_work(kSlow, 9, 4),
+                                          waiting_work(kSlow, 999)})[3];
   };
-  EXPECT_EQ(passer(running(kQuick, 8, 2), running(kSlow, 8, 4)), 0);
-  EXPECT_EQ(passer(running(kSlow, 8, 2), running(kQuick, 8, 4)), 1);
-  EXPECT_EQ(passer(running(kUnknown, 8, 2), running(kQuick, 8, 4)), 0) << "either may end first";
-  EXPECT_EQ(passer(running(kUnknown, 8, 3), running(kUnknown, 8, 3)), 1) << "both leave one";
+  EXPECT_EQ(passer(running_work(kQuick, 8, 2), running_work(kSlow, 8, 4)), 0);
+  EXPECT_EQ(passer(running_work(kSlow, 8, 2), running_work(kQuick, 8, 4)), 1);
+  EXPECT_EQ(passer(running_work(kUnknown, 8, 2), running_work(kQuick, 8, 4)), 0)
+      << "either may end first";
+  EXPECT_EQ(passer(running_work(kUnknown, 8, 3), running_work(kUnknown, 8, 3)), 1)
+      << "both leave one";
 }
 
 TEST(Backfill, PrefersTheUrgentAndThenTheShortToPass) {
-  const JobView blocker = running(kSlow, 700, 7);
-  const JobView first = with(waiting(kSlow, 9, 8), &JobView::priority, 1);
-  const JobView longer = waiting(kQuick, 9);
-  EXPECT_THAT(propose("backfill", {blocker, first, longer, waiting(kQuick, 2)}),
+  const JobView blocker = running_work(kSlow, 700, 7);
+  const JobView first = with(waiting_work(kSlow, 9, 8), &JobView::priority, 1);
+  const JobView longer = waiting_work(kQuick, 9);
+  EXPECT_THAT(propose_predicted("backfill", {blocker, first, longer, waiting_work(kQuick, 2)}),
               ElementsAre(7, 0, 0, 1));
-  EXPECT_THAT(propose("backfill",
-                      {blocker, first, with(longer, &JobView::priority, 1), waiting(kQuick, 2)}),
+  EXPECT_THAT(propose_predicted("backfill", {blocker, first, with(longer, &JobView::priority, 1),
+                                             waiting_work(kQuick, 2)}),
               ElementsAre(7, 0, 1, 0));
 }
 
 TEST(Backfill, KeepsTheDeviceForAJobThatIsAloneOrOverdue) {
-  const JobView alone = with(waiting(kSlow, 9), &JobView::alone, true);
+  const JobView alone = with(waiting_work(kSlow, 9), &JobView::alone, true);
+  EXPECT_THAT(propose_predicted("backfill", {running_work(kSlow, 1, 1), alone,
+                                             waiting_work(kQuick, 11), waiting_work(kQuick, 10)}),
+              ElementsAre(1, 0, 0, 1));
   EXPECT_THAT(
-      propose("backfill", {running(kSlow, 1, 1), alone, waiting(kQuick, 11), waiting(kQuick, 10)}),
-      ElementsAre(1, 0, 0, 1));
-  EXPECT_THAT(propose("backfill", {with(waiting(kSlow, 9, 8), &JobView::overdue, true),
-                                   running(kSlow, 9, 1), waiting(kQuick, 1)}),
-              ElementsAre(0, 1, 0));
+      propose_predicted("backfill", {with(waiting_work(kSlow, 9, 8), &JobView::overdue, true),
+                                     running_work(kSlow, 9, 1), waiting_work(kQuick, 1)}),
+      ElementsAre(0, 1, 0));
 }
 
 TEST(Sjf, TakesTheShortestTimeNotTheFewestGroups) {
-  EXPECT_THAT(propose("sjf", {running(kSlow, 9, 6), waiting(kSlow, 3), waiting(kQuick, 40),
-                              waiting(kQuick, 20), waiting(kSlow, 5)}),
+  EXPECT_THAT(propose_predicted("sjf", {running_work(kSlow, 9, 6), waiting_work(kSlow, 3),
+                                        waiting_work(kQuick, 40), waiting_work(kQuick, 20),
+                                        waiting_work(kSlow, 5)}),
               ElementsAre(6, 1, 0, 1, 0));
 }
 
 TEST(Sjf, TriesEachUnknownKernelOnceBeforeTheRest) {
-  EXPECT_THAT(
-      propose("sjf", {running(kSlow, 9, 5), waiting(kQuick, 2), waiting(kUnknown, 900),
-                      waiting(kUnknown, 800), waiting(kOtherUnknown, 999), waiting(kQuick, 3)}),
-      ElementsAre(5, 1, 0, 1, 1, 0));
+  EXPECT_THAT(propose_predicted("sjf", {running_work(kSlow, 9, 5), waiting_work(kQuick, 2),
+                                        waiting_work(kUnknown, 900), waiting_work(kUnknown, 800),
+                                        waiting_work(kOtherUnknown, 999), waiting_work(kQuick, 3)}),
+              ElementsAre(5, 1, 0, 1, 1, 0));
 }
 
 TEST(Sjf, PutsOverdueJobsAndPrioritiesBeforeLength) {
-  const JobView urgent = with(waiting(kSlow, 99), &JobView::priority, 1);
-  const JobView overdue = with(waiting(kSlow, 999), &JobView::overdue, true);
-  const JobView blocker = running(kSlow, 9, 7);
-  EXPECT_THAT(propose("sjf", {urgent, blocker, waiting(kUnknown, 1)}), ElementsAre(1, 7, 0));
-  EXPECT_THAT(propose("sjf", {overdue, urgent, blocker}), ElementsAre(1, 0, 7));
+  const JobView urgent = with(waiting_work(kSlow, 99), &JobView::priority, 1);
+  const JobView overdue = with(waiting_work(kSlow, 999), &JobView::overdue, true);
+  const JobView blocker = running_work(kSlow, 9, 7);
+  EXPECT_THAT(propose_predicted("sjf", {urgent, blocker, waiting_work(kUnknown, 1)}),
+              ElementsAre(1, 7, 0));
+  EXPECT_THAT(propose_predicted("sjf", {overdue, urgent, blocker}), ElementsAre(1, 0, 7));
 }
 
 TEST(Sjf, ServesStreamsFirstWithinTheirShare) {
-  const JobView stream = with(waiting(kStreamWork, 1, 1), &JobView::stream, true);
+  const JobView stream = with(waiting_work(kStreamWork, 1, 1), &JobView::stream, true);
   EXPECT_THAT(
-      propose("sjf", {running(kSlow, 9, 6), waiting(kQuick, 1), stream, stream}, Model(), 1, 1),
+      propose_predicted("sjf", {running_work(kSlow, 9, 6), waiting_work(kQuick, 1), stream, stream},
+                        Model(), 1, 1),
       ElementsAre(6, 1, 1, 0));
-  EXPECT_THAT(propose("sjf", {running(kSlow, 9, 6), waiting(kQuick, 1), stream, stream}),
+  EXPECT_THAT(propose_predicted(
+                  "sjf", {running_work(kSlow, 9, 6), waiting_work(kQuick, 1), stream, stream}),
               ElementsAre(6, 0, 1, 1));
 }
 
@@ -207,16 +217,19 @@ TEST(CrowSearch, FindsTheBestPositionGivenTheEffort) {
 }
 
 TEST(Crow, IsFirstComeWhileAKernelIsUnknown) {
-  const std::vector jobs{waiting(kQuick, 99), waiting(kSlow, 99), waiting(kUnknown, 99)};
+  const std::vector jobs{waiting_work(kQuick, 99), waiting_work(kSlow, 99),
+                         waiting_work(kUnknown, 99)};
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
-    EXPECT_EQ(propose("crow", jobs, Model(), seed), propose("fcfs-random", jobs, Model(), seed));
+    EXPECT_EQ(propose_predicted("crow", jobs, Model(), seed),
+              propose_predicted("fcfs-random", jobs, Model(), seed));
   }
 }
 
 TEST(Crow, NeverIdlesTheDeviceNorOverfillsIt) {
   for (const char* spec : {"crow", "crow:fitness=printed", "crow:alpha=0:crows=1:iterations=0"}) {
     for (std::uint64_t seed = 1; seed <= 100; ++seed) {
-      const Slots slots = propose(spec, {waiting(kQuick, 9, 3), waiting(kSlow, 9)}, Model(5), seed);
+      const Slots slots = propose_predicted(
+          spec, {waiting_work(kQuick, 9, 3), waiting_work(kSlow, 9)}, Model(5), seed);
       EXPECT_THAT(slots[0] + slots[1], testing::AllOf(testing::Ge(1), testing::Le(8))) << spec;
       EXPECT_LE(slots[0], 3) << spec;
     }
@@ -225,19 +238,21 @@ TEST(Crow, NeverIdlesTheDeviceNorOverfillsIt) {
 
 TEST(Crow, PassesOverAJobThatItsNeighboursWouldSlowButNotAnUrgentOne) {
   const char* thorough = "crow:crows=20:iterations=20";
-  const JobView blocker = running(kSlow, 99, 4);
-  const JobView victim = waiting(kQuick, 99);
-  const JobView unharmed = waiting(kSlow, 99);
-  EXPECT_THAT(propose(thorough, {blocker, victim, unharmed}, Model(1)), ElementsAre(4, 0, 4));
-  EXPECT_THAT(propose(thorough, {with(victim, &JobView::priority, 1), blocker, unharmed}, Model(1)),
+  const JobView blocker = running_work(kSlow, 99, 4);
+  const JobView victim = waiting_work(kQuick, 99);
+  const JobView unharmed = waiting_work(kSlow, 99);
+  EXPECT_THAT(propose_predicted(thorough, {blocker, victim, unharmed}, Model(1)),
+              ElementsAre(4, 0, 4));
+  EXPECT_THAT(propose_predicted(thorough, {with(victim, &JobView::priority, 1), blocker, unharmed},
+                                Model(1)),
               ElementsAre(0, 4, 0));
-  EXPECT_THAT(
-      propose(thorough, {with(victim, &JobView::overdue, true), blocker, unharmed}, Model(1)),
-      ElementsAre(4, 4, 0));
+  EXPECT_THAT(propose_predicted(
+                  thorough, {with(victim, &JobView::overdue, true), blocker, unharmed}, Model(1)),
+              ElementsAre(4, 4, 0));
 }
 
 TEST(Crow, FillsTheDeviceWithJobsThatCanUseOnlyOneSlot) {
-  EXPECT_THAT(propose("crow", std::vector(9, waiting(kQuick, 9, 1))),
+  EXPECT_THAT(propose_predicted("crow", std::vector(9, waiting_work(kQuick, 9, 1))),
               ElementsAre(1, 1, 1, 1, 1, 1, 1, 1, 0));
 }
 

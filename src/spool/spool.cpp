@@ -38,9 +38,11 @@ void Spool::submit(Submission submission, Recipe recipe, const Accepted& accepte
   const auto batch =
       std::make_shared<Batch>(Batch{submission, host_.tenant_named(submission.tenant)});
   count(*batch, batch->count);
+  books_[batch->tenant_id].load.followed += batch->after.size();
   if (batch->attached) {
     // Stored only for the history, so it also runs while the disk is full.
-    write(change::Submit{std::move(submission), {}});
+    write(change::Submit{std::move(submission), {}},
+          [batch](const Result<Recipe>& stored) { batch->is_unstored = !stored; });
     enter(batch);
     accepted(batch.get());
     return;
@@ -54,6 +56,7 @@ void Spool::submit(Submission submission, Recipe recipe, const Accepted& accepte
           unsettled_followers_ -= follows;
           if (stored) return accepted(batch.get());
           count(*batch, -std::int64_t{batch->count});
+          books_[batch->tenant_id].load.followed -= batch->after.size();
           accepted(fail(stored.error()));
         });
 }
@@ -105,7 +108,10 @@ void Spool::recover(Saved saved) {
   }
   std::ranges::stable_sort(history, {}, [](const Job* job) { return job->progress.ended; });
   for (const Job* job : history) file(*job);
-  for (const std::shared_ptr<Batch>& batch : batches) resolve(batch);
+  for (const std::shared_ptr<Batch>& batch : batches) {
+    books_[batch->tenant_id].load.followed += batch->after.size();
+    resolve(batch);
+  }
   set_limits(limits_);
 }
 
@@ -120,9 +126,9 @@ void Spool::for_each_held(const Batch& batch, Visit visit) {
 void Spool::resolve(const std::shared_ptr<Batch>& batch) {
   bool waits = false;
   for_each_held(*batch, [&](const Job& /*job*/) { waits = true; });
-  if (!waits) return;
   batch->unmet = 1;  // until all have been looked at
   std::ignore = batch->after.for_each([&](JobId id) -> Result<void> {
+    if (!waits || batch->is_doomed) return fail(Error{});
     const Job* earlier = find(id);
     if (!earlier) return {};
     ++batch->unmet;
@@ -133,19 +139,24 @@ void Spool::resolve(const std::shared_ptr<Batch>& batch) {
     }
     return {};
   });
-  if (--batch->unmet == 0) for_each_held(*batch, [&](Job& job) { queue(job); });
+  count_met(*batch);
 }
 
 void Spool::pass_on(Batch& batch, const Job& ended) {
   const JobState state = ended.progress.state;
-  if (state == JobState::done || batch.after_any) {
-    if (--batch.unmet == 0) for_each_held(batch, [&](Job& job) { queue(job); });
-    return;
+  if (state != JobState::done && !batch.after_any && !std::exchange(batch.is_doomed, true)) {
+    const std::string reason = fmt::format("job {}, which it came after, {}{}", raw(ended.id),
+                                           state == JobState::failed ? "" : "was ", name_of(state));
+    for_each_held(batch,
+                  [&](Job& job) { end(job, {.state = JobState::cancelled, .error = reason}); });
   }
-  const std::string reason = fmt::format("job {}, which it came after, {}{}", raw(ended.id),
-                                         state == JobState::failed ? "" : "was ", name_of(state));
-  for_each_held(batch,
-                [&](Job& job) { end(job, {.state = JobState::cancelled, .error = reason}); });
+  count_met(batch);
+}
+
+void Spool::count_met(Batch& batch) {
+  if (--batch.unmet > 0) return;
+  books_[batch.tenant_id].load.followed -= std::exchange(batch.after, {}).size();
+  for_each_held(batch, [&](Job& job) { queue(job); });
 }
 
 void Spool::queue(Job& job) {
@@ -204,8 +215,8 @@ void Spool::start(Job& job, Result<Recipe> recipe) {
   job.progress.state = JobState::running;
   job.progress.started = host_.wall_time();
   run.began = host_.now();
-  if (job.batch->time_limit) {
-    run.deadline = run.began + *job.batch->time_limit;
+  if (const std::optional<Nanos> limit = host_.time_limit_of(job)) {
+    run.deadline = run.began + *limit;
     deadlines_.emplace(*run.deadline, job.id);
   }
   host_.launch(job, run.slots, std::move(*recipe));
@@ -255,9 +266,9 @@ void Spool::step() {
   const Nanos now = host_.now();
   while (!deadlines_.empty() && deadlines_.begin()->first <= now) {
     const JobId id = deadlines_.extract(deadlines_.begin()).value().second;
-    stop(
-        id, JobState::failed,
-        fmt::format("{} of {:g} s", kTimeLimitReason, to_seconds(*jobs_.at(id).batch->time_limit)));
+    const Run& run = runs_.at(id);
+    stop(id, JobState::failed,
+         fmt::format("{} of {:g} s", kTimeLimitReason, to_seconds(*run.deadline - run.began)));
   }
   if (!retry_at_ || now < *retry_at_) return;
   retry_at_.reset();

@@ -19,8 +19,13 @@ namespace ct::spool {
 
 struct Batch : Submission {
   TenantId tenant_id{};
-  std::uint64_t unmet = 0;  // of the jobs that it comes after
-  std::uint32_t known = 0;  // of its own, not yet forgotten
+  std::uint32_t known = 0;   // of its own jobs, not yet forgotten
+  bool is_unstored = false;  // it is attached, and could not be stored
+
+  // `after` is emptied once it is of no more use, as it can be long.
+  bool follows = !after.empty();
+  bool is_doomed = false;   // one that it comes after is not done
+  std::uint64_t unmet = 0;  // of those, the ones that have yet to end
 };
 
 enum class Stage : std::uint8_t {
@@ -67,6 +72,7 @@ class Host {
   virtual TenantId tenant_named(const std::string& name) = 0;
   // For the engine. Empty if the job's device is absent.
   virtual std::optional<CommandSpec> spec_of(const Job& job) = 0;
+  virtual std::optional<Nanos> time_limit_of(const Job& job) = 0;
   virtual void tell(const Event& event) = 0;
 
   // The host owes one `exited`, but not from within this call. An attached job has no recipe here.
@@ -89,6 +95,7 @@ class Spool {
   struct Load {
     std::uint64_t jobs = 0;
     std::uint64_t recipe_bytes = 0;
+    std::uint64_t followed = 0;  // ids in their `after`, until all of those have ended
   };
 
   using Accepted = std::function<void(const Result<const Batch*>&)>;
@@ -165,6 +172,7 @@ class Spool {
   void enter(const std::shared_ptr<Batch>& batch);
   void resolve(const std::shared_ptr<Batch>& batch);
   void pass_on(Batch& batch, const Job& ended);
+  void count_met(Batch& batch);
   template <typename Visit>
   void for_each_held(const Batch& batch, Visit visit);
   void queue(Job& job);

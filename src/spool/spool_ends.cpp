@@ -46,7 +46,7 @@ void Spool::end(Job& job, Progress progress) {
   progress.ended = host_.wall_time();
   if (progress.started != WallTime{} && !job.batch->attached)
     progress.log_bytes = host_.log_bytes(job);
-  if (!job.batch->after.empty()) ++unsettled_followers_;
+  if (job.batch->follows) ++unsettled_followers_;
   store_end(job.id, progress);
 }
 
@@ -67,7 +67,7 @@ void Spool::publish(Job& job, Progress progress) {
   job.stage = Stage::ended;
   job.progress = std::move(progress);
   count(*job.batch, -1);
-  if (!job.batch->after.empty()) --unsettled_followers_;
+  if (job.batch->follows) --unsettled_followers_;
   const auto [first, last] = followers_.equal_range(job.id);
   for (auto follower = first; follower != last; ++follower) pass_on(*follower->second, job);
   followers_.erase(first, last);

@@ -109,7 +109,15 @@ Result<void> Database::run_script(const char* sql) {
   return {};
 }
 
-Result<void> Database::transact(const std::function<Result<void>()>& body) {
+Result<void> Database::transact(const std::function<Result<void>()>& body, bool syncs) {
+  if (syncs != syncs_)
+    CT_TRY(run_script(syncs ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
+  syncs_ = syncs;
+  if (int moved = 0;
+      syncs && sqlite3_file_control(handle_, "main", SQLITE_FCNTL_HAS_MOVED, &moved) == SQLITE_OK &&
+      moved != 0) {
+    return fail(COTENANT_SYSTEM, "cannot write {}: it has been deleted or replaced", path_);
+  }
   Result<void> result =
       run("BEGIN IMMEDIATE").and_then(body).and_then([&] { return run("COMMIT"); });
   if (sqlite3_get_autocommit(handle_) == 0) std::ignore = run("ROLLBACK");

@@ -72,14 +72,16 @@ class Database {
   Result<std::int64_t> number(const char* sql, std::initializer_list<Value> parameters = {});
   Result<void> run_script(const char* sql);
 
-  // All of `body` is on the disk afterwards, or none.
-  Result<void> transact(const std::function<Result<void>()>& body);
+  // All of `body` is stored afterwards, or none. Unless it `syncs`, a power cut may still undo it,
+  // until a later one has.
+  Result<void> transact(const std::function<Result<void>()>& body, bool syncs = true);
 
  private:
   tl::unexpected<Error> error(int code) const;
 
   std::string path_;
   sqlite3* handle_;
+  bool syncs_ = true;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };
 

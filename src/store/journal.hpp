@@ -14,6 +14,11 @@
 
 namespace ct::store {
 
+enum class Sync : bool {
+  first,  // before its `done` is called
+  soon,   // within 20 ms of that; meanwhile it outlasts the process, but not a power cut
+};
+
 class Journal {
  public:
   // Runs on the journal's thread. An error undoes its whole batch.
@@ -28,12 +33,12 @@ class Journal {
 
   int committed_fd() const { return committed_.get(); }
 
-  void write(Work work, Done done = {});
+  void write(Work work, Done done = {}, Sync sync = Sync::first);
 
   // Hands over what `write` has gathered.
   void step();
 
-  // Calls each `done` whose work is on the disk or has failed, in order. Returns whether there are
+  // Calls each `done` whose work is stored or has failed, in order. Returns whether there are
   // more than it had time for.
   bool deliver();
 
@@ -50,11 +55,13 @@ class Journal {
 
   // The event loop's own.
   std::vector<Work> gathered_;
+  bool gathered_syncs_ = false;
   std::deque<Done> awaited_;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Work> handed_;
+  bool handed_syncs_ = false;
   std::deque<Commit> commits_;
   bool stopping_ = false;
 

@@ -74,7 +74,25 @@ Result<StateFolder> StateFolder::open(const std::string& path) {
   CT_TRY(os::make_folders(path + "/logs"));
   CT_ASSIGN(folder.logs, open_in(path, "logs", O_RDONLY | O_DIRECTORY));
   CT_ASSIGN(folder.launcher_lock, open_in(path, "launcher.lock", O_RDWR | O_CREAT));
+  CT_ASSIGN(folder.accepted,
+            open_in(path, "accepted", O_RDWR | O_CREAT | (was_used ? 0 : O_TRUNC)));
   return folder;
+}
+
+void StateFolder::note_accepted(JobId last) const {
+  const std::string line = fmt::format("{:20}\n", raw(last));
+  std::ignore = ::pwrite(accepted.get(), line.data(), line.size(), 0);
+}
+
+Result<void> StateFolder::check_none_missing(JobId last_stored) const {
+  const std::uint64_t last =
+      parse_unsigned(trim(os::read_file(path + "/accepted", 100).value_or(""))).value_or(0);
+  if (last <= raw(last_stored)) return {};
+  return fail(COTENANT_INVALID,
+              "{} is damaged or old: jobs up to {} were accepted, and it ends at {}. Restore it; "
+              "or, to go on without "
+              "those jobs, delete {}/accepted",
+              database_in(path), last, raw(last_stored), path);
 }
 
 }  // namespace ct::store

@@ -164,7 +164,7 @@ Result<void> apply_one(Database& database, const spool::change::Forget& change,
 
 Result<void> apply_one(Database& database, const spool::change::Barrier& /*change*/,
                        Result<Recipe>& /*recipe*/) {
-  return database.run("UPDATE counters SET barriers = barriers + 1");
+  return touch(database);
 }
 
 }  // namespace
@@ -208,10 +208,18 @@ Result<void> apply(Database& database, const spool::Change& change, Result<Recip
   return std::visit([&](const auto& kind) { return apply_one(database, kind, recipe); }, change);
 }
 
+Result<void> touch(Database& database) {
+  return database.run("UPDATE counters SET barriers = barriers + 1");
+}
+
 Result<void> tidy(Database& database) {
   CT_TRY(
       database.run("DELETE FROM submissions WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id >= "
                    "first_job AND id < first_job + submissions.jobs)"));
+  CT_TRY(
+      database.run("UPDATE submissions SET argv = x'', folder = x'', after = '' WHERE length(argv) "
+                   "+ length(after) > 0 AND first_job NOT IN "
+                   "(SELECT submission FROM jobs WHERE state IN ('waiting', 'running'))"));
   return database.run(
       "DELETE FROM environments WHERE sha256 NOT IN (SELECT environment FROM jobs JOIN submissions "
       "ON "

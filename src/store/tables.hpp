@@ -15,7 +15,10 @@ Result<spool::Saved> load_jobs(Database& database);
 // that job's trouble alone, and does not undo the transaction.
 Result<void> apply(Database& database, const spool::Change& change, Result<Recipe>& recipe);
 
-// Removes the submissions of forgotten jobs, and the environments that no job still needs.
+// A change that means nothing, but must be written.
+Result<void> touch(Database& database);
+
+// Removes the submissions of forgotten jobs, and the recipes that no job still needs.
 Result<void> tidy(Database& database);
 
 struct Account {

@@ -15,7 +15,7 @@ constexpr std::size_t kTrendSamples = 20'000;
 constexpr std::size_t kMostHeldOut = 1000;
 
 // A row is wild if it misses the trend by more than both of these.
-constexpr double kWildFactor = 4;
+constexpr double kWildTrendFactor = 4;
 constexpr double kWildMedians = 8;
 
 // The best number of replicas may lie between those that were measured.
@@ -68,7 +68,7 @@ void Fit::fit_kernel(std::vector<Sample> samples, std::size_t points) {
   };
   std::vector<double> misses(samples.size());
   std::ranges::transform(samples, misses.begin(), miss);
-  const double wild = std::max(std::log(kWildFactor), kWildMedians * median(misses));
+  const double wild = std::max(std::log(kWildTrendFactor), kWildMedians * median(misses));
   std::erase_if(samples, [&](const Sample& sample) { return miss(sample) > wild; });
 
   Kernel& kernel = kernels_[samples[0].own.kernel];

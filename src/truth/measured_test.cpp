@@ -23,12 +23,12 @@ Platform platform_of(std::string_view csv, const MeasuredOptions& options = {}) 
   return *platform;
 }
 
-std::string refusal(std::string_view csv, const MeasuredOptions& options = {}) {
+std::string table_refusal(std::string_view csv, const MeasuredOptions& options = {}) {
   const Result<Platform> platform = measured_platform(formats::source_of(csv), options);
   return platform ? "accepted" : platform.error().message;
 }
 
-std::vector<double> times(const Platform& platform, const Shares& mix) {
+std::vector<double> measured_times(const Platform& platform, const Shares& mix) {
   std::vector<double> group_ms(mix.size());
   platform.behaviour->group_ms(mix, group_ms);
   return group_ms;
@@ -68,7 +68,7 @@ TEST(Measured, AnswersFromACompleteTable) {
   EXPECT_EQ(platform.slots, 2);
   EXPECT_THAT(platform.kernels, ElementsAre("a", "b"));
   EXPECT_EQ(platform.basis, "measured in 5 mixes, with no gaps");
-  EXPECT_THAT(times(platform, {{0, 1}, {1, 1}}), ElementsAre(2, 8));
+  EXPECT_THAT(measured_times(platform, {{0, 1}, {1, 1}}), ElementsAre(2, 8));
   EXPECT_EQ(watts(platform, {{1, 2}}), 60);
   EXPECT_EQ(watts(platform, {}), 20);
   EXPECT_THAT(platform.notes, ElementsAre("idle power is extrapolated, to 20 W"));
@@ -83,7 +83,7 @@ TEST(Measured, TakesTheMedianOfRepeatsAndTheSumOfRails) {
 2,a,1,0.3,90,3,2
 3,a,1,0.3,,4,1
 )");
-  EXPECT_THAT(times(platform, {{0, 1}}), ElementsAre(2.5));
+  EXPECT_THAT(measured_times(platform, {{0, 1}}), ElementsAre(2.5));
   EXPECT_EQ(watts(platform, {{0, 1}}), 22);
   EXPECT_THAT(platform.notes, Contains(HasSubstr("power is the sum of")));
   EXPECT_THAT(platform.notes, Contains(HasSubstr("x_load")));
@@ -92,7 +92,7 @@ TEST(Measured, TakesTheMedianOfRepeatsAndTheSumOfRails) {
 TEST(Measured, SaysWhatIsImplausible) {
   const Platform platform = platform_of(
       "mix,kernel,n_a,watts,group_ms\n0,a,1,90000,900\n1,a,1,90000,1\n", {.idle_watts = 1e5});
-  EXPECT_THAT(times(platform, {{0, 1}}), ElementsAre(1));
+  EXPECT_THAT(measured_times(platform, {{0, 1}}), ElementsAre(1));
   EXPECT_THAT(platform.notes, ElementsAre(HasSubstr("same mix: line 2"), HasSubstr("in mW"),
                                           HasSubstr("above every reading")));
 }
@@ -100,10 +100,10 @@ TEST(Measured, SaysWhatIsImplausible) {
 TEST(Measured, FullerMixesTakeTurns) {
   const Platform platform = platform_of(kComplete, {.slots = 4});
   EXPECT_THAT(platform.notes, Contains(HasSubstr("take turns")));
-  EXPECT_THAT(times(platform, {{0, 2}, {1, 2}}), ElementsAre(4, 16));
-  EXPECT_THAT(times(platform, {{0, 3}}), ElementsAre(DoubleEq(2.25)));
+  EXPECT_THAT(measured_times(platform, {{0, 2}, {1, 2}}), ElementsAre(4, 16));
+  EXPECT_THAT(measured_times(platform, {{0, 3}}), ElementsAre(DoubleEq(2.25)));
   // Two turns of a with b, and one of a with a.
-  EXPECT_THAT(times(platform, {{0, 2}, {1, 1}}),
+  EXPECT_THAT(measured_times(platform, {{0, 2}, {1, 1}}),
               ElementsAre(DoubleEq(6 / (1 + 2 / 1.5)), DoubleEq(12)));
   EXPECT_DOUBLE_EQ(watts(platform, {{0, 2}, {1, 1}}), 60);
 }
@@ -111,7 +111,7 @@ TEST(Measured, FullerMixesTakeTurns) {
 TEST(Measured, MakesDoWithOneRow) {
   const Platform platform = platform_of("mix,kernel,n_a,group_ms\n0,a,4,2\n");
   EXPECT_THAT(platform.basis, HasSubstr("too few rows"));
-  EXPECT_THAT(times(platform, {{0, 1}}), ElementsAre(DoubleEq(2)));
+  EXPECT_THAT(measured_times(platform, {{0, 1}}), ElementsAre(DoubleEq(2)));
   EXPECT_FALSE(platform.behaviour->watts({}));
   EXPECT_FALSE(platform.behaviour->watts(Shares{{0, 4}}));
   EXPECT_EQ(watts(platform_of("mix,kernel,n_a,watts,group_ms\n0,a,4,9,2\n"), {{0, 2}}), 9);
@@ -126,8 +126,8 @@ TEST(Measured, LeavesOutAKernelWithoutRowsAndFitsAMissingRow) {
 )");
   EXPECT_THAT(platform.kernels, ElementsAre("b", "c"));
   EXPECT_THAT(platform.notes, Contains("left out, as no row times them: a"));
-  EXPECT_THAT(times(platform, {{0, 1}}), ElementsAre(1));
-  EXPECT_THAT(times(platform, {{0, 1}, {1, 1}}), ElementsAre(::testing::Ge(1), 4));
+  EXPECT_THAT(measured_times(platform, {{0, 1}}), ElementsAre(1));
+  EXPECT_THAT(measured_times(platform, {{0, 1}, {1, 1}}), ElementsAre(::testing::Ge(1), 4));
 }
 
 TEST(Measured, TimesTheCommonestVariantAndSize) {
@@ -142,19 +142,19 @@ TEST(Measured, TimesTheCommonestVariantAndSize) {
 5,a,fast,1,2,0,1.5
 )");
   EXPECT_THAT(platform.notes, Contains(HasSubstr("a as on line 4")));
-  EXPECT_THAT(times(platform, {{0, 1}, {1, 1}}), ElementsAre(2, 3));
+  EXPECT_THAT(measured_times(platform, {{0, 1}, {1, 1}}), ElementsAre(2, 3));
 }
 
 TEST(Measured, NeedsOneDevice) {
   constexpr std::string_view kTwo = "mix,kernel,device,n_a,group_ms\n0,a,gpu,1,1\n0,a,cpu,1,9\n";
-  EXPECT_THAT(refusal(kTwo), HasSubstr("2 devices: 'gpu', 'cpu'"));
-  EXPECT_THAT(refusal(kTwo, {.device = "fpga"}), HasSubstr("no device 'fpga'"));
-  EXPECT_THAT(times(platform_of(kTwo, {.device = "CPU"}), {{0, 1}}), ElementsAre(9));
+  EXPECT_THAT(table_refusal(kTwo), HasSubstr("2 devices: 'gpu', 'cpu'"));
+  EXPECT_THAT(table_refusal(kTwo, {.device = "fpga"}), HasSubstr("no device 'fpga'"));
+  EXPECT_THAT(measured_times(platform_of(kTwo, {.device = "CPU"}), {{0, 1}}), ElementsAre(9));
 }
 
 TEST(Measured, RefusesBadRowsAndSizes) {
-  EXPECT_THAT(refusal("mix,kernel,n_a,group_ms\n0,a,1,1\n1,a,1,-1\n"), HasSubstr("line 3"));
-  EXPECT_THAT(refusal(kComplete, {.slots = 5000}), HasSubstr("at most 1024 slots"));
+  EXPECT_THAT(table_refusal("mix,kernel,n_a,group_ms\n0,a,1,1\n1,a,1,-1\n"), HasSubstr("line 3"));
+  EXPECT_THAT(table_refusal(kComplete, {.slots = 5000}), HasSubstr("at most 1024 slots"));
 }
 
 TEST(Fit, PredictsMixesOfRealCardsThatItHasNotSeen) {
@@ -182,7 +182,7 @@ TEST(Fit, InventsNoSpeedOrPowerBeyondWhatWasMeasured) {
   Rng rng(1);
   for (int trial = 0; trial < 5000; ++trial) {
     const Shares mix = random_mix(rng, fastest.size(), 1 + rng.below(13));
-    const std::vector<double> group_ms = times(platform, mix);
+    const std::vector<double> group_ms = measured_times(platform, mix);
     for (std::size_t i = 0; i < mix.size(); ++i) {
       ASSERT_GE(group_ms[i], fastest[mix[i].kernel] * (1 - 1e-12));
       ASSERT_LT(group_ms[i], 100);

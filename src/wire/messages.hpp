@@ -56,7 +56,10 @@ struct AskModel : Type<17> {
   DeviceMask devices = ~DeviceMask{0};
 };
 
-struct Attach : Type<18> {};  // asks for the rings, which kernel jobs need
+// With a ClientArea and an eventfd, which kernel jobs need. The daemon sends a client no
+// descriptor: those that are never read would count against its own limit, even after it has hung
+// up.
+struct Attach : Type<18> {};
 
 // Text: a packed CommandRequest. An attached one comes with four descriptors.
 struct SubmitCommand : Type<19> {};
@@ -68,11 +71,15 @@ enum class JobVerb : std::uint32_t {
   cancel_own,  // no ids: all the caller's that have not ended
   why,
   signal,  // to an attached command; one that has not started is cancelled
-  log,     // Done comes with the log's descriptor, if there is one
+  log,
 };
 struct AskJobs : Type<22> {
   JobVerb verb = JobVerb::why;
   std::int32_t signal = 0;
+  std::uint64_t log_offset = 0;
+  // If it is sent again: when it was first, since 1970. The id of a kernel job is used again after
+  // a restart, and must not name a later job.
+  Nanos first_sent{};
 };
 
 // A long listing goes a page at a time, so that it neither stops the daemon nor fills its memory.
@@ -117,7 +124,9 @@ struct KernelFound : Type<32> {  // text: its signature
   DeviceMask devices = 0;
   std::uint64_t fingerprint = 0;  // of its code; the same after a restart
 };
-struct Attached : Type<34> {};  // with the client's area and the daemon's eventfd
+struct LogRead : Type<34> {  // text: the job as JSON, then the next piece of its log
+  std::uint64_t json_bytes = 0;
+};
 struct CommandSubmitted : Type<35> {
   JobId first{};
   std::uint64_t count = 0;

@@ -119,6 +119,9 @@ TEST_F(GPU_SUITE, ARestartRestoresUploadedBuffersAndReportsWrittenOnes) {
 }
 
 TEST_F(GPU_SUITE, AKilledClientGivesEverythingBack) {
+  // By its second answer, the daemon has let go of the client that added the kernels.
+  ask("daemon");
+  ask("daemon");
   const Footprint before = footprint_of(daemon_pid());
   ChildProcess victim([&] {
     const Client tenant = connect();

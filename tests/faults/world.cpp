@@ -239,6 +239,9 @@ void World::check_at_rest() {
   require(engine_->free_slots(0) == setup_.slots, "a slot has leaked");
   require(!engine_->next_deadline(), "a deadline at rest");
   require(processes_.empty() && in_engine_.empty(), "a command has leaked");
+  for (std::uint32_t tenant = 0; tenant < setup_.quotas.size(); ++tenant) {
+    require(spool_->load(TenantId{tenant}).followed == 0, "a dependency has leaked");
+  }
   for (const auto& [id, command] : commands_) {
     require(!command.acknowledged || command.shown_as || command.submission.attached,
             "an accepted job has no final state");

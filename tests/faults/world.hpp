@@ -124,6 +124,9 @@ class World final : private spool::Host {
   void write(spool::Change change, Written done) override;
   TenantId tenant_named(const std::string& name) override { return TenantId(std::stoul(name)); }
   std::optional<CommandSpec> spec_of(const spool::Job& job) override;
+  std::optional<Nanos> time_limit_of(const spool::Job& job) override {
+    return job.batch->time_limit;
+  }
   void tell(const Event& event) override;
   void launch(const spool::Job& job, std::span<const SlotIndex> slots, Recipe recipe) override;
   void stop(const spool::Job& job) override;

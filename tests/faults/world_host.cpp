@@ -132,7 +132,7 @@ void World::launch(const spool::Job& job, std::span<const SlotIndex> slots, Reci
           "a start that is not stored");
   for (const SlotIndex slot : slots)
     require(slots_[slot].command == job.id, "a command on a slot that is not its own");
-  std::ignore = job.batch->after.for_each([&](JobId earlier) -> Result<void> {
+  std::ignore = command.submission.after.for_each([&](JobId earlier) -> Result<void> {
     const Command& before = commands_.at(earlier);
     // An attached one may have vanished with its daemon, without ever being stored.
     require(

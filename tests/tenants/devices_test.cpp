@@ -161,6 +161,20 @@ esac
   EXPECT_EQ(read("detached"), fmt::format("terminate_client 777 {}\n", pid));
 }
 
+TEST_F(Slots, StoredJobsWaitForMpsInsteadOfFailing) {
+  write("control", "");
+  serve_fake_gpu("gpu_sharing: mps\nmps_folder: @");
+  succeed({"drain", "gpu0"});
+  submit("true", {"--on", "gpu", "--array", "6"});
+  std::filesystem::remove(path("control"));
+  succeed({"drain", "--undo", "gpu0"});
+  EXPECT_TRUE(eventually([&] { return job("1")["cause"] == "system"; }));
+  succeed({"cancel", "1"});
+  EXPECT_TRUE(reaches("1", "cancelled"));
+  write("control", "");
+  succeed({"wait", "2-6"});
+}
+
 TEST_F(Slots, AReusedOneShowsNothingOfItsLastTenant) {
   serve_fake_gpu("");
   for (const char* device : {"cpu", "gpu0"}) {

@@ -202,6 +202,30 @@ TEST_F(Durability, ADamagedStateIsRefusedAndLeftAsItIs) {
   EXPECT_EQ(json_of({"ps", "--json"}).size(), 3000);
 }
 
+TEST_F(Durability, ADamagedWriteAheadLogIsNotTakenForAnEmptyQueue) {
+  succeed({"drain", "cpu"});
+  finish_daemon();
+  restart();
+  submit("true", {"--array", "3"});
+  kill_daemon();
+  write("state/state.db-wal", read("state/state.db-wal").replace(0, 32, 32, '\0'));
+  fs::remove(path("state/state.db-shm"));
+  EXPECT_THAT(refusal_to_serve(), HasSubstr("jobs up to 3 were accepted"));
+}
+
+TEST_F(Durability, NothingIsAcceptedIntoADeletedDatabase) {
+  fs::remove(path("state/state.db"));
+  EXPECT_THAT(refusal({"submit", "true"}), HasSubstr("deleted"));
+}
+
+TEST_F(Durability, AJobThatNoLongerFitsSaysSoAndWaits) {
+  succeed({"drain", "cpu:0"});
+  const std::string wide = submit("true", {"--slots", "2"});
+  finish_daemon();
+  serve_with("cpu_slots: 1");
+  EXPECT_EQ(job(wide)["cause"], "too_large");
+}
+
 TEST_F(Durability, TheStateOfSchemaVersion1OpensWhole) {
   finish_daemon();
   for (const auto& file : fs::directory_iterator(path("state"))) {

@@ -119,6 +119,16 @@ TEST_F(Quotas, QueuesPrioritiesTimeAndMemoryHaveLimits) {
   expect_idle();
 }
 
+TEST_F(Quotas, ALoweredTimeLimitReachesJobsThatWait) {
+  serve_tenants("");
+  succeed({"drain", "cpu"});
+  const std::string id = submit("sleep 600", {}, "a");
+  configure(yaml_for("time_limit: 100ms"));
+  succeed({"config", "reload"});
+  succeed({"drain", "--undo", "cpu"});
+  EXPECT_TRUE(reaches(id, "failed"));
+}
+
 TEST_F(Quotas, ATimeLimitAlsoEndsASmallCallThatSpins) {
   serve_tenants("time_limit: 300ms");
   const Client library = client_of("a");

@@ -57,6 +57,8 @@ TEST_F(Run, ItsOwnFailuresHaveTheirOwnCodes) {
   };
   fails({"run", "no-such-program"}, 127, "cannot run 'no-such-program'");
   fails({"run", "./plain"}, 126, "Permission denied");
+  ::chmod(write("windows", "#!/bin/sh\r\ntrue\r\n").c_str(), 0755);
+  fails({"run", "./windows"}, 126, "CRLF");
   fails({"run", "sh", "-c", "kill -SEGV $$"}, 139, "SIGSEGV");
   fails({"run", "--time", "100ms", "sleep", "60"}, 124, "time limit of 0.1 s");
   fails({"run", "--slots", "3", "true"}, 125, "cpu has 2");
@@ -105,8 +107,22 @@ TEST_F(Run, CtrlCReachesTheProgramWhichMayHandleIt) {
   Background dies = begin({"run", "sh", "-c", "echo $$ > pid2; exec sleep 60"});
   pid_in("pid2");
   ::kill(dies.pid(), SIGINT);
-  EXPECT_EQ(dies.finish().exit_code, 130);
+  EXPECT_THAT(dies.finish().exit_code, testing::AnyOf(130, -1))
+      << "on a terminal, it dies of SIGINT";
   EXPECT_EQ(last_job()["state"], "cancelled");
+}
+
+TEST_F(Run, ThatIsCancelledNeverSeemsToHaveSucceeded) {
+  const std::string script =
+      std::string("trap 'exit 0' TERM; echo $$ > pid$COTENANT_JOB; ") + kStay;
+  Background by_command = begin({"run", "sh", "-c", script});
+  pid_in("pid1");
+  succeed({"cancel", "1"});
+  EXPECT_THAT(by_command.finish(), testing::FieldsAre(125, "", HasSubstr("cancelled it")));
+  Background by_signal = begin({"run", "sh", "-c", script});
+  pid_in("pid2");
+  ::kill(by_signal.pid(), SIGTERM);
+  EXPECT_EQ(by_signal.finish().exit_code, 143);
 }
 
 TEST_F(Run, CtrlCWhileItWaitsCancelsIt) {
@@ -114,7 +130,7 @@ TEST_F(Run, CtrlCWhileItWaitsCancelsIt) {
   Background waits = begin({"run", "touch", "ran"});
   ASSERT_TRUE(eventually([&] { return json_of({"ps", "--json"}).size() == 2; }));
   ::kill(waits.pid(), SIGINT);
-  EXPECT_EQ(waits.finish().exit_code, 130);
+  EXPECT_THAT(waits.finish().exit_code, testing::AnyOf(130, -1));
   open_gate();
   expect_idle();
   EXPECT_EQ(read("ran"), "(missing)");

@@ -107,6 +107,14 @@ TEST_F(RealUsers, RootInAContainerIsOnlyItsTenant) {
               HasSubstr("Permission denied"));
 }
 
+TEST_F(RealUsers, AReloadThatWouldNeedRootIsRefused) {
+  serve_system("tenants: {box: {socket: @box/socket, run_as: 54310}}");
+  configure(
+      fmt::format("user: {}\ntenants: {{box: {{socket: @box/socket, run_as: 54320}}}}", kDaemon));
+  EXPECT_THAT(refusal({"config", "reload"}), HasSubstr("given up root"));
+  EXPECT_THAT(as(kBo, {"down"}).err, HasSubstr("not yours to stop"));
+}
+
 TEST_F(RealUsers, ASystemDaemonEndsIfItsLauncherDies) {
   serve_system();
   ::kill(descendants_of(daemon_pid()).at(0), SIGKILL);

@@ -15,7 +15,7 @@ constexpr double kSameMerit = 1e-9;
 constexpr double kLeastMeritInRows = 6;
 
 // Smaller differences between the sides, relative to the mean, are rounding.
-constexpr double kLeastRelativeVariance = 1e-14;
+constexpr double kLeastRelativeMerit = 1e-14;
 
 }  // namespace
 
@@ -115,7 +115,7 @@ std::optional<Split> Splitter::choose(double delta) const {
   }
 
   const double scatter = squares_ - total_.sum * total_.mean();
-  if (best.merit <= kLeastRelativeVariance * squares_) return {};
+  if (best.merit <= kLeastRelativeMerit * squares_) return {};
   if (best.merit < kLeastMeritInRows * scatter / rows_) return {};
   const double bound = std::sqrt(-std::log(delta) / (2 * total_.weight));
   if (next_merit >= (1 - bound) * best.merit && bound >= kTie) return {};

@@ -12,7 +12,7 @@
 namespace ct::online {
 namespace {
 
-constexpr double kDriftDelta = 0.002;
+constexpr double kNodeDriftDelta = 0.002;
 
 }  // namespace
 
@@ -45,7 +45,7 @@ struct Tree::Node {
     Rule rule;
     std::unique_ptr<Node> left;
     std::unique_ptr<Node> right;
-    Adwin errors{kDriftDelta};
+    Adwin errors{kNodeDriftDelta};
     std::unique_ptr<Node> alternate;  // has no alternates of its own
     Contest contest;
   };
