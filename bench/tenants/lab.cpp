@@ -38,6 +38,7 @@ Result<void> Lab::start() {
                                 path("config.yaml"), "--state", path("state"), "--ready-fd", "3"},
                        .fds = {{STDERR_FILENO, quiet.get()}, {3, ready.second.get()}},
                        .environment = {"COTENANT_SOCKET=" + path("socket")},
+                       .own_session = true,  // as under `cotenant up`
                        .signal_on_parent_death = SIGTERM}));
   ready.second = {};
   if (!os::read_to_end(ready.first).empty()) return {};

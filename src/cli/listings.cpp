@@ -1,6 +1,8 @@
 // devices, tenants, ps and policy.
 #include "cli/listings.hpp"
 
+#include <fcntl.h>
+
 #include <filesystem>
 
 #include "cli/commands.hpp"
@@ -26,6 +28,8 @@ struct ListingOptions {
 Result<int> ps(const ListingOptions& options) {
   CT_ASSIGN(const auto control, connect());
   if (options.json) {
+    // If it is a pipe, a whole page should fit without waiting for the reader.
+    ::fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);
     Result<void> written;
     CT_TRY(control->list_jobs(options.all, [&](std::string_view piece) {
       if (written) written = os::write_all(STDOUT_FILENO, piece);

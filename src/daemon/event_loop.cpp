@@ -10,6 +10,7 @@
 #include "daemon/server.hpp"
 #include "os/clock.hpp"
 #include "os/process.hpp"
+#include "os/turns.hpp"
 
 namespace ct::daemon {
 namespace {
@@ -19,12 +20,16 @@ using Turn = os::Poller::Turn;
 // Beyond the time that commands have after SIGTERM.
 constexpr Nanos kClosingTime = std::chrono::seconds(5);
 
+// The least that Linux allows, so that the daemon goes first when it wakes.
+constexpr Nanos kLoopTurn = std::chrono::microseconds(100);
+
 class Loop {
  public:
   Loop(Node& node, const LoopParts& parts)
       : node_(node), parts_(parts), server_(node, parts.poller) {}
 
   Result<void> run() {
+    os::ask_for_turns_of(kLoopTurn);
     CT_TRY(watch(parts_.signals.get(), [this] { return on_signals(); }));
     CT_TRY(watch(parts_.journal.committed_fd(),
                  [this] { return parts_.journal.deliver() ? Turn::again : Turn::done; }));

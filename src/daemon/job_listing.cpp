@@ -140,6 +140,7 @@ JobPage list_jobs(const Node& node, const Identity& viewer, JobId after, bool wi
   const Lister lister(node);
   const bool sees_all = node.tenants.is_operator(viewer);
   JobPage page;
+  page.text.reserve(kPageBytes + 2 * kMaxErrorBytes);
   std::size_t seen = 0;
   visit_jobs(node, after, with_history, [&](const auto& job) {
     if ((with_history || !is_final(state_of(job))) && (sees_all || owner_of(job) == viewer.owner)) {

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/ids.hpp"
 
@@ -26,10 +28,12 @@ class JsonWriter {
   // There must be at least one. Texts must be UTF-8, and a time is written in seconds.
   template <std::size_t kSize, typename Value>
   JsonWriter& operator()(const char (&key)[kSize], const Value& value) {
-    raw(is_first_ ? "{\"" : ",\"");
-    is_first_ = false;
-    raw(key);
-    raw("\":");
+    char* at = room_for(kSize + 3);
+    at[0] = std::exchange(separator_, ',');
+    at[1] = '"';
+    std::memcpy(at + 2, key, kSize - 1);
+    std::memcpy(at + kSize + 1, "\":", 2);
+    used_ += kSize + 3;
     put(value);
     return *this;
   }
@@ -38,7 +42,15 @@ class JsonWriter {
   static constexpr std::size_t kMaxDigits = 20;
   static constexpr std::size_t kLettersAtOnce = 128;
 
-  void flush() {
+  // Each byte as it is written, or 0 if it needs a backslash.
+  static constexpr std::array<char, 256> kShown = [] {
+    std::array<char, 256> shown{};
+    for (int byte = 0; byte < 256; ++byte) shown[byte] = static_cast<char>(std::max(byte, +' '));
+    shown['"'] = shown['\\'] = 0;
+    return shown;
+  }();
+
+  [[gnu::noinline]] void flush() {
     out_.append(pending_.data(), used_);
     used_ = 0;
   }
@@ -49,7 +61,7 @@ class JsonWriter {
   }
 
   template <std::size_t kSize>
-  void raw(const char (&literal)[kSize]) {
+  [[gnu::always_inline]] void raw(const char (&literal)[kSize]) {
     std::copy_n(literal, kSize - 1, room_for(kSize - 1));
     used_ += kSize - 1;
   }
@@ -81,8 +93,13 @@ class JsonWriter {
     for (std::size_t first = 0; first < text.size(); first += kLettersAtOnce) {
       char* at = room_for(2 * kLettersAtOnce);
       for (const char letter : text.substr(first, kLettersAtOnce)) {
-        if (letter == '"' || letter == '\\') *at++ = '\\';
-        *at++ = static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+        const char shown = kShown[static_cast<unsigned char>(letter)];
+        if (shown == 0) [[unlikely]] {
+          *at++ = '\\';
+          *at++ = letter;
+        } else {
+          *at++ = shown;
+        }
       }
       used_ = at - pending_.data();
     }
@@ -93,7 +110,7 @@ class JsonWriter {
   // Appending to the string piece by piece takes several times as long.
   std::array<char, 1024> pending_;
   std::size_t used_ = 0;
-  bool is_first_ = true;
+  char separator_ = '{';
 };
 
 }  // namespace ct::daemon

@@ -10,7 +10,8 @@ namespace ct {
 namespace {
 
 // A revoked lease returns within a few chunks, unless it is in a long group.
-constexpr Nanos kLateAfter = std::chrono::milliseconds(5);
+// A stream's returns after one small call, unless another program has its core.
+Nanos late_after(const Job& job) { return std::chrono::microseconds(job.stream ? 300 : 5000); }
 
 constexpr int kLoadsPerProtection = 4;
 
@@ -296,7 +297,7 @@ void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
   slot.revoked_at = now;
   ++slot.job->revoked;
   ++revoked_;
-  late_at_ = std::min(late_at_, now + kLateAfter);
+  late_at_ = std::min(late_at_, now + late_after(*slot.job));
   post<action::Revoke>().lease = lease_on(index);
 }
 
@@ -395,13 +396,14 @@ void DeviceScheduler::mark_late_leases(Nanos now) {
   late_at_ = kNever;
   for (Slot& slot : slots_) {
     if (!slot.revoked || slot.late) continue;
-    if (now >= slot.revoked_at + kLateAfter) {
+    const Nanos late_at = slot.revoked_at + late_after(*slot.job);
+    if (now >= late_at) {
       slot.late = true;
       ++slot.job->late;
       ++late_;
       plan_is_stale_ = true;
     } else {
-      late_at_ = std::min(late_at_, slot.revoked_at + kLateAfter);
+      late_at_ = std::min(late_at_, late_at);
     }
   }
 }

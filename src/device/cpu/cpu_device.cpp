@@ -2,7 +2,7 @@
 
 #include "device/cpu/cpu.hpp"
 #include "device/cpu/cpu_kernel.hpp"
-#include "os/clock.hpp"
+#include "os/turns.hpp"
 
 namespace ct::cpu {
 namespace {
@@ -42,6 +42,8 @@ class CpuSlot final : public Slot {
       entry_(&group_);
     }
     completion_.end = os::now();
+    // The daemon has no core of its own, and may be waiting for this one.
+    courtesy_.give_way(completion_.end);
     return {};
   }
 
@@ -60,6 +62,7 @@ class CpuSlot final : public Slot {
   }
 
   SlotIndex index_;
+  os::Courtesy courtesy_;
   const Work* work_ = nullptr;
   cotenant_entry entry_ = nullptr;
   std::size_t arg_count_ = 0;
