@@ -270,4 +270,10 @@ Result<void> check_against(const Config& config, std::span<const Device> devices
   return {};
 }
 
+bool Config::has_guarantees() const {
+  return !defaults.guaranteed.counts.empty() ||
+         std::ranges::any_of(
+             tenants, [](const Tenant& tenant) { return !tenant.rules.guaranteed.counts.empty(); });
+}
+
 }  // namespace ct::config

@@ -89,6 +89,8 @@ struct History {
 };
 
 struct Config {
+  bool has_guarantees() const;
+
   Fixed fixed;
   std::string policy;  // empty: the default
   std::vector<std::uint32_t> operators;

@@ -66,6 +66,9 @@ Result<void> Executor::order(Holding& holding) {
   if (worker->retire_by) return {};
 
   wire::Order order{.epoch = holding.lease.epoch, .stream = job.is_stream()};
+  // It costs up to 2% of a slot's time.
+  order.gives_way =
+      devices_[job.worker.device].info.kind == DeviceKind::cpu && config_.has_guarantees();
   if (job.is_stream()) {
     provide_for_lane(*job.session);
   } else {

@@ -30,7 +30,8 @@ struct alignas(kCacheLine) Cursor {
 struct Order {
   Epoch epoch;
   std::uint32_t cursor;
-  bool stream;  // serve the client's lane instead
+  bool stream;     // serve the client's lane instead
+  bool gives_way;  // between chunks, to the daemon, which has no core of its own
   Invocation invocation;
 };
 

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "os/clock.hpp"
+#include "os/turns.hpp"
 #include "worker/handover.hpp"
 
 namespace ct::worker {
@@ -19,7 +19,9 @@ constexpr Nanos kGather = std::chrono::microseconds(8);
 
 }  // namespace
 
-void LaneServer::serve(const std::atomic<Epoch>& revoked, Epoch lease) {
+void LaneServer::serve(const std::atomic<Epoch>& revoked, const wire::Order& order) {
+  const Epoch lease = order.epoch;
+  os::Courtesy courtesy;
   lane_.worker_cpu.store(::sched_getcpu() + 1);
   std::uint32_t position = lane_.next.load();
   bool pipelined = false;
@@ -34,6 +36,7 @@ void LaneServer::serve(const std::atomic<Epoch>& revoked, Epoch lease) {
       call.finish(COTENANT_CANCELLED, {});
     }
     client_.client.ring();
+    if (order.gives_way) courtesy.give_way(os::now());
   } while (revoked.load(std::memory_order_relaxed) != lease);
   lane_.worker_cpu.store(wire::Lane::kNoCpu);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wire/client_area.hpp"
+#include "wire/worker_area.hpp"
 #include "worker/binder.hpp"
 
 namespace ct::worker {
@@ -11,8 +12,8 @@ class LaneServer {
   LaneServer(wire::ClientArea& client, Slot& slot, Binder& binder)
       : client_(client), lane_(client.lane), slot_(slot), binder_(binder) {}
 
-  // Runs the client's calls in order, until `revoked` is `lease` or none has come for a while.
-  void serve(const std::atomic<Epoch>& revoked, Epoch lease);
+  // Runs the client's calls in order, until the lease is `revoked` or none has come for a while.
+  void serve(const std::atomic<Epoch>& revoked, const wire::Order& order);
 
  private:
   void run(wire::Call& call);

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "os/turns.hpp"
 #include "worker/chunk_sizer.hpp"
 #include "worker/crash.hpp"
 #include "worker/handover.hpp"
@@ -74,7 +75,7 @@ Result<ReportKind> SlotRunner::carry_out(const wire::Order& order) {
   }
   if (order.stream) {
     CT_ASSERT(context_.client != nullptr);
-    LaneServer(*context_.client, *slot_, binder_).serve(shared_.revoked, order.epoch);
+    LaneServer(*context_.client, *slot_, binder_).serve(shared_.revoked, order);
     return ReportKind::stopped;
   }
   CT_ASSIGN(const ChunkLimits limits, binder_.bind(order.invocation, *slot_));
@@ -86,6 +87,7 @@ Result<ReportKind> SlotRunner::carry_out(const wire::Order& order) {
 Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, const ChunkLimits& limits) {
   wire::Cursor& cursor = context_.area.cursors.at(order.cursor);
   ChunkSizer sizer(limits);
+  os::Courtesy courtesy;
   std::optional<Result<ReportKind>> ending;  // once known, what is outstanding is only reaped
   std::uint32_t outstanding = 0;
   while (!ending || outstanding > 0) {
@@ -111,6 +113,7 @@ Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, const ChunkL
       } else {
         sizer.record(*done);
         report_chunk(order.epoch, *done);
+        if (order.gives_way) courtesy.give_way(done->end);
       }
     }
   }

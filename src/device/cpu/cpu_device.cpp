@@ -2,7 +2,7 @@
 
 #include "device/cpu/cpu.hpp"
 #include "device/cpu/cpu_kernel.hpp"
-#include "os/turns.hpp"
+#include "os/clock.hpp"
 
 namespace ct::cpu {
 namespace {
@@ -42,8 +42,6 @@ class CpuSlot final : public Slot {
       entry_(&group_);
     }
     completion_.end = os::now();
-    // The daemon has no core of its own, and may be waiting for this one.
-    courtesy_.give_way(completion_.end);
     return {};
   }
 
@@ -62,7 +60,6 @@ class CpuSlot final : public Slot {
   }
 
   SlotIndex index_;
-  os::Courtesy courtesy_;
   const Work* work_ = nullptr;
   cotenant_entry entry_ = nullptr;
   std::size_t arg_count_ = 0;
