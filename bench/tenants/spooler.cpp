@@ -65,7 +65,7 @@ Result<double> time_peer(const Contender& contender) {
     return os::run({.argv = std::move(arguments), .environment = environment});
   };
   CT_TRY(tsp({"-S", std::to_string(std::thread::hardware_concurrency())}));
-  const Result<double> seconds = time_script(contender, "tsp", environment);
+  Result<double> seconds = time_script(contender, "tsp", environment);
   // Its wait is for the last job alone, so one may still run. That is not counted against it.
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
   const auto list = tsp({"-l"});

@@ -41,7 +41,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Result<void> find_kernel(std::string_view name);
   Result<void> add_arena(std::uint64_t resident_on, std::vector<os::Fd>& fds);
   Result<void> submit_command(std::string_view packed, std::vector<os::Fd> fds);
-  Result<void> ask_jobs(const wire::AskJobs& request, std::string_view ids);
+  Result<void> ask_jobs(const wire::AskJobs& request, std::string_view text);
   Result<std::string> administer(const wire::Message& message);
 
   // No further request is read until the function returned has been called. It sends the reply

@@ -68,7 +68,7 @@ Result<void> Endpoints::watch(Endpoint& endpoint) {
 
 Result<void> Endpoints::renew(Endpoint& endpoint) {
   endpoint.watch = {};
-  const Result<void> renewed = endpoint.listener->renew(endpoint.terms.mode).and_then([&] {
+  Result<void> renewed = endpoint.listener->renew(endpoint.terms.mode).and_then([&] {
     return give_to_user(endpoint);
   });
   CT_TRY(watch(endpoint));

@@ -58,6 +58,7 @@ std::shared_ptr<Waiter> wait_for_jobs(Node& node, IdRanges ids, Reply reply) {
   std::ignore = waiter->ids.for_each([&](JobId id) -> Result<void> {
     const spool::Job* command = node.commands.spool().find(id);
     JobRecord* kernel = command != nullptr ? nullptr : node.dispatcher.find(id);
+    CT_ASSERT(command != nullptr || kernel != nullptr);
     if (kernel != nullptr) kernel->is_awaited = true;
     const JobState state = command != nullptr ? command->progress.state : kernel->state;
     if (is_final(state)) waiter->count(state, [&] { return describe_job(node, id); });

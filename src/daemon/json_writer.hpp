@@ -32,7 +32,8 @@ class JsonWriter {
     at[0] = std::exchange(separator_, ',');
     at[1] = '"';
     std::memcpy(at + 2, key, kSize - 1);
-    std::memcpy(at + kSize + 1, "\":", 2);
+    at[kSize + 1] = '"';
+    at[kSize + 2] = ':';
     used_ += kSize + 3;
     put(value);
     return *this;

@@ -148,11 +148,12 @@ Result<void> become_program(Birth& birth) {
   char** const own_environment = environ;
   const bool stays_own = birth.request.user ? birth.request.user->uid == ::geteuid()
                                             : birth.inheritance.mandate.daemon_uid == ::geteuid();
+  // NOLINTBEGIN(clang-analyzer-unix.Vfork): the child never returns here
   const pid_t pid = stays_own ? ::vfork() : ::fork();
-  if (pid == 0)
-    ::_exit(run_child(birth));  // NOLINT(clang-analyzer-unix.Vfork): it never returns here
+  if (pid == 0) ::_exit(run_child(birth));
   environ = own_environment;
   return pid;
+  // NOLINTEND(clang-analyzer-unix.Vfork)
 }
 
 }  // namespace

@@ -5,13 +5,14 @@ target_compile_options(fuzz_test PRIVATE -O0)
 
 # fuzz_target(NAME LIBRARY...): NAME.cpp, whose first inputs are in seeds/NAME.
 function(fuzz_target name)
-  # This links only under the fuzz preset. Under the others it tells clang-tidy of the source.
+  # This links only under the fuzz preset. clang-tidy sees the source as part of fuzz_test.
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  set_target_properties(fuzz_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(fuzz_${name} PRIVATE ${ARGN} -fsanitize=fuzzer)
 
   target_link_libraries(fuzz_test PRIVATE ${ARGN})
   set(includes "${includes}#define LLVMFuzzerTestOneInput fuzz_${name}
-#include \"${name}.cpp\"
+#include \"${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp\"
 #undef LLVMFuzzerTestOneInput
 " PARENT_SCOPE)
   set(entries "${entries}{\"${name}\", fuzz_${name}}, " PARENT_SCOPE)
