@@ -67,7 +67,7 @@ void DeviceModel::take(std::vector<knowledge::Report> batch,
   };
   surroundings.affords = [&](knowledge::Novelty novelty) {
     pay();
-    return budget_.affords(novelty);
+    return budget_.grant(novelty);
   };
   const bool new_work =
       std::ranges::count(batch, knowledge::Novelty::new_work, &knowledge::Report::novelty) > 0;

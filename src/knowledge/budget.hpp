@@ -13,7 +13,10 @@ class Budget {
   // The savings are at most the income of this long, which pays for a cold start.
   static constexpr double kSavingSeconds = 5;
 
-  Budget(double core_share, Nanos now) : share_(core_share), balance_s_(most_s()), updated_(now) {}
+  static constexpr Nanos kLongestFast = std::chrono::milliseconds(250);
+
+  Budget(double core_share, Nanos now)
+      : share_(core_share), balance_s_(most_s()), updated_(now), granted_(now) {}
 
   double core_share() const { return share_; }
 
@@ -28,6 +31,15 @@ class Budget {
   bool affords(Novelty novelty) const {
     constexpr std::array kReserves{0.5, 0.25, 0.125, 0.0};
     return balance_s_ > kReserves.at(raw(novelty)) * most_s();
+  }
+
+  // Whether to learn from one report. Merely storing reports can take all the income, so now and
+  // then a surprise is learned on credit: a wrong model would otherwise stay wrong.
+  bool grant(Novelty novelty) {
+    const bool is_starved = novelty >= Novelty::surprise && updated_ - granted_ >= kLongestFast;
+    if (!affords(novelty) && !is_starved) return false;
+    granted_ = updated_;
+    return true;
   }
 
   // When a batch with a report of that novelty may next be taken up. As savings run low, batches
@@ -45,6 +57,7 @@ class Budget {
   double share_;
   double balance_s_;
   Nanos updated_;
+  Nanos granted_;
 };
 
 }  // namespace ct::knowledge

@@ -225,5 +225,17 @@ TEST(Budget, ADebtIsRepaidByWaiting) {
   EXPECT_FALSE(budget.affords(Novelty::new_work)) << "savings have a limit";
 }
 
+TEST(Budget, GrantsSomeSurprisesWhenOverheadTakesAllTheIncome) {
+  Budget budget(0.01, 0s);
+  budget.spend(0s, 50ms);
+  int granted = 0;
+  for (Nanos now = 50ms; now <= 1s; now += 50ms) {
+    budget.spend(now, 500us);
+    EXPECT_FALSE(budget.grant(Novelty::new_mix));
+    granted += budget.grant(Novelty::surprise) ? 1 : 0;
+  }
+  EXPECT_EQ(granted, 4);
+}
+
 }  // namespace
 }  // namespace ct::knowledge
