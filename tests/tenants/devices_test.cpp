@@ -13,9 +13,10 @@ namespace {
 
 class Slots : public TenantsTest {
  protected:
-  void serve_fake_gpu(const std::string& yaml) {
+  void serve_fake_gpu(const std::string& yaml, int mebibytes = 46068) {
     serve_with("gpus: true\ngpu_slots: 4\n" + yaml,
-               {"COTENANT_CUDA_DRIVER=" COTENANT_FAKE_CUDA_LIBRARY, "COTENANT_FAKE_CUDA_MIB=46068",
+               {"COTENANT_CUDA_DRIVER=" COTENANT_FAKE_CUDA_LIBRARY,
+                "COTENANT_FAKE_CUDA_MIB=" + std::to_string(mebibytes),
                 "COTENANT_FAKE_CUDA_STALL=" + path("stall"),
                 "PATH=" + path("") + ":" + os::environment("PATH")});
   }
@@ -85,7 +86,8 @@ TEST_F(Slots, AKernelThatHangsEverywhereFailsInTheEnd) {
 }
 
 TEST_F(Slots, OneThatHangsOnTheFakeGpuIsQuarantinedAloneAndReturnsWhenHealthy) {
-  serve_fake_gpu("slot_timeout: 1s");
+  // A slot's staging grows with the card, and under a sanitizer filling it would look like a hang.
+  serve_fake_gpu("slot_timeout: 1s", 256);
   const Client library = connect();
   library.add_kernels(fake_cuda::image_of(test_kernels()));
   write("stall3", "");
@@ -95,7 +97,7 @@ TEST_F(Slots, OneThatHangsOnTheFakeGpuIsQuarantinedAloneAndReturnsWhenHealthy) {
   EXPECT_TRUE(eventually([&] {
     return slot(0, 3)["reason"].dump().find("empty kernel") != std::string::npos;
   })) << slot(0, 3);
-  EXPECT_EQ(json_of({"devices", "--json"})[0]["free"], 3);
+  EXPECT_TRUE(eventually([&] { return json_of({"devices", "--json"})[0]["free"] == 3; }));
   const Counts counts = library.buffer<std::uint32_t>(5000);
   library.kernel("add").with({.device = "gpu"})(2U, counts).get();
   EXPECT_THAT(counts.span(), testing::Each(2U));
