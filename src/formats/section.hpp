@@ -19,7 +19,7 @@ struct Range {
 
 // The keys of one kind of map. `place` completes "it belongs ...".
 struct Layout {
-  std::string_view place;
+  std::string place;
   std::vector<std::string> keys;
 };
 
