@@ -183,6 +183,7 @@ TEST_F(Quotas, AReloadChangesRulesAndSocketsButStopsNoJobAndABadOneChangesNothin
   configure("");
   ::kill(daemon_pid(), SIGHUP);
   EXPECT_TRUE(eventually([&] { return !std::filesystem::exists(path("a")); }));
+  succeed({"ps"});  // answered only once the rest of the reload is done
   EXPECT_EQ(failure_of([&] { library.kernel("empty"); }).status, COTENANT_NO_DAEMON);
   open_gate();
   succeed({"wait", first, second});
