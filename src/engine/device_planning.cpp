@@ -57,6 +57,7 @@ inline void DeviceScheduler::describe(Nanos now, const Job& job, JobView& view) 
   view.groups = job.groups;
   view.groups_left = job.groups_left;
   view.groups_under_way = 0;
+  view.silent = {};
   view.priority = job.priority;
   view.replicas = job.max_replicas;
   view.submitted = job.submitted;
@@ -127,6 +128,8 @@ void DeviceScheduler::estimate_progress(Nanos now) {
     if (slot.is_loading(now) && !slot.revoked && !is_pinned(*slot.job)) {
       view.loading = std::min(view.loading + 1, view.slots);
     }
+    view.silent =
+        std::max(view.silent, now - (slot.last_groups > 0 ? slot.last_ended : slot.ready));
     const Nanos took = std::max(slot.last_ended - slot.last_began, Nanos(1));
     const double groups_per_ns =
         static_cast<double>(slot.last_groups) / static_cast<double>(took.count());

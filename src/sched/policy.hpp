@@ -41,6 +41,7 @@ struct JobView {
   std::uint64_t groups = 1;
   std::uint64_t groups_left = 1;  // not yet reported, so some may be under way
   double groups_under_way = 0;    // an estimate of those that are done, but not yet reported
+  Nanos silent{};                 // the longest that one of its slots has worked since reporting
   std::int32_t priority = 0;
   std::uint32_t replicas = 0;  // that it asked for; 0 if it did not
   Nanos submitted{};

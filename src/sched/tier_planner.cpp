@@ -18,8 +18,8 @@ constexpr double kGuessedGroupMs = 0.3;
 // A slot in the middle of a load that takes longer than this is left to finish it.
 constexpr double kSlowLoadMs = 2;
 
-// For a revoked slot, on top of its group and its load.
-constexpr double kLatePatienceMs = 50;
+// For a slot to report or to come back, on top of its work and its load.
+constexpr double kPatienceMs = 50;
 
 // Behind a longer queue than this, what shortens responses most is to work it off.
 constexpr std::size_t kQueuePerSlot = 4;
@@ -33,6 +33,19 @@ constexpr double kHeadStartMs = 0.3;
 // Turns and short jobs may cost this share of the time, and save up this much.
 constexpr double kCourtesyShare = 0.004;
 constexpr double kMostCourtesyMs = 6;
+
+double crowded_group_ms(const Kind& kind, const DeviceView& view) {
+  return kind.group_ms * view.device_slots / kind.speed_up;
+}
+
+// In groups of the expected length. A job that has been silent for longer than all of it should
+// take is likely to last as long again; else it would never seem worth loading on another slot.
+double work_left(const JobView& job, const Kind& kind, const DeviceView& view) {
+  const double silent_ms = to_millis(job.silent);
+  const double expected_ms = static_cast<double>(job.groups_left) * crowded_group_ms(kind, view);
+  return silent_ms > kPatienceMs + 2 * expected_ms ? silent_ms / kind.group_ms
+                                                   : job.likely_groups_left();
+}
 
 }  // namespace
 
@@ -136,7 +149,7 @@ std::uint32_t TierPlanner::list_contenders(const Tier& tier, Allotment& allotmen
       overflow_.push_back(i);
       continue;
     }
-    const double groups = job.likely_groups_left();
+    const double groups = work_left(job, *kind, view);
     field_.contenders.push_back({.job = i,
                                  .kind = static_cast<std::uint32_t>(kind - kinds.begin()),
                                  .cap = job.max_slots + job.late,
@@ -256,10 +269,10 @@ std::uint32_t TierPlanner::slots_on_their_way(const DeviceView& view) const {
   if (view.late_since.empty()) return 0;
   double crowded_ms = 0;
   for (const Kind& kind : problem_.kinds) {
-    crowded_ms = std::max(crowded_ms, kind.group_ms * view.device_slots / kind.speed_up);
+    crowded_ms = std::max(crowded_ms, crowded_group_ms(kind, view));
   }
   const Nanos patience =
-      from_millis(kLatePatienceMs + 2 * crowded_ms + view.device_slots * view.load_ms);
+      from_millis(kPatienceMs + 2 * crowded_ms + view.device_slots * view.load_ms);
   return static_cast<std::uint32_t>(std::ranges::count_if(
       view.late_since, [&](Nanos revoked) { return view.now - revoked < patience; }));
 }

@@ -131,6 +131,15 @@ TEST(Planning, LoadsRarelyWhereLoadsAreSlow) {
   EXPECT_LT(relative_makespan(platform, jobs), 1.0);
 }
 
+TEST(Planning, WidensAJobWhoseFirstGroupOutlastsTheGuess) {
+  // At first its four groups seem to be less work than one load.
+  truth::Platform platform = contended(4, {{.group_ms = 1}, {.group_ms = 10'000}});
+  platform.overheads.load_ms = 20;
+  const auto result = run(
+      platform, {{.groups = 400}, {.arrival = millis(1000), .groups = 4, .kernel = 1}}, "planner");
+  EXPECT_LT(result.jobs[1].finished, millis(11'500));
+}
+
 TEST(Planning, DoesMoreThanLoadWhereEveryClientIsOverdue) {
   truth::Platform platform = contended(8, std::vector<Appetite>(3, {.group_ms = 1}));
   platform.overheads.load_ms = 10;
