@@ -123,7 +123,7 @@ TEST_F(Faults, AKilledClientGivesEverythingBack) {
   ASSERT_TRUE(eventually([&] { return ask("jobs").size() == 101; }));
   EXPECT_NE(footprint_of(daemon_pid()), before);
   victim.kill();
-  EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == before; }));
+  EXPECT_TRUE(shrinks_to(daemon_pid(), before));
   for (const Json& job : ask("all-jobs")) EXPECT_EQ(job["state"], "cancelled");
   expect_healthy();
 }
@@ -152,8 +152,8 @@ TEST_F(Faults, DestroyedBuffersLeaveTheDaemonAndTheWorker) {
     client().kernel("add")(1U, large.slice(0, 8)).get();
     EXPECT_NE(footprint_of(facts[kPid]), worker);
   }
-  EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == daemon; }));
-  EXPECT_TRUE(eventually([&] { return footprint_of(facts[kPid]) == worker; }));
+  EXPECT_TRUE(shrinks_to(daemon_pid(), daemon));
+  EXPECT_TRUE(shrinks_to(facts[kPid], worker));
 }
 
 TEST_F(Faults, AKilledDaemonTakesItsWorkersAlongAndCanBeReplaced) {

@@ -48,6 +48,19 @@ Footprint footprint_of(pid_t pid) {
   return footprint;
 }
 
+testing::AssertionResult shrinks_to(pid_t pid, const Footprint& before) {
+  Footprint now;
+  const bool shrank = eventually([&] {
+    now = footprint_of(pid);
+    return now.descriptors <= before.descriptors && now.shared_mappings <= before.shared_mappings &&
+           now.descendants <= before.descendants;
+  });
+  return testing::AssertionResult(shrank)
+         << fmt::format("descriptors {} to {}, shared mappings {} to {}, descendants {} to {}",
+                        before.descriptors, now.descriptors, before.shared_mappings,
+                        now.shared_mappings, before.descendants, now.descendants);
+}
+
 std::vector<pid_t> descendants_of(pid_t ancestor, const std::string& name) {
   std::multimap<pid_t, std::pair<pid_t, bool>> children;
   for (const auto& process : std::filesystem::directory_iterator("/proc")) {

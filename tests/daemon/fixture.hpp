@@ -54,6 +54,9 @@ struct Footprint {
 
 Footprint footprint_of(pid_t pid);
 
+// Whether the process comes to hold no more than `before`, which may have caught something passing.
+testing::AssertionResult shrinks_to(pid_t pid, const Footprint& before);
+
 // Of the processes below `ancestor`, those with this name; all if it is empty.
 std::vector<pid_t> descendants_of(pid_t ancestor, const std::string& name = {});
 

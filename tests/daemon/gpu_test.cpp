@@ -131,7 +131,7 @@ TEST_F(GPU_SUITE, AKilledClientGivesEverythingBack) {
   });
   ASSERT_TRUE(eventually([&] { return ask("all-jobs").size() == 50; }));
   victim.kill();
-  EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == before; }));
+  EXPECT_TRUE(shrinks_to(daemon_pid(), before));
   expect_healthy();
 }
 

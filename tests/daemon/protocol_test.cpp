@@ -75,7 +75,7 @@ TEST_F(Protocol, SilentHalfSpokenAndDeafPeersHoldNobodyUp) {
     for (int i = 0; i < 2000; ++i) deaf.send(wire::Query{}, "kernels");
     EXPECT_EQ(ask("devices").size(), 1U);
   }
-  EXPECT_TRUE(eventually([&] { return footprint_of(daemon_pid()) == before; }));
+  EXPECT_TRUE(shrinks_to(daemon_pid(), before));
   expect_healthy();
 }
 

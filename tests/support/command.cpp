@@ -81,6 +81,15 @@ bool is_running(pid_t pid) {
   return status && status->find(") Z ") == std::string::npos;
 }
 
+bool is_stopped(pid_t pid) {
+  std::error_code gone;
+  const std::filesystem::directory_iterator threads(fmt::format("/proc/{}/task", pid), gone);
+  return !gone && std::all_of(begin(threads), end(threads), [](const auto& thread) {
+    const auto status = os::read_file(thread.path() / "stat", kMaxFileBytes);
+    return status && status->find(") T ") != std::string::npos;
+  });
+}
+
 std::string CommandTest::read(const std::string& name) const {
   return os::read_file(path(name), kMaxFileBytes).value_or("(missing)");
 }

@@ -55,6 +55,9 @@ bool eventually(const std::function<bool()>& condition);
 // False for a zombie too.
 bool is_running(pid_t pid);
 
+// Whether every thread has stopped, which takes a while after the signal.
+bool is_stopped(pid_t pid);
+
 class CommandTest : public testing::Test {
  protected:
   std::string path(const std::string& name) const { return folder_.path() + "/" + name; }

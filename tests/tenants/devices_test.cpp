@@ -68,6 +68,7 @@ TEST_F(Slots, AStoppedWorkerIsReplacedAndItsSlotTestedAndPutBack) {
   const Gated gated(library);
   const pid_t worker = gated.entered[0];
   ::kill(worker, SIGSTOP);
+  ASSERT_TRUE(eventually([&] { return is_stopped(worker); }));
   gated.open();
   gated.job.get();
   EXPECT_FALSE(is_running(worker));
