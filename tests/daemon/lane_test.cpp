@@ -134,8 +134,10 @@ TEST_F(Lane, QueuedCallsThatProveSlowMoveToTheDaemon) {
   std::vector<Future> calls;
   for (std::size_t i = 0; i < results.size(); ++i)
     calls.push_back(spin(1U << 20U, results.slice(i, 1)));
-  for (const Future& call : calls) call.get();
-  EXPECT_NE(calls.back().get().id, 0U);
+  // Not all: the worker may reach any of them before it is withdrawn.
+  std::size_t moved = 0;
+  for (const Future& call : calls) moved += call.get().id != 0 ? 1 : 0;
+  EXPECT_GT(moved, calls.size() / 2);
   EXPECT_THAT(results.span(), testing::Each(results[0]));
   expect_healthy();
 }
