@@ -52,8 +52,8 @@ testing::AssertionResult shrinks_to(pid_t pid, const Footprint& before) {
   Footprint now;
   const bool shrank = eventually([&] {
     now = footprint_of(pid);
-    return now.descriptors <= before.descriptors && now.shared_mappings <= before.shared_mappings &&
-           now.descendants <= before.descendants;
+    return now.descriptors <= before.descriptors && now.shared_mappings == before.shared_mappings &&
+           now.descendants == before.descendants;
   });
   return testing::AssertionResult(shrank)
          << fmt::format("descriptors {} to {}, shared mappings {} to {}, descendants {} to {}",

@@ -54,7 +54,7 @@ struct Footprint {
 
 Footprint footprint_of(pid_t pid);
 
-// Whether the process comes to hold no more than `before`, which may have caught something passing.
+// Whether the process comes back to `before`, which may count descriptors that were about to close.
 testing::AssertionResult shrinks_to(pid_t pid, const Footprint& before);
 
 // Of the processes below `ancestor`, those with this name; all if it is empty.
