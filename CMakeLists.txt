@@ -16,10 +16,11 @@ enable_testing()
 foreach(folder
     src/core src/learn src/learn/automatic src/learn/online src/learn/offline src/learn/registry
     src/knowledge src/sched src/engine src/os src/wire src/formats src/sim src/scoring src/samples kernels
+    src/sensors src/trace src/energy src/web
     src/config src/spool src/store src/launch src/truth src/bound src/workloads src/thesis
     src/device/cpu src/device/cuda src/worker src/external src/daemon src/client src/replay
     src/svg src/experiment src/report src/cli
-    examples bench/dispatch bench/gpu bench/sim bench/tenants tests)
+    examples bench/dispatch bench/gpu bench/sim bench/tenants bench/trace tests)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/install.cmake)

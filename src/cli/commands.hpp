@@ -22,6 +22,10 @@ void declare_replay(Command root);       // replay
 void declare_sim(Command root);          // sim
 void declare_learn(Command root);        // learn
 void declare_bench(Command root);        // bench ...
+void declare_trace(Command root);        // trace ...
+void declare_usage(Command root);        // usage
+void declare_sensors(Command root);      // sensors
+void declare_dashboard(Command root);    // dashboard
 void declare_demo(Command root);         // demo
 
 }  // namespace ct::cli

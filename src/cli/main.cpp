@@ -1,17 +1,21 @@
 #include <string_view>
 
 #include "cli/commands.hpp"
+#include "cli/dashboard.hpp"
 #include "cli/worker_main.hpp"
 #include "launch/launcher.hpp"
+#include "sensors/nvml_reader.hpp"
 
 namespace {
 
 void declare(ct::cli::Command root) {
   using namespace ct::cli;
-  for (const auto add : {declare_demo, declare_serve, declare_doctor, declare_listings, declare_run,
-                         declare_submit, declare_job_control, declare_top, declare_operation,
-                         declare_model, declare_kernel, declare_call, declare_replay, declare_learn,
-                         declare_workload, declare_sim, declare_thesis, declare_bench}) {
+  for (const auto add :
+       {declare_demo,    declare_serve,       declare_doctor,    declare_listings,  declare_run,
+        declare_submit,  declare_job_control, declare_top,       declare_operation, declare_usage,
+        declare_sensors, declare_trace,       declare_dashboard, declare_model,     declare_kernel,
+        declare_call,    declare_replay,      declare_learn,     declare_workload,  declare_sim,
+        declare_thesis,  declare_bench}) {
     add(root);
   }
 }
@@ -24,6 +28,9 @@ int main(int argc, char** argv) {
   if (first == ct::cli::kWorkerCommand) return ct::cli::run_worker({argv + 2, argv + argc});
   if (first == ct::launch::kLauncherCommand)
     return ct::launch::run_launcher({argv + 2, argv + argc});
+  if (first == ct::sensors::kNvmlCommand)
+    return ct::sensors::run_nvml_reader({argv + 2, argv + argc});
+  if (first == ct::cli::kWebCommand) return ct::cli::run_web({argv + 2, argv + argc});
   // Scripts call these in loops, and the other commands take longer to declare than these to run.
   if (first == "run") return ct::cli::run_command_line(argc, argv, ct::cli::declare_run);
   if (first == "submit") return ct::cli::run_command_line(argc, argv, ct::cli::declare_submit);

@@ -38,6 +38,8 @@ struct ServeOptions {
   std::string model = "auto";
   std::string training = "orchestrated";
   std::uint64_t seed = 1;
+  std::string sysfs;
+  std::string http;
   std::int32_t ready_fd = -1;
 };
 
@@ -55,6 +57,8 @@ void bind(Command& command, ServeOptions& options) {
               join(policies, ", ") + " or exec:PROGRAM; settings follow as :NAME=VALUE")
       .option("--model", options.model, "auto, hoeffding-tree, adaptive-forest")
       .option("--training", options.training, "orchestrated, always, once")
+      .option("--sysfs", options.sysfs, "Stands for /sys when looking for sensors")
+      .option("--http", options.http, "Serve the dashboard, /metrics and /healthz at [HOST:]PORT")
       .option("--seed", options.seed, "For the random choices of policies and models");
   bind_shorthand(command, options.shorthand);
 }
@@ -68,6 +72,8 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
   if (options.cpu_slots != kUnset) {
     arguments.insert(arguments.end(), {"--cpu-slots", std::to_string(options.cpu_slots)});
   }
+  if (!options.sysfs.empty()) arguments.insert(arguments.end(), {"--sysfs", options.sysfs});
+  if (!options.http.empty()) arguments.insert(arguments.end(), {"--http", options.http});
   if (options.no_gpu) arguments.emplace_back("--no-gpu");
   if (!options.config_file.empty())
     arguments.insert(arguments.end(), {"--config", options.config_file});
@@ -99,6 +105,7 @@ Result<config::Config> apply_config(ServeOptions& options) {
     return fail(COTENANT_INVALID,
                 "a personal daemon is no system daemon, and has no `user`; use `cotenant serve`");
   }
+  if (!options.sysfs.empty()) options.sysfs = std::filesystem::absolute(options.sysfs);
   if (options.state.empty())
     options.state = fixed.state.empty() && options.system ? kSystemState : fixed.state;
   if (options.cpu_slots == kUnset) options.cpu_slots = fixed.cpu_slots.value_or(kUnset);
@@ -148,7 +155,9 @@ Result<int> serve(ServeOptions chosen) {
                           .policy_is_given = chosen.policy_is_given,
                           .model = chosen.model,
                           .training = chosen.training,
-                          .seed = chosen.seed};
+                          .seed = chosen.seed,
+                          .http = chosen.http};
+  if (!chosen.sysfs.empty()) options.sysfs = chosen.sysfs;
   CT_ASSIGN(options.state, state_folder(chosen));
   CT_ASSIGN(options.cpu, cpu_device(chosen.cpu_slots));
   if (!chosen.no_gpu) {

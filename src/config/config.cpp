@@ -29,7 +29,7 @@ const std::array<Layout, 5>& layouts() {
          {"version",   "user",       "root_jobs",   "socket",      "state",        "cpu_slots",
           "gpu_slots", "gpus",       "cgroups",     "gpu_sharing", "mps_folder",   "policy",
           "operators", "wait_bound", "share_slack", "kill_after",  "slot_timeout", "history",
-          "unlisted",  "defaults",   "tenants"}},
+          "unlisted",  "defaults",   "tenants",     "sensors",     "trace",        "http"}},
         {"under a tenant's name, under tenants", of_tenant},
         {"under defaults", rules},
         {"under budget", {"slot_time", "per"}},
@@ -175,6 +175,8 @@ Result<void> read_fixed(const Section& section, const UserFinder& find_user, Fix
   CT_ASSIGN(const std::size_t sharing,
             read_choice(section, "gpu_sharing", {"exclusive", "time-sliced", "mps"}, 0));
   fixed.gpu_sharing = static_cast<GpuSharing>(sharing);
+  CT_TRY(read_sensors(section.find("sensors"), fixed.sensors));
+  CT_TRY(read_http(section.find("http"), fixed.http));
   return read_path(section, "mps_folder", fixed.mps_folder);
 }
 
@@ -212,6 +214,7 @@ Result<Config> parse(std::string_view yaml, const UserFinder& find_user) {
   CT_TRY(read_time(section, "kill_after", config.kill_after));
   CT_TRY(read_time(section, "slot_timeout", config.slot_timeout));
   CT_TRY(read_history(section, config.history));
+  CT_TRY(read_tracing(section.find("trace"), config.trace));
   CT_ASSIGN(const std::size_t unlisted, read_choice(section, "unlisted", {"admit", "refuse"}, 0));
   config.admits_unlisted = unlisted == 0;
   CT_ASSIGN(const Section rules, open(section.find("defaults"), defaults));

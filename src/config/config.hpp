@@ -10,6 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "config/http.hpp"
+#include "config/sensors.hpp"
+#include "config/tracing.hpp"
 #include "core/ids.hpp"
 #include "core/platform.hpp"
 #include "core/recipe.hpp"
@@ -77,6 +80,8 @@ struct Fixed {
   bool cgroups = true;
   GpuSharing gpu_sharing = GpuSharing::exclusive;
   std::string mps_folder = "/tmp/nvidia-mps";
+  Sensors sensors;
+  Http http;
 
   bool operator==(const Fixed&) const = default;
 };
@@ -99,6 +104,7 @@ struct Config {
   Nanos kill_after = std::chrono::seconds(5);
   std::optional<Nanos> slot_timeout;
   History history;
+  Tracing trace;
 
   bool admits_unlisted = true;
   Rules defaults;

@@ -24,6 +24,7 @@ struct DeviceInfo {
   std::string slot_description;    // such as "16 SMs in a green context"
   std::uint64_t memory_bytes = 0;  // of its own; 0 if it works on host memory
   int compute_capability = 0;      // CUDA: 10 × major + minor
+  std::string uuid;                // CUDA: as NVML knows the card
 };
 
 }  // namespace ct

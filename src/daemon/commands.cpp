@@ -263,6 +263,7 @@ Result<void> Commands::start_process(const spool::Job& job, Running& running) {
                                    static_cast<double>(device.memory_bytes())
                              : static_cast<double>(slots.size());
   parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), charged);
+  parts_.monitor.command_began(os::now(), job, index, slots);
   running.process = std::move(process);
   running.charged_slots = charged;
   return {};
@@ -272,6 +273,7 @@ void Commands::on_process_end(JobId id, const launch::End& end) {
   const spool::Job& job = *spool_.find(id);
   Running& running = running_.at(id);
   parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), -running.charged_slots);
+  parts_.monitor.command_left(os::now(), job);
   running.process.reset();
   if (end.never_forked) return postpone(job, running, end.start_error);
   running_.erase(id);
@@ -297,6 +299,7 @@ void Commands::remove_log(JobId job) {
 void Commands::ended(const spool::Job& job) {
   attachments_.erase(job.id);
   if (!tidy_at_) tidy_at_ = os::now() + kTidyDelay;
+  parts_.monitor.command_ended(job);
   on_end(job);
 }
 

@@ -22,6 +22,7 @@ class Commands final : private spool::Host {
     Tenants& tenants;
     Trainer& trainer;
     Dispatcher& dispatcher;
+    Monitor& monitor;
   };
 
   // What an attached command runs with.

@@ -55,6 +55,8 @@ Result<void> Connection::answer(wire::Message& message) {
 Result<std::string> Connection::administer(const wire::Message& message) {
   const Owner owner = identity_->owner;
   if (const auto query = message.as<wire::Query>()) return listing(query->text, node_, *identity_);
+  if (const auto ask = message.as<wire::AskTrace>())
+    return node_.monitor.tracing().answer(node_, *identity_, ask->text);
   if (const auto add = message.as<wire::AddKernels>()) {
     CT_ASSIGN(const auto names, node_.catalog.add(owner, std::string(add->text)));
     return join(names, "\n");

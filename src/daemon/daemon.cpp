@@ -65,6 +65,7 @@ void apply_config(Node& node, const config::Config& before) {
   node.dispatcher.engine().set_patience(node.config.wait_bound, node.config.share_slack);
   node.tenants.reconfigure();
   node.commands.reconfigure();
+  node.monitor.tracing().reconfigure();
   if (node.config.policy == before.policy || node.options.policy_is_given) return;
   const std::string_view policy =
       node.config.policy.empty() ? policy_names().front() : std::string_view(node.config.policy);
@@ -116,12 +117,16 @@ Result<void> serve(const Options& options) {
   CT_TRY(endpoints.open_own(options.socket, serves_others ? 0666 : 0600));
   if (const auto opened = endpoints.update(options.config); !opened)
     return fail(in_file(options.config_file, opened.error()));
+  CT_ASSIGN(auto listening_web, WebProcess::listen(options));
+  CT_ASSIGN(const auto sampler,
+            sensors::Sampler::open(options.sysfs, options.config.fixed.sensors));
   CT_ASSIGN(auto started_launcher, launch::Launcher::start(mandate));
   CT_TRY(give_up_root(options));
 
   CT_ASSIGN(store::StateFolder state, store::StateFolder::open(options.state));
   // It goes before the state does, so that the next daemon finds no job of this one.
   const std::unique_ptr<launch::Launcher> launcher = std::move(started_launcher);
+  const std::unique_ptr<WebProcess> web = std::move(listening_web);
   CT_ASSIGN(spool::Saved saved, store::load_jobs(*state.database));
   CT_TRY(state.check_none_missing(saved.last_id));
   CT_ASSIGN(const auto accounts, store::load_accounts(*state.database));
@@ -140,18 +145,21 @@ Result<void> serve(const Options& options) {
   store::Journal journal(std::move(state.database), std::move(committed));
   Trainer trainer(devices, learning, options.state, std::move(model_updated));
   Tenants tenants(config, devices, journal);
-  Dispatcher dispatcher({*poller, *launcher, devices, config, catalog, trainer, tenants},
+  Tracing tracing(devices, config, options.state);
+  Monitor monitor(tracing);
+  Dispatcher dispatcher({*poller, *launcher, devices, config, catalog, trainer, tenants, monitor},
                         options.seed);
   PolicySwitch policies(*poller, devices, dispatcher);
   Commands commands(
-      {*poller, *launcher, devices, config, journal, state, tenants, trainer, dispatcher});
+      {*poller, *launcher, devices, config, journal, state, tenants, trainer, dispatcher, monitor});
   SlotService slots({*poller, *launcher, devices, config, catalog, journal, dispatcher}, drained);
   for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
     CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));
   }
   Node node{options,       config,   devices, gpus.problem, launcher->powers(),
             serves_others, catalog,  trainer, tenants,      dispatcher,
-            policies,      commands, slots,   configurator, limits};
+            policies,      commands, slots,   configurator, monitor,
+            *web,          limits};
   join_parts(node);
   CT_TRY(configurator.start([&](const config::Config& before) { apply_config(node, before); }));
   tenants.start(accounts, [&](const Tenant& tenant) { apply_rules(node, tenant); });

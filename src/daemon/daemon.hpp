@@ -36,6 +36,8 @@ struct Options {
   std::string model = "auto";
   std::string training = "orchestrated";
   std::uint64_t seed = 1;
+  std::string sysfs = "/sys";
+  std::string http;  // as --http gives it; empty leaves it to the configuration
   DeviceEntry cpu;
   // The worker_arguments for a GPU, by ordinal. If empty, no GPU is looked for.
   std::function<std::vector<std::string>(std::uint32_t)> gpu_worker_arguments;

@@ -38,10 +38,11 @@ Dispatcher::Dispatcher(const Parts& parts, std::uint64_t seed)
     : devices_(parts.devices),
       catalog_(parts.catalog),
       trainer_(parts.trainer),
+      monitor_(parts.monitor),
       engine_(engine_options(parts, seed)),
       jobs_by_device_(parts.devices.size()),
       executor_(parts.poller, parts.launcher, parts.devices, parts.config, parts.tenants,
-                [this](const Event& event) { tell(event); }) {}
+                parts.monitor, [this](const Event& event) { tell(event); }) {}
 
 JobRecord* Dispatcher::find(JobId id) {
   if (const auto job = jobs_.find(id); job != jobs_.end()) return &job->second.record;
@@ -123,6 +124,7 @@ JobId Dispatcher::enter(Admitted admitted, Nanos submitted) {
   const JobId id = take_ids(1);
   admitted.spec.id = id;
   admitted.job.record.id = id;
+  admitted.job.work = admitted.spec.work;
   admitted.job.record.submitted = submitted;
   ++jobs_by_device_[admitted.spec.device];
   jobs_.emplace_hint(jobs_.end(), id, std::move(admitted.job));
@@ -188,6 +190,7 @@ void Dispatcher::finish(const action::Finish& finished) {
   record.finished = os::now();
   if (finished.state == JobState::done)
     record.error.reset();  // it ended before it could be stopped
+  monitor_.job_ended(record);
   if (record.is_awaited) on_awaited_end(record);
   if (job.is_stream()) {
     // A call that came too late for this turn saw the lane active, and asked for no other.

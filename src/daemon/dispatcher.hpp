@@ -24,6 +24,7 @@ class Dispatcher {
     const Catalog& catalog;
     Trainer& trainer;
     Tenants& tenants;
+    Monitor& monitor;
   };
 
   Dispatcher(const Parts& parts, std::uint64_t seed);
@@ -72,6 +73,7 @@ class Dispatcher {
   const std::vector<DeviceEntry>& devices_;
   const Catalog& catalog_;
   Trainer& trainer_;
+  Monitor& monitor_;
   Engine engine_;
   bool engine_has_news_ = false;
   std::vector<Action> actions_;

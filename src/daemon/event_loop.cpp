@@ -50,6 +50,7 @@ class Loop {
     for (step(); !settled;) turn();
 
     CT_TRY(server_.start(parts_.endpoints));
+    CT_TRY(node_.web.start(parts_.poller, parts_.launcher));
     if (node_.options.on_ready) node_.options.on_ready(node_.devices);
     while (!stopping_ && !parts_.launcher.failure()) turn();
     close();
@@ -107,13 +108,17 @@ class Loop {
     parts_.launcher.step(now);
     node_.commands.step();
     node_.dispatcher.step();
+    node_.monitor.tracing().step(node_, now);
+    node_.web.step(now);
     parts_.journal.step();
   }
 
   void turn(Nanos latest = Nanos::max()) {
-    for (const auto deadline : {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
-                                node_.slots.next_deadline(), node_.commands.next_deadline(),
-                                parts_.launcher.next_deadline()}) {
+    for (const auto deadline :
+         {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
+          node_.slots.next_deadline(), node_.commands.next_deadline(),
+          parts_.launcher.next_deadline(), node_.monitor.tracing().next_deadline(),
+          node_.web.next_deadline()}) {
       if (serving_ && deadline) latest = std::min(latest, *deadline);
     }
     latest = std::min(latest, node_.policies.next_deadline().value_or(latest));

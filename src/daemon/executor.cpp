@@ -33,10 +33,11 @@ Result<void> prepare(const Job& job, WorkerProcess& worker, wire::Invocation& in
 
 Executor::Executor(os::Poller& poller, launch::Launcher& launcher,
                    const std::vector<DeviceEntry>& devices, const config::Config& config,
-                   Tenants& tenants, std::function<void(const Event&)> tell)
+                   Tenants& tenants, Monitor& monitor, std::function<void(const Event&)> tell)
     : devices_(devices),
       config_(config),
       tenants_(tenants),
+      monitor_(monitor),
       tell_(std::move(tell)),
       workers_(poller, launcher, devices,
                {[this](const WorkerKey& key, WorkerProcess& worker) { read_reports(key, worker); },
@@ -89,7 +90,9 @@ Result<void> Executor::order(Holding& holding) {
   if (!patrol_at_) patrol_at_ = now + kPatrolGap;
   order.cursor = job.cursor;
   holding.ordered = true;
-  if (!worker->order(holding.lease.slot, order)) retire(job.worker, *worker);
+  const bool is_taken = worker->order(holding.lease.slot, order);
+  monitor_.lease_began(now, holding.lease, job);  // only now, so that the slot need not wait
+  if (!is_taken) retire(job.worker, *worker);
   return {};
 }
 
@@ -127,6 +130,7 @@ void Executor::release(Holding& holding, WorkerProcess* worker, bool exhausted) 
       worker->close_cursor(ended.job->cursor);
       record.state = JobState::waiting;
     }
+    monitor_.lease_ended(now, ended.lease, *ended.job);
   }
   tell_(event::Released{ended.lease, exhausted});
 }
@@ -164,6 +168,7 @@ void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::
     holding.heard = std::max(holding.heard, report.end);
     job.record.groups_done += report.groups.count;
     job.record.busy += report.end - std::max(report.begin, job.record.started);
+    monitor_.chunk_done(holding.lease, job, report);
     tell_(event::ChunkDone{holding.lease, report.groups.count, report.begin, report.end});
   } else if (report.kind == ReportKind::device_lost) {
     holding.device_fault = error();  // the slot is free only once the process has gone
@@ -199,8 +204,12 @@ void Executor::transfer(const Session& session, const wire::Transfer& request,
     return;
   }
   (*worker)->provide(arena);
-  (*worker)->transfer(request, [arena, copies, done = std::move(done)](const Result<void>& result) {
-    if (result && copies) arena->copy = Arena::Copy::same_as_host;
+  (*worker)->transfer(request, [this, arena, copies, began = os::now(), client = session.identity(),
+                                done = std::move(done)](const Result<void>& result) {
+    if (result && copies) {
+      arena->copy = Arena::Copy::same_as_host;
+      monitor_.tracing().transfer_done(began, os::now(), arena->resident_on, *client);
+    }
     done(result);
   });
 }

@@ -46,6 +46,7 @@ struct Job {
   std::shared_ptr<Session> session;
   std::uint32_t token = 0;
   std::shared_ptr<const Kernel> kernel;
+  WorkKey work{};
   std::vector<Argument> args;
   WorkerKey worker;
   GroupSet undone;

@@ -9,6 +9,7 @@
 #include "daemon/policy_switch.hpp"
 #include "daemon/slot_service.hpp"
 #include "daemon/waiters.hpp"
+#include "daemon/web_process.hpp"
 
 namespace ct::daemon {
 
@@ -27,6 +28,8 @@ struct Node {
   Commands& commands;
   SlotService& slots;
   Configurator& configurator;
+  Monitor& monitor;
+  WebProcess& web;
   Limits limits;
   Waiters waiters{};
 

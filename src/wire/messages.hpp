@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 4;
+inline constexpr std::uint32_t kProtocolVersion = 5;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -99,6 +99,15 @@ struct Drain : Type<25> {  // text: slots, a line each
   std::uint64_t undo = 0;
 };
 struct Reload : Type<26> {};
+
+// Both texts are as in src/trace.
+struct AskTrace : Type<27> {};
+
+// Done's text is JSON. Instants count from 1970, in seconds.
+struct AskUsage : Type<28> {  // text: where later periods begin, in order and separated by commas
+  std::int64_t since = 0;
+  std::int64_t until = 0;  // 0: now
+};
 
 // From a client, and on to a worker.
 

@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace ct::cli {
+
+void declare_trace(Command /*root*/) {}
+
+}  // namespace ct::cli

@@ -1,0 +1,1 @@
+cotenant_library(sensors LINKS ct_os ct_config)

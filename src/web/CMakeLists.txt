@@ -1,0 +1,1 @@
+add_library(ct_web INTERFACE)
