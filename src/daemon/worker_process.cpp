@@ -80,7 +80,8 @@ Result<void> WorkerProcess::await_ready(Nanos timeout, DeviceInfo& info,
   info.memory_bytes = ready->memory_bytes;
   info.compute_capability = static_cast<int>(ready->compute_capability);
   info.model = printable(take_until(ready->text, '\n'));
-  info.slot_description = printable(ready->text);
+  info.slot_description = printable(take_until(ready->text, '\n'));
+  info.uuid = printable(ready->text);
   return {};
 }
 

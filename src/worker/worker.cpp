@@ -92,7 +92,7 @@ Result<void> serve(Device& device, std::uint32_t devices_of_kind, wire::Channel&
                     .slots = info.slots,
                     .compute_capability = static_cast<std::uint32_t>(info.compute_capability),
                     .devices_of_kind = devices_of_kind},
-      info.model + "\n" + info.slot_description);
+      info.model + "\n" + info.slot_description + "\n" + info.uuid);
   while (const auto message = daemon.receive()) {
     if (const auto handled = handle(*message, context, daemon); !handled)
       give_up(handled.error(), devices_of_kind, daemon);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <numeric>
 
 #include "os/file.hpp"
 #include "tests/fake_cuda/fake.hpp"
@@ -75,6 +76,11 @@ Code cuDeviceGet(int* device, int ordinal) {
 Code cuDeviceGetName(char* name, int bytes, int /*device*/) {
   const int written = std::snprintf(name, bytes, "Fake GPU (runs on the CPU, for tests)");
   return written < 0 ? kInvalidValue : kSuccess;
+}
+
+Code cuDeviceGetUuid_v2(Uuid* uuid, int /*device*/) {
+  std::iota(uuid->begin(), uuid->end(), 0);
+  return kSuccess;
 }
 
 Code cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {

@@ -46,6 +46,16 @@ Result<Programs> load_builtins(const Card& card, int compute_capability) {
       });
 }
 
+// As nvidia-smi -L prints it.
+std::string name_for_nvml(const Uuid& uuid) {
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < uuid.size(); ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += fmt::format("{:02x}", uuid[i]);
+  }
+  return text;
+}
+
 Result<DeviceInfo> describe(const Card& card, const Split& split) {
   constexpr std::string_view action = "describe the GPU";
   const Driver& driver = card.driver;
@@ -53,6 +63,8 @@ Result<DeviceInfo> describe(const Card& card, const Split& split) {
   CT_TRY(driver.check(driver.device_name(name.data(), name.size() - 1, card.device), action));
   std::size_t bytes = 0;
   CT_TRY(driver.check(driver.device_memory(&bytes, card.device), action));
+  Uuid uuid{};
+  CT_TRY(driver.check(driver.device_uuid(&uuid, card.device), action));
   CT_ASSIGN(const int major, card.attribute(kAttributeCapabilityMajor));
   CT_ASSIGN(const int minor, card.attribute(kAttributeCapabilityMinor));
   return DeviceInfo{.kind = DeviceKind::cuda,
@@ -60,7 +72,8 @@ Result<DeviceInfo> describe(const Card& card, const Split& split) {
                     .model = name.data(),
                     .slot_description = split.description,
                     .memory_bytes = bytes,
-                    .compute_capability = 10 * major + minor};
+                    .compute_capability = 10 * major + minor,
+                    .uuid = name_for_nvml(uuid)};
 }
 
 class Gpu final : public Device {

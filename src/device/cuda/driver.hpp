@@ -20,6 +20,7 @@ using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
+using Uuid = std::array<unsigned char, 16>;
 
 inline constexpr Code kSuccess = 0;
 inline constexpr Code kInvalidValue = 1;
@@ -62,6 +63,7 @@ struct alignas(8) SmResource {
   X(device_count, cuDeviceGetCount, (int*))                                                       \
   X(device_get, cuDeviceGet, (int*, int))                                                         \
   X(device_name, cuDeviceGetName, (char*, int, int))                                              \
+  X(device_uuid, cuDeviceGetUuid_v2, (Uuid*, int))                                                \
   X(device_memory, cuDeviceTotalMem_v2, (std::size_t*, int))                                      \
   X(device_attribute, cuDeviceGetAttribute, (int*, int, int))                                     \
   X(primary_set_flags, cuDevicePrimaryCtxSetFlags_v2, (int, unsigned))                            \
