@@ -8,7 +8,7 @@ namespace ct::sensors {
 
 inline constexpr std::string_view kNvmlCommand = "__nvml";
 
-// That process's whole life, given what follows kNvmlCommand.
-inline int run_nvml_reader(const std::vector<std::string_view>& /*arguments*/) { return 2; }
+// That process's whole life, given what follows kNvmlCommand: the UUID of each card.
+int run_nvml_reader(const std::vector<std::string_view>& arguments);
 
 }  // namespace ct::sensors

@@ -9,6 +9,8 @@
 
 namespace ct::sensors {
 
+inline constexpr const char* kSysfs = "/sys";
+
 struct Gpu {
   std::string device;  // such as "gpu0"
   std::string uuid;
@@ -21,7 +23,8 @@ class Sampler {
                                                const config::Sensors& settings);
   virtual ~Sampler() = default;
 
-  // Adds these cards' meters, and begins to read.
+  // Decides on the meters, with these cards, and begins to read. It may wait 3 s for NVML, whose
+  // process ends with the calling thread.
   virtual void start(const std::vector<Gpu>& gpus) = 0;
 
   // These two never change after `start`. A note says why something cannot be read.
