@@ -5,6 +5,7 @@
 #include "cli/table.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
+#include "sensors/sampler.hpp"
 
 namespace ct::cli {
 namespace {
@@ -38,21 +39,35 @@ Result<std::string> check_shared_memory() {
                      format_bytes(os::physical_memory_bytes()));
 }
 
-Result<std::string> describe_gpus() {
+Result<std::string> describe_gpus(std::vector<sensors::Gpu>& usable) {
   CT_ASSIGN(const int count, cuda::count_devices());
   std::vector<std::string> descriptions;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     CT_ASSIGN(const auto device, cuda::open_device(ordinal, 0));
     const DeviceInfo& info = device->info();
+    usable.push_back({fmt::format("gpu{}", ordinal), info.uuid});
     descriptions.push_back(
         fmt::format("{}: {} slots of {}", info.model, info.slots, info.slot_description));
   }
   return join(descriptions, "; ");
 }
 
-Diagnosis check_gpus() {
+Diagnosis check_gpus(std::vector<sensors::Gpu>& usable) {
   // A driver with a card that cannot be used is worth fixing; having neither is not.
-  return {"gpu", cuda::count_devices() ? Need::required : Need::optional, describe_gpus()};
+  return {"gpu", cuda::count_devices() ? Need::required : Need::optional, describe_gpus(usable)};
+}
+
+Result<std::string> check_power(const std::vector<sensors::Gpu>& gpus) {
+  CT_ASSIGN(const auto sampler, sensors::Sampler::open(sensors::kSysfs, {}));
+  sampler->start(gpus);
+  std::vector<std::string> parts;
+  for (const sensors::Meter& meter : sampler->meters()) {
+    parts.push_back(fmt::format("{}: {}", meter.name, meter.source));
+  }
+  if (parts.empty()) parts.emplace_back("no power sensor can be used, so energy is unavailable");
+  parts.insert(parts.end(), sampler->notes().begin(), sampler->notes().end());
+  if (sampler->meters().empty()) return fail(COTENANT_NOT_FOUND, "{}", join(parts, "; "));
+  return join(parts, "; ");
 }
 
 Diagnosis check_daemon() {
@@ -95,10 +110,12 @@ std::vector<Diagnosis> check_models() {
 }
 
 Result<int> doctor(bool as_json) {
+  std::vector<sensors::Gpu> gpus;
   std::vector<Diagnosis> findings{
       {"cpu", Need::required, check_cpu()},
       {"memory", Need::required, check_shared_memory()},
-      check_gpus(),
+      check_gpus(gpus),
+      {"power", Need::optional, check_power(gpus)},
       {"c-compiler", Need::optional, describe_compiler(Language::c)},
       {"c++-compiler", Need::optional, describe_compiler(Language::cpp)},
       {"cuda-compiler", Need::optional, describe_compiler(Language::cuda)},
