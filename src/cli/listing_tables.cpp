@@ -7,9 +7,14 @@
 namespace ct::cli {
 namespace {
 
-std::string time_cell(const Json& seconds) {
-  if (seconds.is_null()) return cell(seconds);
-  return formats::format_duration(Nanos(std::llround(seconds.get<double>() * 1e9)));
+std::string budget_cell(const Json& tenant) {
+  std::vector<std::string> parts;
+  if (!tenant["budget_s"].is_null())
+    parts.push_back(time_cell(tenant["budget_used_s"]) + " of " + time_cell(tenant["budget_s"]));
+  if (!tenant["budget_j"].is_null())
+    parts.push_back(energy_cell(tenant["budget_used_j"]) + " of " +
+                    energy_cell(tenant["budget_j"]));
+  return parts.empty() ? "-" : join(parts, ", ");
 }
 
 std::string phrases(const Json& list) {
@@ -30,6 +35,15 @@ std::string what_runs(const Json& job) {
 }
 
 }  // namespace
+
+std::string time_cell(const Json& seconds) {
+  if (seconds.is_null()) return cell(seconds);
+  return formats::format_duration(Nanos(std::llround(seconds.get<double>() * 1e9)));
+}
+
+std::string energy_cell(const Json& joules) {
+  return joules.is_null() ? cell(joules) : formats::format_energy(joules.get<double>());
+}
 
 std::string devices_table(const Json& devices) {
   Table table(
@@ -53,15 +67,12 @@ std::string devices_table(const Json& devices) {
 }
 
 std::string tenants_table(const Json& tenants) {
-  Table table({"TENANT", ">WEIGHT", ">JOBS", ">SLOT TIME", "BUDGET", "DEVICE", ">HELD", ">DUE",
-               ">GUARANTEED", ">MAX"});
+  Table table({"TENANT", ">WEIGHT", ">JOBS", ">SLOT TIME", ">EST. ENERGY", "BUDGET", "DEVICE",
+               ">HELD", ">DUE", ">GUARANTEED", ">MAX"});
   for (const Json& tenant : tenants) {
-    const std::string budget =
-        tenant["budget_s"].is_null()
-            ? "-"
-            : time_cell(tenant["budget_used_s"]) + " of " + time_cell(tenant["budget_s"]);
-    std::vector<std::string> row{cell(tenant["name"]), cell(tenant["weight"], "{:g}"),
-                                 cell(tenant["jobs"]), time_cell(tenant["slot_s"]), budget};
+    std::vector<std::string> row{
+        cell(tenant["name"]),        cell(tenant["weight"], "{:g}"),  cell(tenant["jobs"]),
+        time_cell(tenant["slot_s"]), energy_cell(tenant["energy_j"]), budget_cell(tenant)};
     const std::size_t own_cells = row.size();
     for (const Json& share : tenant["devices"]) {
       row.insert(row.end(), {cell(share["device"]), cell(share["held"], "{:.3g}"),
@@ -80,12 +91,24 @@ Result<Json> survey_jobs(client::Control& control, std::uint32_t most, bool with
 }
 
 std::string jobs_table(const Json& jobs) {
-  Table table({">ID", "TENANT", "DEVICE", "STATE", ">SLOTS", ">WAIT", ">RUN", "WHAT", "ERROR"});
+  const bool has_energy =
+      std::ranges::any_of(jobs, [](const Json& job) { return !job["energy_j"].is_null(); });
+  std::vector<std::string> headings{">ID",   "TENANT", "DEVICE", "STATE", ">SLOTS",
+                                    ">WAIT", ">RUN",   "WHAT",   "ERROR"};
+  if (has_energy) headings.insert(headings.end() - 2, ">EST. ENERGY");
+  Table table(headings);
   for (const Json& job : jobs) {
-    table.add({cell(job["id"]), cell(job["tenant"]), cell(job["device"]), cell(job["state"]),
-               cell(job[job["kind"] == "command" ? "slots_wanted" : "slots"]),
-               time_cell(job["wait_s"]), time_cell(job["run_s"]), what_runs(job),
-               job["error"].is_null() ? "" : cell(job["error"])});
+    std::vector<std::string> row{cell(job["id"]),
+                                 cell(job["tenant"]),
+                                 cell(job["device"]),
+                                 cell(job["state"]),
+                                 cell(job[job["kind"] == "command" ? "slots_wanted" : "slots"]),
+                                 time_cell(job["wait_s"]),
+                                 time_cell(job["run_s"]),
+                                 what_runs(job),
+                                 job["error"].is_null() ? "" : cell(job["error"])};
+    if (has_energy) row.insert(row.end() - 2, energy_cell(job["energy_j"]));
+    table.add(std::move(row));
   }
   return table.render();
 }

@@ -5,6 +5,10 @@
 
 namespace ct::cli {
 
+// A dash for null.
+std::string time_cell(const Json& seconds);
+std::string energy_cell(const Json& joules);
+
 std::string devices_table(const Json& devices);
 std::string tenants_table(const Json& tenants);
 

@@ -31,10 +31,11 @@ inline bool is_planner(std::string_view spec) {
 inline Result<std::string> with_shorthand(std::string spec, const PlannerShorthand& shorthand) {
   if (shorthand.empty()) return spec;
   if (!is_planner(spec)) {
-    return fail(COTENANT_INVALID,
-                "--objective and --power-cap are settings of the planner, not of '{}'; drop them, "
-                "or choose the policy planner",
-                printable(spec));
+    return fail(
+        COTENANT_INVALID,
+        "--objective and --power-cap are settings of the planner, not of '{}'; drop them, "
+        "or choose the policy planner; the configuration's power_cap holds under any policy",
+        printable(spec));
   }
   if (!shorthand.objective.empty()) spec += ":objective=" + shorthand.objective;
   if (!shorthand.power_cap.empty()) spec += ":power_cap=" + shorthand.power_cap;

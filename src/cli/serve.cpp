@@ -40,6 +40,8 @@ struct ServeOptions {
   std::uint64_t seed = 1;
   std::string sysfs;
   std::string http;
+  std::string log_format;
+  std::string log_level;
   std::int32_t ready_fd = -1;
 };
 
@@ -59,6 +61,8 @@ void bind(Command& command, ServeOptions& options) {
       .option("--training", options.training, "orchestrated, always, once")
       .option("--sysfs", options.sysfs, "Stands for /sys when looking for sensors")
       .option("--http", options.http, "Serve the dashboard, /metrics and /healthz at [HOST:]PORT")
+      .option("--log-format", options.log_format, "text or json")
+      .option("--log-level", options.log_level, "debug, info, warning or error")
       .option("--seed", options.seed, "For the random choices of policies and models");
   bind_shorthand(command, options.shorthand);
 }
@@ -72,11 +76,14 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
   if (options.cpu_slots != kUnset) {
     arguments.insert(arguments.end(), {"--cpu-slots", std::to_string(options.cpu_slots)});
   }
-  if (!options.sysfs.empty()) arguments.insert(arguments.end(), {"--sysfs", options.sysfs});
-  if (!options.http.empty()) arguments.insert(arguments.end(), {"--http", options.http});
+  for (const auto& [name, value] : {std::pair{"--config", options.config_file},
+                                    {"--sysfs", options.sysfs},
+                                    {"--http", options.http},
+                                    {"--log-format", options.log_format},
+                                    {"--log-level", options.log_level}}) {
+    if (!value.empty()) arguments.insert(arguments.end(), {name, value});
+  }
   if (options.no_gpu) arguments.emplace_back("--no-gpu");
-  if (!options.config_file.empty())
-    arguments.insert(arguments.end(), {"--config", options.config_file});
   if (options.policy_is_given) arguments.insert(arguments.end(), {"--policy", options.policy});
   arguments.emplace_back("--personal");
   return arguments;
@@ -132,15 +139,29 @@ Result<daemon::DeviceEntry> cpu_device(std::uint32_t wanted_slots) {
   std::vector<int> cpus = topology.place(wanted_slots == kUnset ? 0 : wanted_slots);
   const auto slots = static_cast<std::uint32_t>(cpus.size());
   if (slots > topology.cores) {
-    daemon::log("warning: {} CPU slots on {} cores; slots will share cores and slow each other",
-                slots, topology.cores);
+    daemon::warn({"slots_share_cores"},
+                 "{} CPU slots on {} cores; slots will share cores and slow each other", slots,
+                 topology.cores);
   }
   return daemon::DeviceEntry{"cpu", cpu::describe(topology, slots), cpu_worker_arguments(cpus),
                              cpus};
 }
 
+Result<config::Logging> logging_of(const ServeOptions& options) {
+  config::Logging logging;
+  if (const auto set = logging.set_format(options.log_format); !set)
+    return fail(COTENANT_INVALID, "--log-format is '{}'; {}", printable(options.log_format),
+                set.error().message);
+  if (const auto set = logging.set_level(options.log_level); !set)
+    return fail(COTENANT_INVALID, "--log-level is '{}'; {}", printable(options.log_level),
+                set.error().message);
+  return logging;
+}
+
 Result<int> serve(ServeOptions chosen) {
   CT_ASSIGN(const config::Config config, apply_config(chosen));
+  CT_ASSIGN(const config::Logging logging, logging_of(chosen));
+  daemon::set_logging(logging.over(config.logging));
   if (chosen.system && ::geteuid() != 0 && !config.fixed.user) {
     return fail(COTENANT_DENIED,
                 "only root can start a system daemon, which runs jobs as their users; or try "
@@ -156,7 +177,8 @@ Result<int> serve(ServeOptions chosen) {
                           .model = chosen.model,
                           .training = chosen.training,
                           .seed = chosen.seed,
-                          .http = chosen.http};
+                          .http = chosen.http,
+                          .logging = logging};
   if (!chosen.sysfs.empty()) options.sysfs = chosen.sysfs;
   CT_ASSIGN(options.state, state_folder(chosen));
   CT_ASSIGN(options.cpu, cpu_device(chosen.cpu_slots));
@@ -171,7 +193,8 @@ Result<int> serve(ServeOptions chosen) {
     for (const auto& device : devices) {
       offers.push_back(fmt::format("{} ({} slots)", device.name, device.info.slots));
     }
-    daemon::log("serving {} at {}", join(offers, ", "), options.socket);
+    daemon::log({"serving", {{"socket", options.socket}}}, "serving {} at {}", join(offers, ", "),
+                options.socket);
     if (ready) std::ignore = os::write_all(ready.get(), "ready\n");
     ready = {};
   };
@@ -187,7 +210,8 @@ Result<int> up(ServeOptions options) {
   const auto already_up = [&] {
     const auto pid = daemon::find_daemon(socket);
     if (pid)
-      daemon::log("a daemon already serves {} (process {}), with its own options", socket, *pid);
+      daemon::log({"already_up"}, "a daemon already serves {} (process {}), with its own options",
+                  socket, *pid);
     // That has it make its socket again.
     if (pid && ::access(socket.c_str(), F_OK) != 0) ::kill(*pid, SIGHUP);
     return pid.has_value();
@@ -200,7 +224,7 @@ Result<int> up(ServeOptions options) {
   const auto pid = launch_daemon({socket, as_arguments(options, state), log});
   if (!pid && already_up()) return 0;  // another `up` was quicker
   CT_TRY(pid);
-  daemon::log("serving at {} (process {}); messages go to {}", socket, *pid, log);
+  daemon::log({"up"}, "serving at {} (process {}); messages go to {}", socket, *pid, log);
   print_policy_warnings(socket);
   return 0;
 }
@@ -222,13 +246,13 @@ Result<int> down(const ServeOptions& options) {
     return fail(COTENANT_DENIED, "the daemon at {} is not yours to stop", socket);
   }
   if (!pid) {
-    daemon::log("no daemon serves {}", socket);
+    daemon::log({"not_up"}, "no daemon serves {}", socket);
     return 0;
   }
   for (const int signal : {SIGTERM, SIGKILL}) {
     if (::kill(*pid, signal) != 0 && errno != ESRCH) return os::system_error("stop the daemon");
     if (!ends_within(socket, *pid, std::chrono::seconds(15))) continue;
-    daemon::log("stopped the daemon at {}", socket);
+    daemon::log({"down"}, "stopped the daemon at {}", socket);
     return 0;
   }
   return fail(COTENANT_TIMEOUT, "process {} does not end even when killed; see `dmesg`", *pid);

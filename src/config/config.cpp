@@ -29,10 +29,11 @@ const std::array<Layout, 5>& layouts() {
          {"version",   "user",       "root_jobs",   "socket",      "state",        "cpu_slots",
           "gpu_slots", "gpus",       "cgroups",     "gpu_sharing", "mps_folder",   "policy",
           "operators", "wait_bound", "share_slack", "kill_after",  "slot_timeout", "history",
-          "unlisted",  "defaults",   "tenants",     "sensors",     "trace",        "http"}},
+          "unlisted",  "defaults",   "tenants",     "sensors",     "trace",        "http",
+          "power_cap", "log_format", "log_level"}},
         {"under a tenant's name, under tenants", of_tenant},
         {"under defaults", rules},
-        {"under budget", {"slot_time", "per"}},
+        {"under budget", {"slot_time", "energy", "per"}},
         {"under history", {"jobs", "logs", "log_per_job"}},
     }};
   }();
@@ -49,9 +50,10 @@ Result<void> read_budget(const Section& rules, std::optional<Budget>& value) {
   value.reset();
   if (is_unlimited(*node)) return {};
   CT_ASSIGN(const Section section, open(node, budget));
-  if (!section.find("slot_time"))
-    return refuse(*node, "write {slot_time: 100h, per: 7d}, or the like");
   CT_TRY(read_time(section, "slot_time", value.emplace().slot_time));
+  CT_TRY(read_energy(section, "energy", value->energy_j));
+  if (!value->slot_time && !value->energy_j)
+    return refuse(*node, "write {slot_time: 100h, energy: 20kWh, per: 7d}, or the like");
   return read_time(section, "per", value->period);
 }
 
@@ -187,15 +189,38 @@ Result<void> read_history(const Section& parent, History& value) {
   return read_size(section, "log_per_job", value.log_bytes_per_job);
 }
 
-}  // namespace
-
-std::optional<std::uint32_t> SlotCounts::on(std::string_view name, DeviceKind kind) const {
-  const std::string_view of_kind = kind == DeviceKind::cpu ? "cpu" : "gpu";
-  for (const std::string_view key : {name, of_kind, std::string_view()}) {
-    if (const auto found = counts.find(key); found != counts.end()) return found->second;
+Result<void> read_logging(const Section& section, Logging& logging) {
+  for (const auto& [key, set] :
+       {std::pair{"log_format", &Logging::set_format}, {"log_level", &Logging::set_level}}) {
+    std::string name;
+    CT_TRY(section.read(key, name));
+    if (const auto done = (logging.*set)(name); !done)
+      return refuse(*section.find(key), done.error().message);
   }
-  return std::nullopt;
+  return {};
 }
+
+void warn_of_missing_meters(const Config& config, std::span<const Device> devices,
+                            std::vector<std::string>& warnings) {
+  const auto counts_energy = [](const Rules& rules) {
+    return rules.budget && rules.budget->energy_j;
+  };
+  const bool has_budgets = counts_energy(config.defaults) ||
+                           std::ranges::any_of(config.tenants, counts_energy, &Tenant::rules);
+  for (const Device& device : devices) {
+    if (device.has_meter) continue;
+    if (config.power_cap.on(device.name, device.kind)) {
+      warnings.push_back(fmt::format("{}: {} has no power sensor, so its cap has no effect",
+                                     config.power_cap.where, device.name));
+    }
+    if (has_budgets) {
+      warnings.push_back(fmt::format(
+          "{} has no power sensor, so work there uses up no energy budget", device.name));
+    }
+  }
+}
+
+}  // namespace
 
 Result<Config> parse(std::string_view yaml, const UserFinder& find_user) {
   CT_ASSIGN(const YamlNode root, formats::parse_yaml(yaml));
@@ -214,6 +239,8 @@ Result<Config> parse(std::string_view yaml, const UserFinder& find_user) {
   CT_TRY(read_time(section, "kill_after", config.kill_after));
   CT_TRY(read_time(section, "slot_timeout", config.slot_timeout));
   CT_TRY(read_history(section, config.history));
+  CT_TRY(read_powers(section, "power_cap", config.power_cap));
+  CT_TRY(read_logging(section, config.logging));
   CT_TRY(read_tracing(section.find("trace"), config.trace));
   CT_ASSIGN(const std::size_t unlisted, read_choice(section, "unlisted", {"admit", "refuse"}, 0));
   config.admits_unlisted = unlisted == 0;
@@ -257,14 +284,16 @@ Result<void> check_against(const Config& config, std::span<const Device> devices
           counts.where, entry.name, total, device.name, device.slots);
     }
   }
-  const auto warn_of_absent = [&](const SlotCounts& counts) {
-    for (const auto& [name, count] : counts.counts) {
+  const auto warn_of_absent = [&](const auto& counts) {
+    for (const auto& [name, count] : counts.values) {
       if (name.size() <= 3 || std::ranges::find(devices, name, &Device::name) != devices.end())
         continue;
       const std::string warning = fmt::format("{}: there is no device {} here", counts.where, name);
       if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
     }
   };
+  warn_of_missing_meters(config, devices, warnings);
+  warn_of_absent(config.power_cap);
   warn_of_absent(config.defaults.max_slots);
   for (const Tenant& entry : config.tenants) {
     warn_of_absent(entry.rules.guaranteed);
@@ -274,9 +303,9 @@ Result<void> check_against(const Config& config, std::span<const Device> devices
 }
 
 bool Config::has_guarantees() const {
-  return !defaults.guaranteed.counts.empty() ||
+  return !defaults.guaranteed.values.empty() ||
          std::ranges::any_of(
-             tenants, [](const Tenant& tenant) { return !tenant.rules.guaranteed.counts.empty(); });
+             tenants, [](const Tenant& tenant) { return !tenant.rules.guaranteed.values.empty(); });
 }
 
 }  // namespace ct::config

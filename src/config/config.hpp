@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "config/http.hpp"
+#include "config/logging.hpp"
 #include "config/sensors.hpp"
 #include "config/tracing.hpp"
 #include "core/ids.hpp"
@@ -20,18 +21,28 @@
 
 namespace ct::config {
 
-// A number of slots on each device.
-struct SlotCounts {
+template <typename Value>
+struct PerDevice {
   // By a device's name, by "cpu" or "gpu" for a kind, or by "" for all.
-  std::map<std::string, std::uint32_t, std::less<>> counts;
+  std::map<std::string, Value, std::less<>> values;
   std::string where;
 
   // The most particular that applies.
-  std::optional<std::uint32_t> on(std::string_view name, DeviceKind kind) const;
+  std::optional<Value> on(std::string_view name, DeviceKind kind) const {
+    const std::string_view of_kind = kind == DeviceKind::cpu ? "cpu" : "gpu";
+    for (const std::string_view key : {name, of_kind, std::string_view()}) {
+      if (const auto found = values.find(key); found != values.end()) return found->second;
+    }
+    return std::nullopt;
+  }
 };
 
+using SlotCounts = PerDevice<std::uint32_t>;
+
+// It has at least one of the first two.
 struct Budget {
-  Nanos slot_time{};
+  std::optional<Nanos> slot_time;
+  std::optional<double> energy_j;
   std::optional<Nanos> period;  // after which it is renewed
 };
 
@@ -105,6 +116,8 @@ struct Config {
   std::optional<Nanos> slot_timeout;
   History history;
   Tracing trace;
+  Logging logging;
+  PerDevice<double> power_cap;  // in watts
 
   bool admits_unlisted = true;
   Rules defaults;
@@ -124,6 +137,7 @@ struct Device {
   std::string name;
   DeviceKind kind = DeviceKind::cpu;
   std::uint32_t slots = 0;
+  bool has_meter = false;
 };
 
 // Whether the guarantees can be kept. A device that is named but absent is no error, since a card

@@ -42,6 +42,27 @@ bool is_device_name(std::string_view name) {
          (name.starts_with("gpu") && parse_unsigned(name.substr(3)));
 }
 
+// One value for all, or a map by device or kind.
+template <typename Value, typename Read>
+Result<void> read_per_device(const Section& section, std::string_view key, PerDevice<Value>& value,
+                             Read read) {
+  const YamlNode* node = section.find(key);
+  if (!node) return {};
+  value = {.where = node->where};
+  if (is_unlimited(*node)) return {};
+  if (node->kind != YamlNode::Kind::map) return read(section, key, value.values[""]);
+  formats::Layout devices{"under " + node->key, {"cpu", "gpu", "gpu0"}};
+  for (const YamlNode& child : node->children) {
+    const std::string name = to_lower(child.key);
+    if (is_device_name(name)) devices.keys.push_back(name);
+  }
+  CT_ASSIGN(const Section each, Section::open(node, devices, {}));
+  for (const std::string& name : devices.keys) {
+    if (each.find(name)) CT_TRY(read(each, name, value.values[name]));
+  }
+  return {};
+}
+
 }  // namespace
 
 bool is_unlimited(const YamlNode& node) {
@@ -66,23 +87,23 @@ Result<void> read_size(const Section& section, std::string_view key,
   return read_limit(section, key, formats::parse_size, value);
 }
 
+Result<void> read_energy(const Section& section, std::string_view key,
+                         std::optional<double>& joules) {
+  return read_limit(section, key, formats::parse_energy, joules);
+}
+
 Result<void> read_slots(const Section& section, std::string_view key, SlotCounts& value) {
-  const YamlNode* node = section.find(key);
-  if (!node) return {};
-  value = {.where = node->where};
-  if (is_unlimited(*node)) return {};
-  if (node->kind != YamlNode::Kind::map)
-    return read_whole(section, key, 0, kMaxSlots, value.counts[""]);
-  formats::Layout devices{"under " + node->key, {"cpu", "gpu", "gpu0"}};
-  for (const YamlNode& child : node->children) {
-    const std::string name = to_lower(child.key);
-    if (is_device_name(name)) devices.keys.push_back(name);
-  }
-  CT_ASSIGN(const Section counts, Section::open(node, devices, {}));
-  for (const std::string& name : devices.keys) {
-    if (counts.find(name)) CT_TRY(read_whole(counts, name, 0, kMaxSlots, value.counts[name]));
-  }
-  return {};
+  return read_per_device(section, key, value,
+                         [](const Section& in, std::string_view name, std::uint32_t& slots) {
+                           return read_whole(in, name, 0, kMaxSlots, slots);
+                         });
+}
+
+Result<void> read_powers(const Section& section, std::string_view key, PerDevice<double>& value) {
+  return read_per_device(section, key, value,
+                         [](const Section& in, std::string_view name, double& watts) {
+                           return read_positive(in, name, formats::parse_power, watts);
+                         });
 }
 
 Result<void> read_path(const Section& section, std::string_view key, std::string& value) {

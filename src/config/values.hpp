@@ -18,6 +18,9 @@ Result<void> read_size(const Section& section, std::string_view key, std::uint64
 Result<void> read_size(const Section& section, std::string_view key,
                        std::optional<std::uint64_t>& value);
 Result<void> read_slots(const Section& section, std::string_view key, SlotCounts& value);
+Result<void> read_energy(const Section& section, std::string_view key,
+                         std::optional<double>& joules);
+Result<void> read_powers(const Section& section, std::string_view key, PerDevice<double>& value);
 Result<void> read_path(const Section& section, std::string_view key, std::string& value);
 Result<void> read_user(const Section& section, std::string_view key, const UserFinder& find,
                        std::optional<User>& value);

@@ -1,4 +1,5 @@
 #include "daemon/catalog.hpp"
+#include "os/file.hpp"
 
 #include <nettle/sha2.h>
 
@@ -32,7 +33,8 @@ Catalog::Catalog(KernelStore store, Owner daemon_user)
   add_builtins();
   for (const KernelStore::Stored& stored : store_.kernels()) {
     if (const auto restored = restore(stored); !restored) {
-      log("skipping {}: {}", printable(stored.path, 1000), restored.error().message);
+      warn({"kernel_skipped"}, "skipping {}: {}", printable(stored.path, 1000),
+           restored.error().message);
     }
   }
   for (std::string& hash : store_.approvals()) approved_.insert(std::move(hash));

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "core/deadline.hpp"
 #include "core/text.hpp"
 #include "daemon/command_launch.hpp"
 #include "daemon/log.hpp"
@@ -219,7 +220,8 @@ void Commands::postpone(const spool::Job& job, Running& running, const std::stri
     return;
   }
   if (std::exchange(running.problem, problem).empty())
-    log("job {} cannot start yet: {}", raw(job.id), problem);
+    log_error({"start_postponed", {{"job", raw(job.id)}}}, "job {} cannot start yet: {}",
+              raw(job.id), problem);
   if (!retry_at_) retry_at_ = os::now() + kStartRetryGap;
 }
 
@@ -262,17 +264,14 @@ Result<void> Commands::start_process(const spool::Job& job, Running& running) {
                              ? static_cast<double>(job.batch->memory_bytes) * device.info.slots /
                                    static_cast<double>(device.memory_bytes())
                              : static_cast<double>(slots.size());
-  parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), charged);
-  parts_.monitor.command_began(os::now(), job, index, slots);
+  parts_.monitor.command_began(os::now(), job, spec_of(job).value(), slots, charged);
   running.process = std::move(process);
-  running.charged_slots = charged;
   return {};
 }
 
 void Commands::on_process_end(JobId id, const launch::End& end) {
   const spool::Job& job = *spool_.find(id);
   Running& running = running_.at(id);
-  parts_.tenants.hold(parts_.tenants[job.batch->tenant_id], os::now(), -running.charged_slots);
   parts_.monitor.command_left(os::now(), job);
   running.process.reset();
   if (end.never_forked) return postpone(job, running, end.start_error);
@@ -315,11 +314,7 @@ void Commands::close() {
 }
 
 std::optional<Nanos> Commands::next_deadline() const {
-  std::optional<Nanos> first;
-  for (const std::optional<Nanos>& deadline : {spool_.next_deadline(), tidy_at_, retry_at_}) {
-    if (deadline) first = std::min(*deadline, first.value_or(*deadline));
-  }
-  return first;
+  return first_of({spool_.next_deadline(), tidy_at_, retry_at_});
 }
 
 void Commands::step() {
@@ -328,9 +323,8 @@ void Commands::step() {
   if (tidy_at_ && os::now() >= *tidy_at_) tidy();
   if (spool_.store_problem() == logged_problem_) return;
   logged_problem_ = spool_.store_problem();
-  log("{}", logged_problem_.empty()
-                ? "the state can be written again"
-                : logged_problem_ + "; detached jobs wait until that is mended");
+  if (logged_problem_.empty()) return log({"state_writable"}, "the state can be written again");
+  log_error({"state_unwritable"}, "{}; detached jobs wait until that is mended", logged_problem_);
 }
 
 }  // namespace ct::daemon

@@ -72,7 +72,6 @@ class Commands final : private spool::Host {
     std::vector<SlotIndex> slots;
     Recipe recipe;
     std::unique_ptr<launch::Process> process;  // null while it cannot be started
-    double charged_slots = 0;
     std::string problem;
     std::optional<spool::Exit> failure;  // that the spool is yet to be told of
     bool is_stopping = false;

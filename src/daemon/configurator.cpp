@@ -35,7 +35,7 @@ Result<std::vector<std::string>> Configurator::check(const config::Config& confi
   std::vector<config::Device> devices;
   devices.reserve(devices_.size());
   for (const DeviceEntry& device : devices_)
-    devices.push_back({device.name, device.info.kind, device.info.slots});
+    devices.push_back({device.name, device.info.kind, device.info.slots, device.has_meter});
   std::vector<std::string> warnings;
   if (const auto checked = config::check_against(config, devices, warnings); !checked) {
     return fail(in_file(options_.config_file, checked.error()));
@@ -46,7 +46,8 @@ Result<std::vector<std::string>> Configurator::check(const config::Config& confi
 Result<void> Configurator::start(OnChange on_change) {
   on_change_ = std::move(on_change);
   CT_ASSIGN(const auto warnings, check(config_));
-  for (const std::string& warning : warnings) log("warning: {}: {}", options_.config_file, warning);
+  for (const std::string& warning : warnings)
+    warn({"config_warning"}, "{}: {}", options_.config_file, warning);
   return {};
 }
 
@@ -59,8 +60,8 @@ Result<std::vector<std::string>> Configurator::reload() {
   CT_ASSIGN(std::vector<std::string> warnings, check(next));
   if (std::exchange(next.fixed, config_.fixed) != config_.fixed) {
     warnings.emplace_back(
-        "user, root_jobs, socket, state, cpu_slots, gpu_slots, gpus, cgroups, gpu_sharing and "
-        "mps_folder "
+        "user, root_jobs, socket, state, cpu_slots, gpu_slots, gpus, cgroups, gpu_sharing, "
+        "mps_folder, sensors and http "
         "change only with a restart");
   }
   if (const auto updated = endpoints_.update(next); !updated)

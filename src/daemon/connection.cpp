@@ -91,7 +91,8 @@ Connection::Turn Connection::on_doorbell() {
     sound = node_.dispatcher.handle(session_, request);
   }
   if (!sound) {
-    log("dropping process {}: {}", identity_->pid, sound.error().message);
+    warn({"client_dropped", {{"tenant", identity_->tenant->name}}}, "dropping process {}: {}",
+         identity_->pid, sound.error().message);
     drop({sound.error().status, "the daemon dropped this client, as " + sound.error().message});
     return Turn::done;
   }

@@ -10,6 +10,8 @@
 #include "daemon/listings.hpp"
 #include "daemon/log.hpp"
 #include "daemon/model_requests.hpp"
+#include "daemon/tracing.hpp"
+#include "daemon/usage_listing.hpp"
 #include "knowledge/work.hpp"
 
 namespace ct::daemon {
@@ -37,6 +39,8 @@ Result<void> Connection::answer(wire::Message& message) {
     ask_models(node_, *identity_, *ask, std::string(ask->text), reply_later());
   } else if (const auto query = message.as<wire::Query>(); query && query->text == "model") {
     ask_models(node_, *identity_, {}, {}, reply_later());
+  } else if (const auto usage = message.as<wire::AskUsage>()) {
+    ask_usage(node_, *identity_, *usage, usage->text, reply_later());
   } else if (auto policy = message.as<wire::SetPolicy>()) {
     CT_TRY(node_.tenants.require_operator(*identity_));
     const std::string_view spec = take_until(policy->text, '\0');
@@ -73,7 +77,7 @@ Result<std::string> Connection::administer(const wire::Message& message) {
     return fail(COTENANT_INVALID, "no request has type {}", message.type);
   CT_TRY(node_.tenants.require_operator(*identity_));
   CT_ASSIGN(const auto warnings, node_.configurator.reload());
-  log("reloaded {}", node_.options.config_file);
+  log({"reloaded"}, "reloaded {}", node_.options.config_file);
   return dump({{"file", node_.options.config_file}, {"warnings", warnings}});
 }
 

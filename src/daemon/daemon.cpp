@@ -10,11 +10,14 @@
 #include "daemon/gpu_discovery.hpp"
 #include "daemon/job_listing.hpp"
 #include "daemon/log.hpp"
+#include "daemon/power.hpp"
 #include "daemon/privilege.hpp"
+#include "daemon/tracing.hpp"
 #include "external/policies.hpp"
 #include "learn/registry/registry.hpp"
 #include "sched/registry.hpp"
 #include "store/state_folder.hpp"
+#include "store/usage.hpp"
 
 namespace ct::daemon {
 namespace {
@@ -45,6 +48,23 @@ Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
   return knowledge::LearnerSettings{model.make, training, options.seed};
 }
 
+void start_sensors(sensors::Sampler& sampler, std::vector<DeviceEntry>& devices) {
+  std::vector<sensors::Gpu> gpus;
+  for (const DeviceEntry& device : devices) {
+    if (device.info.kind == DeviceKind::cuda) gpus.push_back({device.name, device.info.uuid});
+  }
+  sampler.start(gpus);
+  for (const std::string& note : sampler.notes()) log({"sensor_note"}, "{}", note);
+  for (const sensors::Meter& meter : sampler.meters()) {
+    log({"meter", {{"meter", meter.name}}}, "the power of {} is read from {}", meter.name,
+        meter.source);
+    for (DeviceEntry& device : devices) device.has_meter |= device.name == meter.device;
+  }
+  if (sampler.meters().empty())
+    log({"no_meter"},
+        "there is no power sensor, so energy is unavailable; slot time is still counted");
+}
+
 // A tenant that has spent its budget loses what runs, and its waiting commands wait on.
 void apply_rules(Node& node, const Tenant& tenant) {
   for (DeviceIndex device = 0; device < node.devices.size(); ++device) {
@@ -66,11 +86,15 @@ void apply_config(Node& node, const config::Config& before) {
   node.tenants.reconfigure();
   node.commands.reconfigure();
   node.monitor.tracing().reconfigure();
+  node.monitor.power().reconfigure();
+  set_logging(node.options.logging.over(node.config.logging));
   if (node.config.policy == before.policy || node.options.policy_is_given) return;
   const std::string_view policy =
       node.config.policy.empty() ? policy_names().front() : std::string_view(node.config.policy);
   node.policies.change(policy, "", [](const Result<void>& set) {
-    if (!set) log("the configuration's policy is not in force: {}", set.error().message);
+    if (!set)
+      log_error({"policy_failed"}, "the configuration's policy is not in force: {}",
+                set.error().message);
   });
 }
 
@@ -131,12 +155,14 @@ Result<void> serve(const Options& options) {
   CT_TRY(state.check_none_missing(saved.last_id));
   CT_ASSIGN(const auto accounts, store::load_accounts(*state.database));
   CT_ASSIGN(const auto drained, store::load_drained(*state.database));
+  CT_ASSIGN(const auto power_terms, store::load_power_terms(*state.database));
   CT_TRY(launcher->set_up(state.launcher_lock.get(), state.logs.get(), *poller));
 
   Catalog catalog(KernelStore(options.state), Owner{::geteuid()});
   Gpus gpus = discover_gpus(options, *launcher);
   std::vector<DeviceEntry> devices = std::move(gpus.devices);
   devices.push_back(options.cpu);
+  start_sensors(*sampler, devices);
   Configurator configurator(options, devices, endpoints);
   const config::Config& config = configurator.config();
 
@@ -145,9 +171,8 @@ Result<void> serve(const Options& options) {
   store::Journal journal(std::move(state.database), std::move(committed));
   Trainer trainer(devices, learning, options.state, std::move(model_updated));
   Tenants tenants(config, devices, journal);
-  Tracing tracing(devices, config, options.state);
-  Monitor monitor(tracing);
-  Dispatcher dispatcher({*poller, *launcher, devices, config, catalog, trainer, tenants, monitor},
+  Monitor monitor({devices, config, options.state, *sampler, journal, tenants}, power_terms);
+  Dispatcher dispatcher({*poller, *launcher, devices, config, catalog, trainer, monitor},
                         options.seed);
   PolicySwitch policies(*poller, devices, dispatcher);
   Commands commands(

@@ -23,6 +23,7 @@ struct DeviceEntry {
   DeviceInfo info;
   std::vector<std::string> worker_arguments;  // with which this program becomes its worker
   std::vector<int> cpus;                      // on a CPU, each slot's processor
+  bool has_meter = false;
 };
 
 struct Options {
@@ -37,7 +38,8 @@ struct Options {
   std::string training = "orchestrated";
   std::uint64_t seed = 1;
   std::string sysfs = "/sys";
-  std::string http;  // as --http gives it; empty leaves it to the configuration
+  std::string http;         // as --http gives it; empty leaves it to the configuration
+  config::Logging logging;  // on the command line
   DeviceEntry cpu;
   // The worker_arguments for a GPU, by ordinal. If empty, no GPU is looked for.
   std::function<std::vector<std::string>(std::uint32_t)> gpu_worker_arguments;

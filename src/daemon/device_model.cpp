@@ -22,8 +22,9 @@ double core_share_of(const DeviceInfo& info) {
   return std::min(kCoreSharePerCpuSlot * info.slots, kMostCoreShare);
 }
 
-knowledge::Evidence nothing_about(knowledge::DeviceType type) {
-  return {std::move(type), LoadGauge::names(), {}};
+knowledge::Evidence nothing_about(knowledge::DeviceType type, bool has_meter) {
+  return {std::move(type), LoadGauge::names(),
+          std::vector<std::string>(has_meter ? 1 : 0, "watts")};
 }
 
 }  // namespace
@@ -32,17 +33,21 @@ knowledge::DeviceType type_of(const DeviceInfo& info) {
   return {std::string(name_of(info.kind)), info.model, info.slots};
 }
 
-DeviceModel::DeviceModel(const DeviceInfo& info, knowledge::LearnerSettings settings,
+DeviceModel::DeviceModel(const DeviceEntry& device, knowledge::LearnerSettings settings,
                          const std::string& state_folder, Publish publish)
-    : learner_(std::move(settings), nothing_about(type_of(info))),
-      store_(state_folder, type_of(info)),
-      budget_(core_share_of(info), os::now()),
+    : has_meter_(device.has_meter),
+      learner_(std::move(settings), nothing_about(type_of(device.info), has_meter_)),
+      store_(state_folder, type_of(device.info)),
+      budget_(core_share_of(device.info), os::now()),
       publish_(std::move(publish)) {}
 
-knowledge::Evidence DeviceModel::no_evidence() const { return nothing_about(evidence().type()); }
+knowledge::Evidence DeviceModel::no_evidence() const {
+  return nothing_about(evidence().type(), has_meter_);
+}
 
 void DeviceModel::publish(bool rebuilt) {
-  publish_({learner_.snapshot(), learner_.frozen(), rebuilt});
+  publish_({learner_.snapshot(), learner_.frozen(), rebuilt, learner_.phase(),
+            learner_.progress().recent_error_percent});
 }
 
 void DeviceModel::load() {
@@ -71,8 +76,8 @@ void DeviceModel::take(std::vector<knowledge::Report> batch,
   };
   const bool new_work =
       std::ranges::count(batch, knowledge::Novelty::new_work, &knowledge::Report::novelty) > 0;
-  const bool was_frozen = learner_.frozen();
-  if (learner_.take(std::move(batch), surroundings) || learner_.frozen() != was_frozen) {
+  const Phase phase_before = learner_.phase();
+  if (learner_.take(std::move(batch), surroundings) || learner_.phase() != phase_before) {
     publish(false);
   }
   pay();

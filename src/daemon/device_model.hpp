@@ -21,10 +21,12 @@ class DeviceModel {
     std::shared_ptr<const Predictor> predictor;
     bool frozen = false;
     bool rebuilt = false;
+    Phase phase = Phase::train;
+    std::optional<double> error_percent;
   };
   using Publish = std::function<void(Snapshot)>;
 
-  DeviceModel(const DeviceInfo& info, knowledge::LearnerSettings settings,
+  DeviceModel(const DeviceEntry& device, knowledge::LearnerSettings settings,
               const std::string& state_folder, Publish publish);
 
   // Replays what is stored.
@@ -56,6 +58,7 @@ class DeviceModel {
  private:
   void publish(bool rebuilt);
 
+  bool has_meter_;
   knowledge::Learner learner_;
   ModelStore store_;
   knowledge::Budget budget_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/deadline.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
@@ -41,8 +42,8 @@ Dispatcher::Dispatcher(const Parts& parts, std::uint64_t seed)
       monitor_(parts.monitor),
       engine_(engine_options(parts, seed)),
       jobs_by_device_(parts.devices.size()),
-      executor_(parts.poller, parts.launcher, parts.devices, parts.config, parts.tenants,
-                parts.monitor, [this](const Event& event) { tell(event); }) {}
+      executor_(parts.poller, parts.launcher, parts.devices, parts.config, parts.monitor,
+                [this](const Event& event) { tell(event); }) {}
 
 JobRecord* Dispatcher::find(JobId id) {
   if (const auto job = jobs_.find(id); job != jobs_.end()) return &job->second.record;
@@ -158,12 +159,7 @@ void Dispatcher::step() {
 }
 
 std::optional<Nanos> Dispatcher::next_deadline() const {
-  std::optional<Nanos> first;
-  for (const auto deadline :
-       {engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline()}) {
-    if (deadline) first = std::min(*deadline, first.value_or(*deadline));
-  }
-  return first;
+  return first_of({engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline()});
 }
 
 void Dispatcher::act(Action& action) {
@@ -176,7 +172,9 @@ void Dispatcher::act(Action& action) {
   } else if (const auto* launch = std::get_if<action::Launch>(&action)) {
     on_launch(*launch);
   } else {
-    trainer_.observe(os::now(), std::move(std::get<action::Observe>(action)));
+    auto& observed = std::get<action::Observe>(action);
+    monitor_.add_power(observed.device, observed.observation);
+    trainer_.observe(os::now(), std::move(observed));
   }
 }
 

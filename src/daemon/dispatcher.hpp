@@ -23,7 +23,6 @@ class Dispatcher {
     const config::Config& config;
     const Catalog& catalog;
     Trainer& trainer;
-    Tenants& tenants;
     Monitor& monitor;
   };
 

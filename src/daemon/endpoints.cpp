@@ -116,7 +116,7 @@ Result<void> Endpoints::update(const config::Config& config) {
     }
     if (!changes && !endpoint->listener->is_unreachable()) continue;
     const Result<void> renewed = renew(*endpoint);
-    if (!renewed) log("{}", renewed.error().message);
+    if (!renewed) log_error({"socket_failed"}, "{}", renewed.error().message);
     // Those who could reach the old socket must not get the new terms.
     if (!renewed && changes) endpoints_.erase(endpoint);
   }

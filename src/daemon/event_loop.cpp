@@ -7,7 +7,9 @@
 #include <csignal>
 
 #include "daemon/log.hpp"
+#include "daemon/power.hpp"
 #include "daemon/server.hpp"
+#include "daemon/tracing.hpp"
 #include "os/clock.hpp"
 #include "os/process.hpp"
 #include "os/turns.hpp"
@@ -19,6 +21,9 @@ using Turn = os::Poller::Turn;
 
 // Beyond the time that commands have after SIGTERM.
 constexpr Nanos kClosingTime = std::chrono::seconds(5);
+
+// For the first step of a meter whose idle power has never been measured.
+constexpr Nanos kIdlePatience = std::chrono::milliseconds(500);
 
 // The least that Linux allows, so that the daemon goes first when it wakes.
 constexpr Nanos kLoopTurn = std::chrono::microseconds(100);
@@ -34,6 +39,11 @@ class Loop {
     CT_TRY(watch(parts_.journal.committed_fd(),
                  [this] { return parts_.journal.deliver() ? Turn::again : Turn::done; }));
     CT_TRY(watch(node_.trainer.updated_fd(), [this] { return on_models(); }));
+    Power& power = node_.monitor.power();
+    CT_TRY(watch(power.sampler().ready_fd(), [&] {
+      power.take_readings(node_);
+      return Turn::done;
+    }));
 
     // Clients are served only once a policy's program has proved that it runs.
     std::optional<Result<void>> policy_set;
@@ -42,6 +52,9 @@ class Loop {
     while (!policy_set && !stopping_) turn();
     if (!policy_set) return {};
     CT_TRY(*policy_set);
+    for (const Nanos until = os::now() + kIdlePatience;
+         !power.knows_idleness() && os::now() < until;)
+      turn(until);
     serving_ = true;
     step();
     // What a crash has left is settled before anyone can ask.
@@ -51,6 +64,10 @@ class Loop {
 
     CT_TRY(server_.start(parts_.endpoints));
     CT_TRY(node_.web.start(parts_.poller, parts_.launcher));
+    if (const std::string address = node_.web.address(); !address.empty()) {
+      log({"http", {{"address", address}}},
+          "the dashboard is at {}; `cotenant dashboard` gives the link with its token", address);
+    }
     if (node_.options.on_ready) node_.options.on_ready(node_.devices);
     while (!stopping_ && !parts_.launcher.failure()) turn();
     close();
@@ -85,40 +102,45 @@ class Loop {
     std::ignore = parts_.endpoints.update(node_.config);
     if (node_.options.config_file.empty()) return;
     const auto warnings = node_.configurator.reload();
-    if (!warnings) return log("{}; the configuration stays as it was", warnings.error().message);
-    for (const std::string& warning : *warnings) log("warning: {}", warning);
-    log("reloaded {}", node_.options.config_file);
+    if (!warnings)
+      return log_error({"reload_failed"}, "{}; the configuration stays as it was",
+                       warnings.error().message);
+    for (const std::string& warning : *warnings) warn({"config_warning"}, "{}", warning);
+    log({"reloaded"}, "reloaded {}", node_.options.config_file);
   }
 
   Turn on_models() {
-    node_.trainer.deliver([&](const event::ModelUpdated& update) {
-      node_.dispatcher.tell(update);
-      node_.policies.set_model(update);
+    node_.trainer.deliver([&](DeviceIndex device, const DeviceModel::Snapshot& model) {
+      node_.monitor.power().set_model(node_, device, model.predictor);
+      Tracing& tracing = node_.monitor.tracing();
+      const std::string& name = node_.devices[device].name;
+      tracing.note(trace::Quantity::phase, name, os::now(), raw(model.phase));
+      if (model.error_percent)
+        tracing.note(trace::Quantity::error, name, os::now(), *model.error_percent);
     });
     return Turn::done;
   }
 
   void step() {
     node_.policies.step();
+    const Nanos now = os::now();
+    node_.monitor.step(node_, now);
     // Until then, a policy that fails to start would cost the waiting jobs that had been launched.
     if (!serving_) return;
-    const Nanos now = os::now();
     node_.tenants.step(now);
     node_.slots.step(now);
     parts_.launcher.step(now);
     node_.commands.step();
     node_.dispatcher.step();
-    node_.monitor.tracing().step(node_, now);
     node_.web.step(now);
     parts_.journal.step();
   }
 
   void turn(Nanos latest = Nanos::max()) {
-    for (const auto deadline :
-         {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
-          node_.slots.next_deadline(), node_.commands.next_deadline(),
-          parts_.launcher.next_deadline(), node_.monitor.tracing().next_deadline(),
-          node_.web.next_deadline()}) {
+    for (const auto deadline : {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
+                                node_.slots.next_deadline(), node_.commands.next_deadline(),
+                                parts_.launcher.next_deadline(), node_.monitor.next_deadline(),
+                                node_.web.next_deadline()}) {
       if (serving_ && deadline) latest = std::min(latest, *deadline);
     }
     latest = std::min(latest, node_.policies.next_deadline().value_or(latest));
@@ -130,6 +152,7 @@ class Loop {
     node_.commands.close();
     const Nanos until = os::now() + node_.config.kill_after + kClosingTime;
     for (step(); node_.commands.spool().is_busy() && os::now() < until;) turn(until);
+    node_.monitor.close(node_);
     node_.tenants.save(os::now());
   }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "daemon/tracing.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
@@ -33,10 +34,9 @@ Result<void> prepare(const Job& job, WorkerProcess& worker, wire::Invocation& in
 
 Executor::Executor(os::Poller& poller, launch::Launcher& launcher,
                    const std::vector<DeviceEntry>& devices, const config::Config& config,
-                   Tenants& tenants, Monitor& monitor, std::function<void(const Event&)> tell)
+                   Monitor& monitor, std::function<void(const Event&)> tell)
     : devices_(devices),
       config_(config),
-      tenants_(tenants),
       monitor_(monitor),
       tell_(std::move(tell)),
       workers_(poller, launcher, devices,
@@ -85,7 +85,6 @@ Result<void> Executor::order(Holding& holding) {
   record.peak_replicas = std::max(record.peak_replicas, record.replicas);
   record.state = JobState::running;
   if (record.started == Nanos{}) record.started = now;
-  tenants_.hold(job.session->tenant(), now, 1);
   holding.heard = now;
   if (!patrol_at_) patrol_at_ = now + kPatrolGap;
   order.cursor = job.cursor;
@@ -123,7 +122,6 @@ void Executor::release(Holding& holding, WorkerProcess* worker, bool exhausted) 
   if (ended.ordered) {
     JobRecord& record = ended.job->record;
     const Nanos now = os::now();
-    tenants_.hold(ended.job->session->tenant(), now, -1);
     worker->set_replicas(ended.job->cursor, --record.replicas);
     if (record.replicas == 0) {
       ended.job->ran += now - ended.job->running_since;

@@ -19,8 +19,7 @@ class Executor {
 
   // Events go to `tell`, also from within the calls below.
   Executor(os::Poller& poller, launch::Launcher& launcher, const std::vector<DeviceEntry>& devices,
-           const config::Config& config, Tenants& tenants, Monitor& monitor,
-           std::function<void(const Event&)> tell);
+           const config::Config& config, Monitor& monitor, std::function<void(const Event&)> tell);
 
   // Is told of a slot that has hung or failed, and why, before its lease is released. A tenant is
   // named if the word is that of its own worker.
@@ -92,7 +91,6 @@ class Executor {
 
   const std::vector<DeviceEntry>& devices_;
   const config::Config& config_;
-  Tenants& tenants_;
   Monitor& monitor_;
   std::function<void(const Event&)> tell_;
   std::optional<Nanos> patrol_at_;

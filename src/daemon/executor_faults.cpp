@@ -107,7 +107,9 @@ void Executor::recover(const WorkerKey& key, WorkerProcess& worker, int status) 
   read_reports(key, worker);
   const WorkerEnd end{status, worker.killed() || worker.retire_by, worker.ready(),
                       worker.start_error()};
-  if (!end.retired) log("a worker on {} {}", devices_[key.device].name, os::describe_exit(status));
+  if (!end.retired)
+    log_error({"worker_ended", {{"device", devices_[key.device].name}}}, "a worker on {} {}",
+              devices_[key.device].name, os::describe_exit(status));
 
   std::vector<Job*> jobs;
   std::vector<Casualty> casualties;
@@ -133,7 +135,7 @@ void Executor::recover(const WorkerKey& key, WorkerProcess& worker, int status) 
     const std::optional<Error>& error = holding.job->record.error;
     if (holding.ordered && key.client == kAllClients && !holding.hung &&
         (!error || error->status == COTENANT_DEVICE_LOST)) {
-      holding.job->session->tenant().usage.refund(os::now() - holding.heard);
+      monitor_.refund(*holding.job, os::now() - holding.heard);
     }
     release(holding, &worker, false);
   });

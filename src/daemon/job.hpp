@@ -9,6 +9,7 @@
 #include "daemon/group_set.hpp"
 #include "daemon/session.hpp"
 #include "daemon/worker_pool.hpp"
+#include "energy/book.hpp"
 
 namespace ct::daemon {
 
@@ -29,8 +30,9 @@ struct JobRecord {
   Nanos started{};  // 0 until then
   Nanos finished{};
   Nanos busy{};
-  bool is_awaited = false;     // by `cotenant wait`
-  std::optional<Error> error;  // set once the job has been told to stop
+  std::optional<energy::Microjoules> energy;  // once a meter has had a step with it
+  bool is_awaited = false;                    // by `cotenant wait`
+  std::optional<Error> error;                 // set once the job has been told to stop
 };
 
 struct Job {

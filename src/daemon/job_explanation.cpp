@@ -3,6 +3,7 @@
 #include "daemon/job_listing.hpp"
 #include "daemon/job_requests.hpp"
 #include "daemon/json.hpp"
+#include "daemon/power.hpp"
 #include "formats/quantity.hpp"
 
 namespace ct::daemon {
@@ -31,6 +32,19 @@ Reason reason_of_turn(const Node& node, const Tenant& tenant, DeviceIndex index,
         tenant.name, formats::format_duration(from_millis(-standing.behind_ms)));
   }
   return {"queue", words};
+}
+
+Reason reason_of_power(const Node& node, DeviceIndex index) {
+  const DeviceMeter& meter = *node.monitor.power().meter_of(index);
+  const double cap_w = meter.goal().cap_w.value_or(0);
+  const double idle_w = meter.splitter().idle_watts().value_or(0);
+  const std::string& name = node.devices[index].name;
+  return {"power_cap",
+          idle_w >= cap_w
+              ? fmt::format("{} draws {:.3g} W when idle, and its power cap is {:g} W; ask the "
+                            "operator to raise that",
+                            name, idle_w, cap_w)
+              : fmt::format("more work would take {} over its power cap of {:g} W", name, cap_w)};
 }
 
 Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& tenant,
@@ -78,6 +92,8 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
                   "freed slots of {} are kept for {}, whose turn it is", device.name,
                   visible ? fmt::format("job {}", raw(obstacle.other)) : "another tenant's job")};
     }
+    case Kind::power:
+      return reason_of_power(node, index);
     case Kind::turn:
       break;
   }

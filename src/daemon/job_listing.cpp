@@ -24,6 +24,12 @@ std::optional<std::string_view> unless_empty(std::string_view text) {
   return only_if(!text.empty(), text);
 }
 
+// A job's is always a share by the model. Most of a long listing has none, and is kept short.
+void add_energy(JsonWriter& add, std::optional<energy::Microjoules> energy) {
+  add("energy_j", only_if(energy.has_value(), JsonWriter::Millionths{energy.value_or(0)}));
+  if (energy) add("energy_quality", "estimated");
+}
+
 class Lister {
  public:
   explicit Lister(const Node& node) : node_(node) {}
@@ -50,6 +56,7 @@ class Lister {
     add("wait_s", (started ? job.started : until) - job.submitted);
     add("run_s", only_if(started, until - job.started));
     add("slot_s", only_if(!stream, job.busy));
+    add_energy(add, job.energy);
     add("error", only_if(job.error.has_value(),
                          job.error ? printable(job.error->message, kMaxErrorBytes) : ""));
   }
@@ -77,6 +84,7 @@ class Lister {
     add("priority", batch.priority);
     add("wait_s", (started ? progress.started : until) - batch.submitted);
     add("run_s", only_if(timed, until - progress.started));
+    add_energy(add, job.energy);
     add("exit_code", progress.exit_code);
     add("error",
         unless_empty(progress.error.empty() ? "" : printable(progress.error, kMaxErrorBytes)));

@@ -17,6 +17,10 @@ namespace ct::daemon {
 // The object is in the text once the writer is gone.
 class JsonWriter {
  public:
+  struct Millionths {
+    std::int64_t count = 0;
+  };
+
   explicit JsonWriter(std::string& out) : out_(out) {}
   JsonWriter(const JsonWriter&) = delete;
   JsonWriter& operator=(const JsonWriter&) = delete;
@@ -80,9 +84,11 @@ class JsonWriter {
     used_ += std::to_chars(at, at + kMaxDigits, number).ptr - at;
   }
 
-  void put(Nanos time) {
+  void put(Nanos time) { put(Millionths{time.count() / 1000}); }
+
+  void put(Millionths number) {
     constexpr std::int64_t kMicros = 1'000'000;
-    const std::int64_t micros = std::max<std::int64_t>(time.count(), 0) / 1000;
+    const std::int64_t micros = std::max<std::int64_t>(number.count, 0);
     put(micros / kMicros);
     // With a leading 1, which keeps the zeros after it and then becomes the point.
     put(kMicros + micros % kMicros);

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "daemon/json.hpp"
+#include "daemon/power_listings.hpp"
 #include "daemon/sharing_listings.hpp"
 #include "os/clock.hpp"
 
@@ -60,6 +61,13 @@ Json status(const Node& node) {
   };
 }
 
+Result<std::string> http(const Node& node, const Identity& viewer) {
+  CT_TRY(node.tenants.require_operator(viewer));
+  const bool is_on = !node.web.address().empty();
+  return dump({{"address", value_if(is_on, node.web.address())},
+               {"token", value_if(is_on, node.web.token())}});
+}
+
 }  // namespace
 
 Result<std::string> listing(std::string_view topic, const Node& node, const Identity& viewer) {
@@ -67,11 +75,14 @@ Result<std::string> listing(std::string_view topic, const Node& node, const Iden
   if (topic == "tenants") return list_tenants(node, viewer);
   if (topic == "kernels") return dump(kernels(node, viewer.owner));
   if (topic == "policy") return dump(policy(node));
+  if (topic == "power") return list_power(node);
+  if (topic == "counts") return list_counts(node);
+  if (topic == "http") return http(node, viewer);
   if (topic == "daemon") return dump(status(node));
   return fail(
       COTENANT_NOT_FOUND,
-      "there is no listing '{}'; ask for devices, kernels, jobs, all-jobs, tenants, model, policy "
-      "or daemon",
+      "there is no listing '{}'; ask for devices, kernels, jobs, all-jobs, tenants, model, policy, "
+      "power, counts, http or daemon",
       printable(topic));
 }
 

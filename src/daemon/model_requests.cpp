@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "daemon/model_listings.hpp"
+#include "daemon/power.hpp"
 #include "knowledge/model_file.hpp"
 #include "os/clock.hpp"
 
@@ -187,6 +188,11 @@ void ask_models(Node& node, const Identity& client, const wire::AskModel& reques
   Engine& engine = node.dispatcher.engine();
   if (verb == ModelVerb::pause || verb == ModelVerb::resume) {
     engine.set_observing(os::now(), verb == ModelVerb::resume);
+  }
+  for (DeviceIndex device = 0; device < node.devices.size(); ++device) {
+    DeviceMeter* meter = node.monitor.power().meter_of(device);
+    if (meter && verb == ModelVerb::reset && text.empty() && (request.devices >> device & 1U) != 0)
+      meter->forget();
   }
   node.trainer.ask(Request{verb,
                            request.devices,

@@ -76,13 +76,13 @@ void ModelStore::keep_aside(const std::string& cause) {
       "the stored model was damaged (it {}), and is kept in {} as {}; learning started afresh, and "
       "`cotenant model import` can restore an export",
       cause, path(), aside);
-  log("{}", damage_);
+  log_error({"model_damaged"}, "{}", damage_);
 }
 
 void ModelStore::stop_saving(const std::string& reason) {
   if (!not_saving_.empty()) return;
   not_saving_ = "what is learned will not be saved: " + reason;
-  log("{}", not_saving_);
+  log_error({"model_not_saved"}, "{}", not_saving_);
 }
 
 Result<void> ModelStore::save(const knowledge::Evidence& evidence) {
@@ -94,7 +94,7 @@ Result<void> ModelStore::save(const knowledge::Evidence& evidence) {
   save_failure_.clear();
   if (!saved) {
     save_failure_ = saved.error().message + "; what it holds is intact, and saving will be retried";
-    if (!failed_before) log("{}", save_failure_);
+    if (!failed_before) log_error({"model_not_saved"}, "{}", save_failure_);
   }
   return saved;
 }

@@ -1,30 +1,30 @@
 #include "daemon/policy_switch.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/text.hpp"
 #include "daemon/log.hpp"
+#include "daemon/power_goal.hpp"
 #include "external/policies.hpp"
 #include "os/clock.hpp"
-#include "sched/settings.hpp"
 
 namespace ct::daemon {
 namespace {
 
-// The settings of `spec` that rest on knowing a device's power.
-std::vector<std::string> settings_for_power(std::string_view spec) {
-  auto settings = PolicySettings::parse(spec);
-  if (!settings || settings->policy() != "planner") return {};
-  std::vector<std::string> names;
-  constexpr std::string_view kUnsetOrEnergy[] = {"", "energy"};
-  if (settings->choice("objective", kUnsetOrEnergy).value_or(0) == 1) {
-    names.emplace_back("the energy objective");
+// Empty unless the policy rests on knowing the power of a device that has no sensor.
+std::string warning_about_power(std::string_view spec, const std::vector<DeviceEntry>& devices) {
+  const PowerGoal goal = power_goal_of(spec);
+  std::vector<std::string> settings;
+  if (goal.for_energy) settings.emplace_back("the energy objective");
+  if (goal.cap_w) settings.emplace_back("the power cap");
+  std::vector<std::string> unmetered;
+  for (const DeviceEntry& device : devices) {
+    if (!device.has_meter) unmetered.push_back(device.name);
   }
-  if (settings->number("power_cap", 0, HUGE_VAL).value_or(std::nullopt)) {
-    names.emplace_back("the power cap");
-  }
-  return names;
+  if (settings.empty() || unmetered.empty()) return {};
+  return fmt::format("{} {} no effect on {}, for want of a power sensor; see `cotenant sensors`",
+                     join(settings, " and "), settings.size() > 1 ? "have" : "has",
+                     join(unmetered, ", "));
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ Result<void> PolicySwitch::use_built_in(std::string_view spec) {
 
 void PolicySwitch::announce() {
   failure_.clear();
-  for (const std::string& warning : report().warnings) log("warning: {}", warning);
+  for (const std::string& warning : report().warnings) warn({"policy_warning"}, "{}", warning);
 }
 
 void PolicySwitch::dismiss(Relays& relays) {
@@ -114,11 +114,8 @@ void PolicySwitch::dismiss(Relays& relays) {
 
 PolicySwitch::Report PolicySwitch::report() const {
   Report report{.policy = std::string(dispatcher_.engine().policy()), .failure = failure_};
-  if (const auto settings = settings_for_power(report.policy); !settings.empty()) {
-    report.warnings.push_back(
-        fmt::format("{} {} no effect, as the daemon reads no power sensor; try `cotenant sim`",
-                    join(settings, " and "), settings.size() > 1 ? "have" : "has"));
-  }
+  if (auto warning = warning_about_power(report.policy, devices_); !warning.empty())
+    report.warnings.push_back(std::move(warning));
   return report;
 }
 
@@ -138,7 +135,7 @@ void PolicySwitch::step() {
     announce();
     failure_ = fmt::format("{}. {} has taken over; mend the program, and set it again",
                            has_plan.error().message, last_built_in_);
-    log("{}", failure_);
+    log_error({"policy_failed"}, "{}", failure_);
   }
   step_candidates();
   for (Dismissed& dismissed : dismissed_) {

@@ -26,7 +26,8 @@ Result<void> give_up_root(const Options& options) {
   if (::geteuid() != 0) return {};
   if (!user) {
     if (!options.personal)
-      log("running as root; name a `user` in the configuration, and only a small launcher keeps "
+      log({"running_as_root"},
+          "running as root; name a `user` in the configuration, and only a small launcher keeps "
           "that");
     return {};
   }

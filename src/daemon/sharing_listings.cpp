@@ -1,6 +1,7 @@
 #include "daemon/sharing_listings.hpp"
 
 #include "daemon/json.hpp"
+#include "daemon/power.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
@@ -35,6 +36,9 @@ Assurances assurances_of(const DeviceEntry& device, const Node& node) {
     }
   }
   of.enforced.emplace_back("time limits");
+  if (const DeviceMeter* meter = node.monitor.power().meter_of(&device - node.devices.data());
+      meter && meter->goal().cap_w)
+    of.enforced.push_back(fmt::format("{:g} W, by scheduling", *meter->goal().cap_w));
   return of;
 }
 
@@ -133,10 +137,13 @@ std::string list_devices(const Node& node, const Identity& viewer) {
 
 std::string list_tenants(const Node& node, const Identity& viewer) {
   const Nanos now = os::now();
+  const bool has_meter = std::ranges::any_of(node.devices, &DeviceEntry::has_meter);
   Json list = Json::array();
   for (const Tenant& tenant : node.tenants.all()) {
     if (&tenant != viewer.tenant && !node.tenants.is_operator(viewer)) continue;
     const config::Rules& rules = tenant.rules;
+    const config::Budget budget = rules.budget.value_or(config::Budget{});
+    const bool has_energy = tenant.energy > 0 || (has_meter && tenant.usage.total(now) == Nanos{});
     const auto renewal = tenant.renewal();
     list.push_back({
         {"name", tenant.name},
@@ -144,9 +151,14 @@ std::string list_tenants(const Node& node, const Identity& viewer) {
         {"jobs", tenant.kernel_jobs + node.commands.spool().load(tenant.id).jobs},
         {"max_jobs", rules.max_jobs},
         {"slot_s", to_seconds(tenant.usage.total(now))},
-        {"budget_s", rules.budget ? Json(to_seconds(rules.budget->slot_time)) : Json()},
+        {"energy_j", value_if(has_energy, energy::to_joules(tenant.energy))},
+        {"energy_quality", has_energy ? "estimated" : "unavailable"},
+        {"budget_s", seconds_or_null(budget.slot_time)},
         {"budget_used_s",
-         value_if(rules.budget.has_value(), to_seconds(tenant.usage.in_period(now)))},
+         value_if(budget.slot_time.has_value(), to_seconds(tenant.usage.in_period(now)))},
+        {"budget_j", or_null(budget.energy_j)},
+        {"budget_used_j",
+         value_if(budget.energy_j && has_energy, energy::to_joules(tenant.period_energy))},
         {"budget_renewed_in_s", renewal ? Json(to_seconds(*renewal - os::wall_time())) : Json()},
         {"time_limit_s", seconds_or_null(rules.time_limit)},
         {"max_priority", or_null(rules.max_priority)},

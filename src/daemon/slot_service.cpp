@@ -20,7 +20,8 @@ SlotService::SlotService(const Parts& parts, std::span<const store::DrainedSlot>
   for (const store::DrainedSlot& stored : drained) {
     for (const Slot& slot :
          parse(fmt::format("{}:{}", stored.device, stored.slot)).value_or(std::set<Slot>())) {
-      log("{} is drained; `cotenant drain --undo {}` puts it back", name_of(slot), name_of(slot));
+      log({"slot_drained", {{"slot", name_of(slot)}}},
+          "{} is drained; `cotenant drain --undo {}` puts it back", name_of(slot), name_of(slot));
       drained_.insert(slot);
       announce(slot);
     }
@@ -99,7 +100,8 @@ void SlotService::quarantine(Slot slot, const std::string& reason, const Tenant*
   const Nanos now = os::now();
   if (quarantined(slot) || now < doubted_until_[witness]) return;
   if (witness != nullptr) doubted_until_[witness] = Nanos::max();
-  log("{} is quarantined until it passes a test: {}", name_of(slot), reason);
+  warn({"slot_quarantined", {{"slot", name_of(slot)}}},
+       "{} is quarantined until it passes a test: {}", name_of(slot), reason);
   quarantines_[slot] = {reason, now + (witness != nullptr ? kFirstGap : back_off(slot, now)),
                         witness};
   announce(slot);
@@ -154,7 +156,8 @@ void SlotService::step(Nanos now) {
       quarantine = {verdict->error().message, now + back_off(slot, now)};
       continue;
     }
-    log("{} has passed its test, and is out of quarantine", name_of(slot));
+    log({"slot_restored", {{"slot", name_of(slot)}}},
+        "{} has passed its test, and is out of quarantine", name_of(slot));
     quarantines_.erase(slot);
     announce(slot);
   }

@@ -46,11 +46,20 @@ std::optional<spool::WallTime> Tenant::renewal() const {
   return period_began + *rules.budget->period;
 }
 
+bool Tenant::is_out_of_energy() const {
+  return rules.budget && rules.budget->energy_j &&
+         energy::to_joules(period_energy) >= *rules.budget->energy_j;
+}
+
 Error Tenant::budget_error() const {
+  const config::Budget budget = rules.budget.value_or(config::Budget{});
+  const std::string spent =
+      is_out_of_energy()
+          ? formats::format_energy(*budget.energy_j) + " of energy"
+          : formats::format_duration(budget.slot_time.value_or(Nanos{})) + " of slot time";
   const auto renewed = renewal();
   return {COTENANT_LIMIT,
-          fmt::format("tenant '{}' has used its budget of {} of slot time; {}", name,
-                      formats::format_duration(rules.budget.value_or(config::Budget{}).slot_time),
+          fmt::format("tenant '{}' has used its budget of {}; {}", name, spent,
                       renewed ? "it is renewed in " + formats::format_duration(std::max(
                                                           *renewed - os::wall_time(), Nanos{}))
                               : "ask the operator for more")};

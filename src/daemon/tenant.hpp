@@ -1,4 +1,4 @@
-// A tenant: its rules, what it holds of the daemon, and the slot time that it has used.
+// A tenant: its rules, what it holds of the daemon, and the slot time and energy that it has used.
 #pragma once
 
 #include <sys/types.h>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/config.hpp"
+#include "energy/book.hpp"
 #include "engine/quota.hpp"
 #include "spool/records.hpp"
 
@@ -44,6 +45,7 @@ struct Tenant {
   // Whether it may queue more jobs at this priority, beside its unfinished commands.
   Result<void> check_admits(std::uint64_t jobs, std::uint64_t commands,
                             std::int32_t priority) const;
+  bool is_out_of_energy() const;
   Error budget_error() const;
   std::optional<spool::WallTime> renewal() const;
 
@@ -52,9 +54,12 @@ struct Tenant {
   config::Rules rules;
 
   Usage usage;
+  std::vector<Usage> unbilled;  // by device; its period runs from when it was last collected
+  energy::Microjoules energy = 0;
+  energy::Microjoules period_energy = 0;
   spool::WallTime period_began{};
   bool is_spent = false;  // its budget
-  Nanos saved_total{};
+  std::pair<Nanos, energy::Microjoules> saved_totals;
 
   // Kept by Charges.
   std::uint64_t connections = 0;

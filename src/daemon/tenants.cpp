@@ -26,7 +26,9 @@ void Tenants::start(std::span<const store::Account> accounts, OnChange on_change
   for (const store::Account& account : accounts) {
     Tenant& tenant = named(account.tenant);
     tenant.usage.restore(account.slot_time, account.period_slot_time);
-    tenant.saved_total = account.slot_time;
+    tenant.energy = account.energy;
+    tenant.period_energy = account.period_energy;
+    tenant.saved_totals = {account.slot_time, account.energy};
     tenant.period_began = account.period_began;
   }
   reconfigure();
@@ -57,6 +59,7 @@ Tenant& Tenants::named(const std::string& name) {
   known = &tenants_.emplace_back(Tenant{.id = TenantId(tenants_.size()),
                                         .name = name,
                                         .rules = entry ? entry->rules : config_.defaults,
+                                        .unbilled = std::vector<Usage>(devices_.size()),
                                         .period_began = os::wall_time(),
                                         .card_bytes = std::vector<std::uint64_t>(devices_.size())});
   if (known->rules.budget) budgeted_.push_back(known);
@@ -117,8 +120,16 @@ Result<void> Tenants::require_operator(const Identity& identity) const {
   return fail(COTENANT_DENIED, "only an operator of the daemon, such as root, may do that");
 }
 
-void Tenants::hold(Tenant& tenant, Nanos now, double more_slots) {
+void Tenants::hold(Tenant& tenant, DeviceIndex device, Nanos now, double more_slots) {
   tenant.usage.hold(now, more_slots);
+  tenant.unbilled[device].hold(now, more_slots);
+  if (!save_at_) save_at_ = now + kSaveGap;
+}
+
+void Tenants::charge(Tenant& tenant, Nanos now, energy::Microjoules energy) {
+  tenant.energy += energy;
+  // A correction may be for the period before.
+  tenant.period_energy = std::max<energy::Microjoules>(tenant.period_energy + energy, 0);
   if (!save_at_) save_at_ = now + kSaveGap;
 }
 
@@ -128,9 +139,11 @@ bool Tenants::review_budget(Tenant& tenant, Nanos now) {
     const Nanos period = *tenant.rules.budget->period;
     tenant.period_began += (os::wall_time() - tenant.period_began) / period * period;
     tenant.usage.renew(now);
+    tenant.period_energy = 0;
   }
+  const auto slot_time = tenant.rules.budget ? tenant.rules.budget->slot_time : std::nullopt;
   const bool spent =
-      tenant.rules.budget && tenant.usage.in_period(now) >= tenant.rules.budget->slot_time;
+      tenant.is_out_of_energy() || (slot_time && tenant.usage.in_period(now) >= *slot_time);
   return std::exchange(tenant.is_spent, spent) != spent;
 }
 
@@ -142,9 +155,9 @@ std::optional<Nanos> Tenants::next_deadline() const {
         renewal && (tenant->is_spent || tenant->usage.slots() > 0)) {
       first = std::min(first, now + *renewal - os::wall_time());
     }
-    if (tenant->is_spent || tenant->usage.slots() == 0) continue;
-    const double left_s =
-        to_seconds(tenant->rules.budget->slot_time - tenant->usage.in_period(now));
+    const std::optional<Nanos>& slot_time = tenant->rules.budget->slot_time;
+    if (!slot_time || tenant->is_spent || tenant->usage.slots() == 0) continue;
+    const double left_s = to_seconds(*slot_time - tenant->usage.in_period(now));
     first = std::min(first, now + from_millis(1e3 * left_s / tenant->usage.slots()));
   }
   return first == Nanos::max() ? std::nullopt : std::optional(first);
@@ -161,13 +174,15 @@ void Tenants::save(Nanos now) {
   save_at_.reset();
   for (Tenant& tenant : tenants_) {
     if (tenant.usage.slots() > 0) save_at_ = now + kSaveGap;
-    const store::Account account{tenant.name, tenant.usage.total(now), tenant.period_began,
-                                 tenant.usage.in_period(now)};
-    if (account.slot_time == tenant.saved_total) continue;
+    const store::Account account{tenant.name,         tenant.usage.total(now),
+                                 tenant.period_began, tenant.usage.in_period(now),
+                                 tenant.energy,       tenant.period_energy};
+    const std::pair totals(account.slot_time, account.energy);
+    if (totals == tenant.saved_totals) continue;
     journal_.write(
         [account](store::Database& database) { return store::save_account(database, account); },
-        [this, &tenant, total = account.slot_time](const Result<void>& saved) {
-          if (saved) tenant.saved_total = total;
+        [this, &tenant, totals](const Result<void>& saved) {
+          if (saved) tenant.saved_totals = totals;
           if (!saved && !save_at_) save_at_ = os::now() + kSaveGap;
         });
   }

@@ -42,7 +42,8 @@ class Tenants {
     return viewer.owner == owner || is_operator(viewer);
   }
 
-  void hold(Tenant& tenant, Nanos now, double more_slots);
+  void hold(Tenant& tenant, DeviceIndex device, Nanos now, double more_slots);
+  void charge(Tenant& tenant, Nanos now, energy::Microjoules energy);
 
   std::optional<Nanos> next_deadline() const;
   void step(Nanos now);

@@ -38,7 +38,7 @@ Trainer::Trainer(std::span<const DeviceEntry> devices, const knowledge::LearnerS
     const auto type = static_cast<std::size_t>(same_type - models_.begin());
     if (type == models_.size()) {
       models_.emplace_back(
-          devices[device].info, settings, state_folder,
+          devices[device], settings, state_folder,
           [this, type](DeviceModel::Snapshot snapshot) { publish(type, std::move(snapshot)); });
     }
     models_[type].devices.push_back(device);
@@ -117,7 +117,7 @@ std::optional<Nanos> Trainer::next_deadline() const {
   return deadline;
 }
 
-void Trainer::deliver(const std::function<void(const event::ModelUpdated&)>& tell) {
+void Trainer::deliver(const std::function<void(DeviceIndex, const DeviceModel::Snapshot&)>& tell) {
   std::vector<std::optional<DeviceModel::Snapshot>> snapshots;
   std::unique_lock lock(mutex_);
   for (Mailbox& mailbox : mailboxes_) snapshots.push_back(std::exchange(mailbox.snapshot, {}));
@@ -130,7 +130,7 @@ void Trainer::deliver(const std::function<void(const event::ModelUpdated&)>& tel
     knowledge::Sieve& sieve = sieves_[type_of_device_[device]];
     if (snapshot->rebuilt) sieve.forget();
     sieve.expect(snapshot->predictor, snapshot->frozen);
-    tell({device, ++version_, snapshot->predictor});
+    tell(device, *snapshot);
   }
   for (const Result<std::string>& answer : answers) {
     replies_.front()(answer);

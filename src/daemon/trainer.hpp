@@ -47,7 +47,7 @@ class Trainer {
   std::optional<Nanos> next_deadline() const;
 
   // Passes on new snapshots, and then replies: whoever hears of a change finds it in force.
-  void deliver(const std::function<void(const event::ModelUpdated&)>& tell);
+  void deliver(const std::function<void(DeviceIndex, const DeviceModel::Snapshot&)>& tell);
 
   Nanos cpu_time();
 
@@ -79,7 +79,6 @@ class Trainer {
   std::vector<knowledge::Sieve> sieves_;
   std::vector<Task> asked_;
   std::deque<Reply> replies_;
-  std::uint64_t version_ = 0;
 
   // The trainer's own.
   std::vector<DeviceModel> models_;

@@ -45,7 +45,8 @@ class TrainerTest : public testing::Test {
       }
     });
     for (trainer->step(os::now()); !knowing; std::this_thread::sleep_for(1ms)) {
-      trainer->deliver([&](const auto& update) { latest_[update.device] = update.predictor; });
+      trainer->deliver(
+          [&](DeviceIndex device, const auto& model) { latest_[device] = model.predictor; });
     }
     return *knowing;
   }

@@ -1,1 +1,1 @@
-add_library(ct_energy INTERFACE)
+cotenant_library(energy LINKS ct_core)

@@ -196,7 +196,8 @@ void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {
   if (now >= late_at_) mark_late_leases(now);
   const bool deals = arbiter_ &&
                      (deal_is_stale_ || plan_is_stale_ || slot_came_back_ || now >= deal_at_) &&
-                     (deal_is_stale_ || divided_ || out_of_service_ > 0 || arbiter_->has_a_say());
+                     (deal_is_stale_ || divided_ || out_of_service_ > 0 || is_short_of_power() ||
+                      arbiter_->has_a_say());
   if (deals) deal(now);
   find_overdue(now);
   plan_is_stale_ |= now >= review_at_;

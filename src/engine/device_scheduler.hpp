@@ -23,7 +23,7 @@ class DeviceScheduler {
 
   void set_policy(std::unique_ptr<Policy> policy);
   void reconsider() { plan_is_stale_ = true; }
-  void note_meter(const Metering& reading) { view_.meter = reading; }
+  void note_meter(const std::optional<Metering>& reading) { view_.meter = reading; }
   void set_observing(Nanos now, bool observing);
 
   void handle(Nanos now, const event::Submitted& event);
@@ -37,6 +37,7 @@ class DeviceScheduler {
   void handle(Nanos now, const event::CommandLeft& event);
   void handle(Nanos now, const event::QuotaSet& event);
   void handle(Nanos now, const event::ServiceSet& event);
+  void handle(Nanos now, const event::PowerSet& event);
   void set_patience(Nanos wait_bound, Nanos slack);
 
   void decide(Nanos now, std::vector<Action>& actions);
@@ -133,6 +134,10 @@ class DeviceScheduler {
   void give_back(SlotIndex index);
   void survey_kernels();
   void deal(Nanos now);
+  bool is_short_of_power() const {
+    return std::min(power_.kernel_slots, power_.command_slots) < slots_.size();
+  }
+  bool power_allows(const Command& command) const;
   bool launch(Nanos now, Command& command);
   std::uint32_t immovable_slots(Nanos now) const;
   void size_pool(Nanos now, std::uint32_t slots);
@@ -173,6 +178,7 @@ class DeviceScheduler {
   bool divided_ = false;        // the arbiter limits what some tenant's kernel jobs hold
   std::uint32_t reserved_ = 0;  // slots that promised commands wait for
   std::uint32_t out_of_service_ = 0;
+  event::PowerSet power_;
   bool deal_is_stale_ = false;
   Nanos deal_at_ = kNever;
 

@@ -71,6 +71,19 @@ void DeviceScheduler::handle(Nanos now, const event::ServiceSet& event) {
   }
 }
 
+void DeviceScheduler::handle(Nanos /*now*/, const event::PowerSet& event) {
+  CT_ASSERT(arbiter_.has_value());
+  power_ = event;
+  deal_is_stale_ = true;
+}
+
+bool DeviceScheduler::power_allows(const Command& command) const {
+  if (power_.command_slots >= slots_.size()) return true;
+  const auto held =
+      std::ranges::count_if(slots_, [](const Slot& slot) { return slot.job || slot.command; });
+  return power_.command_slots > 0 && (held == 0 || held + command.slots <= power_.command_slots);
+}
+
 void DeviceScheduler::give_back(SlotIndex index) {
   if (slots_[index].in_service) {
     free_.put_back(index);
@@ -107,6 +120,7 @@ bool DeviceScheduler::launch(Nanos now, Command& command) {
   // Its tenant's kernel jobs may still hold what they must give up for it.
   const Account& account = arbiter_->account_of(command);
   if (command.slots > free_.size() || account.kernels.held > account.kernel_limit()) return false;
+  if (!power_allows(command)) return false;
   const WorkKey work = command.work.value_or(kStreamWork);
   std::vector<SlotIndex> slots;
   if (command.slots > 0) {
@@ -184,7 +198,13 @@ void DeviceScheduler::deal(Nanos now) {
   for (const Slot& slot : slots_) {
     if (slot.command) add_slots(view_.commands, slot.command->work.value_or(kStreamWork), 1);
   }
-  arbiter_->deal_kernel_slots(spare + draining, deal_gap());
+  // A command that waits for power gets it from kernel jobs, as it would their slots.
+  const std::uint32_t powered =
+      reserved_ > 0 ? std::min(power_.kernel_slots, power_.command_slots) : power_.kernel_slots;
+  std::uint32_t pool = spare + draining;
+  if (powered < slots_.size())
+    pool = std::min(pool, powered - std::min(powered, in_service - spare));
+  arbiter_->deal_kernel_slots(pool, deal_gap());
 
   const bool was_divided = divided_;
   const auto accounts = arbiter_->accounts();
@@ -204,7 +224,7 @@ void DeviceScheduler::deal(Nanos now) {
     }
   }
   plan_is_stale_ |= was_divided != divided_ || (divided_ && (deal_is_stale_ || now >= deal_at_));
-  size_pool(now, spare + draining);
+  size_pool(now, pool);
   if (streaming_ > 0) recall_streams(now);
   deal_is_stale_ = false;
 }
@@ -302,7 +322,14 @@ bool DeviceScheduler::start_next_tenants_jobs(Nanos now) {
 }
 
 Obstacle DeviceScheduler::obstacle(JobId id) const {
-  if (const Command* command = arbiter().find(id)) return arbiter_->obstacle(*command);
+  if (const Command* command = arbiter().find(id)) {
+    const Obstacle found = arbiter_->obstacle(*command);
+    const bool is_next = found.kind == Obstacle::Kind::none || found.kind == Obstacle::Kind::turn ||
+                         found.kind == Obstacle::Kind::slots;
+    if (is_next && command->slots <= free_.size() && !power_allows(*command))
+      return {Obstacle::Kind::power, power_.command_slots};
+    return found;
+  }
   const Job* job = queue_.find(id);
   if (!job || job->is_active()) return {};
   const Account& account = *job->client->account;
@@ -310,6 +337,8 @@ Obstacle DeviceScheduler::obstacle(JobId id) const {
   if (account.quota.max_slots < slots_.size() && account.kernel_room() == 0) {
     return {Obstacle::Kind::tenant_slots, account.kernels.held + account.commands.slots};
   }
+  if (is_short_of_power() && usable_free() > 0)
+    return {Obstacle::Kind::power, power_.command_slots};
   if (view_.device_slots == 0) return {Obstacle::Kind::slots, 0};
   if (overdue_ && overdue_ != job) return {Obstacle::Kind::reservation, 0, overdue_->id};
   const auto before = std::ranges::count_if(account.kernels.jobs, [&](const Job* other) {

@@ -45,7 +45,7 @@ void Engine::reconsider(DeviceIndex device) {
   if (device < devices_.size()) devices_[device]->reconsider();
 }
 
-void Engine::note_meter(DeviceIndex device, const Metering& reading) {
+void Engine::note_meter(DeviceIndex device, const std::optional<Metering>& reading) {
   if (device < devices_.size()) devices_[device]->note_meter(reading);
 }
 

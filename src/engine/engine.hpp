@@ -59,7 +59,7 @@ class Engine {
   void reconsider(DeviceIndex device);
 
   // A power cap is held to these readings, so one should come before each `decide`.
-  void note_meter(DeviceIndex device, const Metering& reading);
+  void note_meter(DeviceIndex device, const std::optional<Metering>& reading);
 
   // While it is off, no chunk is attributed to a mix, and there is no Observe. It starts on.
   void set_observing(Nanos now, bool observing);

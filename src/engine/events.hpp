@@ -80,11 +80,22 @@ struct ServiceSet {
   bool in_service = true;
 };
 
+// What a power cap leaves of a device. Each counts the slots of both kinds of job. Kernel jobs give
+// back theirs as the policy allows.
+struct PowerSet {
+  DeviceIndex device = 0;
+  std::uint32_t kernel_slots = kMaxSlots;
+  // A command that needs more starts once it has the device to itself. With 0, none starts.
+  std::uint32_t command_slots = kMaxSlots;
+
+  bool operator==(const PowerSet&) const = default;
+};
+
 }  // namespace event
 
 using Event = std::variant<event::Submitted, event::Stopped, event::Isolated, event::ChunkDone,
                            event::Released, event::ModelUpdated, event::CommandQueued,
-                           event::CommandLeft, event::QuotaSet, event::ServiceSet>;
+                           event::CommandLeft, event::QuotaSet, event::ServiceSet, event::PowerSet>;
 
 namespace action {
 

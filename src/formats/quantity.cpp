@@ -31,6 +31,13 @@ constexpr Unit kTimeUnits[] = {{"ms", 1e-3},
 constexpr Unit kSizeUnits[] = {{"b byte bytes", 1},  {"k ki kib", 0x1p10}, {"m mi mib", 0x1p20},
                                {"g gi gib", 0x1p30}, {"t ti tib", 0x1p40}, {"kb", 1e3},
                                {"mb", 1e6},          {"gb", 1e9},          {"tb", 1e12}};
+constexpr Unit kEnergyUnits[] = {{"j joule joules", 1}, {"kj", 1e3},   {"mj", 1e6},
+                                 {"gj", 1e9},           {"wh", kHour}, {"kwh", 1e3 * kHour},
+                                 {"mwh", 1e6 * kHour}};
+constexpr Unit kPowerUnits[] = {{" w watt watts", 1}, {"kw", 1e3}};
+
+// Microjoules are counted in 63 bits.
+constexpr double kMostJoules = 1e6 * 1e3 * kHour;
 
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
 
@@ -41,17 +48,9 @@ std::string_view take_run(std::string_view& text, bool of_letters) {
   return trim(run);
 }
 
-// A comma is a decimal mark unless it could only separate thousands; "1,500" could be either.
-std::optional<double> amount_of(std::string_view text) {
-  const NumberReadings readings = read_number(text);
-  if (text.find(',') != std::string_view::npos && readings.ambiguous()) return std::nullopt;
-  const auto amount = readings.with_point ? readings.with_point : readings.with_comma;
-  return amount && *amount >= 0 ? amount : std::nullopt;
-}
-
 // Takes one number and its unit from the front.
 std::optional<double> take_term(std::string_view& text, std::span<const Unit> units) {
-  const std::optional<double> amount = amount_of(take_run(text, false));
+  const std::optional<double> amount = parse_amount(take_run(text, false));
   const std::string_view name = take_run(text, true);
   for (const Unit& unit : units) {
     for (std::string_view names = unit.names; amount && !names.empty();) {
@@ -59,6 +58,13 @@ std::optional<double> take_term(std::string_view& text, std::span<const Unit> un
     }
   }
   return std::nullopt;
+}
+
+std::optional<double> only_term(std::string_view text, std::span<const Unit> units) {
+  const std::string lowered = to_lower(trim(text));
+  std::string_view rest = lowered;
+  const std::optional<double> value = take_term(rest, units);
+  return rest.empty() ? value : std::nullopt;
 }
 
 // Hours, minutes and seconds. Two fields would be minutes and seconds to some, and hours to others.
@@ -75,7 +81,7 @@ std::optional<double> clock_seconds(std::string_view text) {
 
 std::optional<double> seconds_of(std::string_view text) {
   if (text.find(':') != std::string_view::npos) return clock_seconds(text);
-  if (std::ranges::none_of(text, is_letter)) return amount_of(text);
+  if (std::ranges::none_of(text, is_letter)) return parse_amount(text);
   double seconds = 0;
   while (!text.empty()) {
     const std::optional<double> term = take_term(text, kTimeUnits);
@@ -87,6 +93,14 @@ std::optional<double> seconds_of(std::string_view text) {
 
 }  // namespace
 
+// A comma is a decimal mark unless it could only separate thousands; "1,500" could be either.
+std::optional<double> parse_amount(std::string_view text) {
+  const NumberReadings readings = read_number(text);
+  if (text.find(',') != std::string_view::npos && readings.ambiguous()) return std::nullopt;
+  const auto amount = readings.with_point ? readings.with_point : readings.with_comma;
+  return amount && *amount >= 0 ? amount : std::nullopt;
+}
+
 Result<Nanos> parse_duration(std::string_view text) {
   const std::optional<double> seconds = seconds_of(to_lower(trim(text)));
   if (!seconds) return fail(COTENANT_INVALID, "write a time such as 500ms, 10s, 1h30m or 01:30:00");
@@ -95,15 +109,34 @@ Result<Nanos> parse_duration(std::string_view text) {
 }
 
 Result<std::uint64_t> parse_size(std::string_view text) {
-  const std::string lowered = to_lower(trim(text));
-  if (lowered == "0") return 0;
-  std::string_view rest = lowered;
-  const std::optional<double> bytes = take_term(rest, kSizeUnits);
-  if (!bytes || !rest.empty()) {
+  if (trim(text) == "0") return 0;
+  const std::optional<double> bytes = only_term(text, kSizeUnits);
+  if (!bytes) {
     return fail(COTENANT_INVALID, "write a size with its unit, such as 512MiB or 2G");
   }
   if (*bytes > kMostBytes) return fail(COTENANT_LIMIT, "write a size of at most 1 EiB");
   return static_cast<std::uint64_t>(std::llround(*bytes));
+}
+
+Result<double> parse_energy(std::string_view text) {
+  const std::optional<double> joules = only_term(text, kEnergyUnits);
+  if (!joules)
+    return fail(COTENANT_INVALID, "write an energy with its unit, such as 500J, 2MJ or 20kWh");
+  if (*joules > kMostJoules) return fail(COTENANT_LIMIT, "write an energy of at most 1,000 MWh");
+  return *joules;
+}
+
+Result<double> parse_power(std::string_view text) {
+  const std::optional<double> watts = only_term(text, kPowerUnits);
+  if (!watts || *watts > 1e9) return fail(COTENANT_INVALID, "write a power such as 400W or 1.2kW");
+  return *watts;
+}
+
+std::string format_energy(double joules) {
+  if (std::abs(joules) < 0.1 && joules != 0) return fmt::format("{:.3g} mJ", joules * 1e3);
+  if (std::abs(joules) < 999.95) return fmt::format("{:.4g} J", joules);
+  if (std::abs(joules) < 999'950) return fmt::format("{:.4g} kJ", joules / 1e3);
+  return fmt::format("{:.3f} kWh", joules / (1e3 * kHour));
 }
 
 std::string format_duration(Nanos time) {

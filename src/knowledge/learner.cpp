@@ -90,6 +90,7 @@ bool Learner::keep(Report& report, std::uint64_t at_us, const Surroundings& surr
     }
   }
   row.context = surroundings.context;
+  row.watts.resize(std::min(row.watts.size(), evidence_.rails().size()));
   if (!evidence_.add(row.work, row.mix,
                      {at_us, report.samples, row.group_ms, row.busy_ms, row.context, row.watts})) {
     return false;

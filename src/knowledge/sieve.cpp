@@ -34,6 +34,7 @@ void merge_into(Report& report, const Observation& next) {
   const double groups = sum.busy_ms / sum.group_ms + next.busy_ms / next.group_ms;
   sum.busy_ms += next.busy_ms;
   sum.group_ms = groups > 0 ? sum.busy_ms / groups : next.group_ms;
+  if (!next.watts.empty()) sum.watts = next.watts;
   ++report.samples;
 }
 

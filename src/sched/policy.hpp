@@ -81,6 +81,7 @@ struct Metering {
   Nanos at{};
   double joules = 0;  // since any fixed time
   double idle_watts = 0;
+  std::optional<double> cap_w;  // the operator's, whatever the policy's own
 };
 
 // A bounded window on one device's queue.

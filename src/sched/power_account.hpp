@@ -13,7 +13,9 @@ class PowerAccount {
  public:
   void settle(const Metering& meter, double cap_w) {
     if (last_) {
-      saved_.earn(to_millis(meter.at - last_->at) - 1e3 * (meter.joules - last_->joules) / cap_w);
+      const double spent_ms = 1e3 * (meter.joules - last_->joules) / cap_w;
+      saved_.earn(
+          std::max(to_millis(meter.at - last_->at) - spent_ms, -kWindowMs - saved_.balance_ms()));
     }
     last_ = meter;
   }
@@ -34,7 +36,10 @@ class PowerAccount {
   }
 
  private:
-  // Together they are 2% of 2 s, the window over which a cap is stated.
+  // A cap is stated over this long, so no greater debt is kept.
+  static constexpr double kWindowMs = 2000;
+
+  // Together they are 2% of that.
   static constexpr double kMostSavedMs = 30;
   static constexpr double kMostDebtMs = 10;
 

@@ -62,6 +62,8 @@ bool TierPlanner::plan(const Tier& tier, const Predictor& predictor, Rng& rng,
   problem_.meter = view.meter.value_or(Metering{});
   problem_.counts_energy = view.meter && goal_.objective == Objective::energy;
   problem_.power_cap_w = view.meter ? goal_.power_cap_w : std::nullopt;
+  if (const auto cap_w = problem_.meter.cap_w)
+    problem_.power_cap_w = std::min(*cap_w, goal_.power_cap_w.value_or(*cap_w));
   if (wanted < allotment.free() && !tier.is_last && all_fit_under_cap(predictor, allotment)) {
     give_all(allotment);
     return true;

@@ -85,6 +85,7 @@ struct Saved {
     JobId id{};
     std::size_t submission = 0;  // an index
     Progress progress;
+    std::optional<std::int64_t> energy;
   };
 
   std::vector<Submission> submissions;

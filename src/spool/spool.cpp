@@ -88,7 +88,8 @@ void Spool::recover(Saved saved) {
     const std::shared_ptr<Batch>& batch = batches.at(stored.submission);
     Job& job = jobs_
                    .emplace_hint(jobs_.end(), stored.id,
-                                 Job{stored.id, batch, Stage::held, std::move(stored.progress)})
+                                 Job{stored.id, batch, Stage::held, std::move(stored.progress),
+                                     stored.energy})
                    ->second;
     if (batch->known++ == 0 && batch->key != 0)
       keys_.emplace(std::pair(batch->owner, batch->key), batch.get());
@@ -275,6 +276,13 @@ void Spool::step() {
   write(change::Barrier{}, [this](const Result<Recipe>& result) {
     result ? resume() : note_store_problem(result.error());
   });
+}
+
+bool Spool::add_energy(JobId id, std::int64_t energy) {
+  const auto found = jobs_.find(id);
+  if (found == jobs_.end()) return false;
+  found->second.energy = found->second.energy.value_or(0) + energy;
+  return true;
 }
 
 const Job* Spool::find(JobId id) const {

@@ -48,7 +48,8 @@ struct Job {
   JobId id{};
   std::shared_ptr<Batch> batch;
   Stage stage = Stage::held;
-  Progress progress;  // as it may be shown
+  Progress progress;                   // as it may be shown
+  std::optional<std::int64_t> energy;  // in microjoules
 };
 
 // How a job's processes ended.
@@ -129,6 +130,9 @@ class Spool {
 
   void on_launch(const action::Launch& launch);
   void exited(JobId id, Exit exit);
+
+  // Only for showing: the host stores it. False if there is no such job.
+  bool add_energy(JobId id, std::int64_t energy);
 
   std::optional<Nanos> next_deadline() const;
   void step();

@@ -17,6 +17,8 @@ int bind(sqlite3_stmt* statement, int place, const Value& value) {
   }
   // To SQLite, a null pointer is a null value and not an empty one.
   const auto start_of = [](std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); };
+  if (const auto* real = std::get_if<double>(&value.content))
+    return sqlite3_bind_double(statement, place, *real);
   if (const auto* text = std::get_if<std::string_view>(&value.content)) {
     return sqlite3_bind_text64(statement, place, start_of(*text), text->size(), nullptr,
                                SQLITE_UTF8);
@@ -35,6 +37,8 @@ std::optional<std::int64_t> Row::nullable() {
   if (sqlite3_column_type(statement_, column) == SQLITE_NULL) return std::nullopt;
   return sqlite3_column_int64(statement_, column);
 }
+
+double Row::real() { return sqlite3_column_double(statement_, next_++); }
 
 std::string_view Row::text() {
   const int column = next_++;

@@ -26,6 +26,7 @@ struct Value {
   Value(std::string_view text) : content(text) {}
   Value(const std::string& text) : content(std::string_view(text)) {}
   Value(Blob blob) : content(blob) {}
+  Value(double number) : content(number) {}
   template <std::integral Whole>
   Value(Whole number) : content(static_cast<std::int64_t>(number)) {}
   template <typename T>
@@ -33,7 +34,7 @@ struct Value {
     if (value) *this = Value(*value);
   }
 
-  std::variant<std::monostate, std::int64_t, std::string_view, Blob> content;
+  std::variant<std::monostate, std::int64_t, double, std::string_view, Blob> content;
 };
 
 // Its columns are taken in order. Texts are valid until the next row.
@@ -43,6 +44,7 @@ class Row {
 
   std::int64_t number() { return nullable().value_or(0); }
   std::optional<std::int64_t> nullable();
+  double real();
   std::string_view text();
 
  private:

@@ -12,8 +12,8 @@ constexpr std::int64_t kApplicationId = 0x636f7465;  // "cote"
 // Step N leads from version N to N + 1. A released step never changes; add another, and a stored
 // example of the version before it to testing/.
 //
-// Times are nanoseconds, and instants count from 1970. Lists of texts end each with a zero byte,
-// and lists of numbers are separated by commas.
+// Times are nanoseconds, energies are microjoules, and instants count from 1970. Lists of texts end
+// each with a zero byte, and lists of numbers are separated by commas.
 constexpr const char* kSteps[] = {R"(
 CREATE TABLE submissions (
   first_job INTEGER PRIMARY KEY, jobs INTEGER NOT NULL, key INTEGER NOT NULL,
@@ -36,6 +36,22 @@ CREATE TABLE drained (device TEXT, slot INTEGER, PRIMARY KEY (device, slot)) WIT
 CREATE TABLE models (name TEXT PRIMARY KEY, file BLOB NOT NULL);
 CREATE TABLE counters (last_forgotten_job INTEGER NOT NULL, barriers INTEGER NOT NULL);
 INSERT INTO counters VALUES (0, 0);
+)",
+                                  R"(
+ALTER TABLE jobs ADD energy INTEGER;
+ALTER TABLE accounts ADD energy INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE accounts ADD period_energy INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE usage (
+  second INTEGER, heading INTEGER, tenant TEXT, device TEXT, energy INTEGER NOT NULL,
+  time INTEGER NOT NULL, unmetered INTEGER NOT NULL,
+  PRIMARY KEY (second, heading, tenant, device)) WITHOUT ROWID;
+CREATE TABLE gaps (
+  began INTEGER, meter TEXT, ended INTEGER NOT NULL, reason TEXT NOT NULL,
+  PRIMARY KEY (began, meter)) WITHOUT ROWID;
+CREATE TABLE meters (meter TEXT PRIMARY KEY, idle_w REAL, awake_w REAL) WITHOUT ROWID;
+CREATE TABLE power_terms (
+  meter TEXT, work INTEGER, slot_w REAL, pace_w REAL, pace REAL, slot_variance REAL,
+  pace_variance REAL, covariance REAL, PRIMARY KEY (meter, work)) WITHOUT ROWID;
 )"};
 
 constexpr auto kVersion = static_cast<std::int64_t>(std::size(kSteps));

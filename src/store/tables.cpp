@@ -189,7 +189,8 @@ Result<spool::Saved> load_jobs(Database& database) {
     saved.jobs.push_back({JobId(id),
                           static_cast<std::size_t>(submission - saved.submissions.begin()),
                           {*state, row.nullable(), Nanos(row.number()), Nanos(row.number()),
-                           static_cast<std::uint64_t>(row.number()), std::string(row.text())}});
+                           static_cast<std::uint64_t>(row.number()), std::string(row.text())},
+                          row.nullable()});
   }));
   if (unreadable) {
     return fail(
@@ -229,16 +230,16 @@ Result<void> tidy(Database& database) {
 Result<std::vector<Account>> load_accounts(Database& database) {
   std::vector<Account> accounts;
   CT_TRY(database.run("SELECT * FROM accounts", {}, [&](Row row) {
-    accounts.push_back(
-        {std::string(row.text()), Nanos(row.number()), Nanos(row.number()), Nanos(row.number())});
+    accounts.push_back({std::string(row.text()), Nanos(row.number()), Nanos(row.number()),
+                        Nanos(row.number()), row.number(), row.number()});
   }));
   return accounts;
 }
 
 Result<void> save_account(Database& database, const Account& account) {
-  return database.run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?)",
+  return database.run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?)",
                       {account.tenant, account.slot_time.count(), account.period_began.count(),
-                       account.period_slot_time.count()});
+                       account.period_slot_time.count(), account.energy, account.period_energy});
 }
 
 Result<std::vector<DrainedSlot>> load_drained(Database& database) {

@@ -1,4 +1,4 @@
-// Reading and changing what state.db holds, but for the models.
+// Reading and changing what state.db holds, but for the models and the bill.
 #pragma once
 
 #include <string>
@@ -26,6 +26,8 @@ struct Account {
   Nanos slot_time{};
   spool::WallTime period_began{};  // of its budget
   Nanos period_slot_time{};
+  std::int64_t energy = 0;  // in microjoules
+  std::int64_t period_energy = 0;
 };
 
 Result<std::vector<Account>> load_accounts(Database& database);
