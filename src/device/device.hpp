@@ -68,6 +68,10 @@ struct Completion {
   Nanos begin{};
   Nanos end{};
   std::int32_t status = 0;  // not 0: what the kernel gave to COTENANT_FAIL
+  // The shares of that time that went on transfers, before and after the kernel. They are only
+  // shown, and may be estimates.
+  float inbound = 0;
+  float outbound = 0;
 };
 
 // One slot, used only by the thread that opened it.

@@ -52,6 +52,8 @@ struct Report {
   GroupRange groups;
   Nanos begin;
   Nanos end;
+  float inbound;  // as in a Completion
+  float outbound;
 };
 
 // In SlotArea::crash, for a kernel that called exit().

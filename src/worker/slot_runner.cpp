@@ -121,7 +121,8 @@ Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, const ChunkL
 }
 
 void SlotRunner::report_chunk(Epoch lease, const Completion& chunk) {
-  report({lease, ReportKind::chunk, COTENANT_OK, chunk.groups, chunk.begin, chunk.end});
+  report({lease, ReportKind::chunk, COTENANT_OK, chunk.groups, chunk.begin, chunk.end,
+          chunk.inbound, chunk.outbound});
   if (chunk.end < next_ring_ && reports_.used() < wire::SlotArea::Reports::kCapacity / 2) return;
   next_ring_ = chunk.end + std::min(chunk.end - lease_began_, kLongestRingGap);
   ring_daemon();

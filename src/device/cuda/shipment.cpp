@@ -43,6 +43,10 @@ void Shipment::add(std::size_t position, Access access, std::byte* host, std::ui
   pieces_.push_back({position, host, bytes, zone, access == Access::inout && !small});
 }
 
+bool Shipment::has_large_piece() const {
+  return std::ranges::any_of(pieces_, [](const Piece& piece) { return piece.zone >= large_out; });
+}
+
 void Shipment::arrange() {
   std::uint64_t offset = 0;
   std::uint64_t bounce_offset = 0;

@@ -37,6 +37,8 @@ class Shipment {
   void clear() { pieces_.clear(); }
   void add(std::size_t position, Access access, std::byte* host, std::uint64_t bytes);
 
+  bool has_large_piece() const;
+
   // Places the pieces on the card from `base`, each aligned, and sets their addresses in `run`.
   // Queues the inputs' copies and zeroes the outputs, where an earlier job's data lies.
   Result<void> send(const Route& route, Address base, cotenant_run& run);

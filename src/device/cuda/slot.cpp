@@ -16,6 +16,12 @@ constexpr std::uint64_t kMaxLaunchesPerChunk = 128;
 // Each chunk leaves the slot idle for some 20 µs, around its transfers and its event.
 constexpr Nanos kChunkDuration = std::chrono::microseconds(1500);
 
+// Events cost the card time, so few chunks have their transfers timed, and the rest are taken to be
+// like the last of those. A lease's first carries the constants, so its second is timed too.
+constexpr bool has_transfers_timed(std::uint64_t copying_chunk) {
+  return copying_chunk < 2 || copying_chunk % 16 == 0;
+}
+
 class GpuSlot final : public Slot {
  public:
   GpuSlot(const Card& card, const Partition& partition, const SlotOptions& options)
@@ -38,6 +44,7 @@ class GpuSlot final : public Slot {
   Result<ChunkLimits> bind(const Work& work) override {
     CT_ASSERT(timeline_.closed() == timeline_.finished());
     max_groups_ = 0;
+    copying_chunks_ = 0;
     auto& kernel = *static_cast<GpuKernel*>(work.kernel);
     const Declaration& declaration = kernel.declaration();
     program_ = &kernel.program();
@@ -68,14 +75,18 @@ class GpuSlot final : public Slot {
     const std::size_t lane = timeline_.finished() % kDepth;
     CT_ASSIGN(const Timeline::Interval time, timeline_.wait());
     staging_.chunk(lane).commit();
-    return Completion{lanes_[lane].groups, time.begin, time.end,
-                      status_on_host(lanes_[lane].status)};
+    if (time.transfers) transfers_ = *time.transfers;
+    const Timeline::Shares shares = lanes_[lane].copies_much ? transfers_ : Timeline::Shares{};
+    return Completion{
+        lanes_[lane].groups, time.begin,     time.end, status_on_host(lanes_[lane].status),
+        shares.inbound,      shares.outbound};
   }
 
  private:
   struct Lane {
     GroupRange groups;
     Allocation status;  // in host memory, which costs nothing until a kernel fails
+    bool copies_much = false;
   };
 
   Result<void> bind_scratch(GpuKernel& kernel) {
@@ -97,9 +108,13 @@ class GpuSlot final : public Slot {
     run_.first = groups.first;
     run_.status = status_on_card(lanes_[lane].status);
     staging_.pack(lane, groups, run_);
+    lanes_[lane].copies_much = staging_.copies_much(lane);
+    const bool is_timed = lanes_[lane].copies_much && has_transfers_timed(copying_chunks_++);
     CT_TRY(timeline_.open());
     CT_TRY(staging_.send(route_, lane, run_));
+    if (is_timed) CT_TRY(timeline_.mark_kernel_begin());
     CT_TRY(scratch_ != nullptr ? launch_each(groups.count) : launch(run_, groups.count));
+    if (is_timed) CT_TRY(timeline_.mark_kernel_end());
     CT_TRY(staging_.chunk(lane).fetch(route_));
     return timeline_.close();
   }
@@ -136,6 +151,8 @@ class GpuSlot final : public Slot {
   const Scratch* scratch_ = nullptr;
   cotenant_run run_{};
   std::uint64_t max_groups_ = 0;
+  std::uint64_t copying_chunks_ = 0;
+  Timeline::Shares transfers_;  // as last timed
 };
 
 }  // namespace

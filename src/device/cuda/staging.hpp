@@ -24,6 +24,11 @@ class Staging {
   // long to pin memory, which should not count as the chunk's time.
   void pack(std::size_t lane, GroupRange groups, cotenant_run& run);
 
+  // Whether the chunk that was just packed needs more than the mailbox.
+  bool copies_much(std::size_t lane) const {
+    return chunks_[lane].has_large_piece() || (!constants_sent_ && constants_.has_large_piece());
+  }
+
   // Queues what must precede the kernel, and sets the other addresses. `run` must be the same one
   // for every chunk of a job.
   Result<void> send(const Route& route, std::size_t lane, cotenant_run& run);

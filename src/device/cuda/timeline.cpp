@@ -22,6 +22,8 @@ Result<void> Timeline::create_events() {
   for (Marks& marks : marks_) {
     CT_ASSIGN(marks.begin, create_event(0));
     CT_ASSIGN(marks.end, create_event(kEventBlockingSync));
+    CT_ASSIGN(marks.kernel_begin, create_event(0));
+    CT_ASSIGN(marks.kernel_end, create_event(0));
   }
   return {};
 }
@@ -30,6 +32,7 @@ Result<void> Timeline::open() {
   CT_ASSERT(closed_ - finished_ < kDepth);
   Marks& marks = marks_of(closed_);
   marks.opened = os::now();
+  marks.kernel_is_marked = false;
   marks.behind_another = closed_ != finished_;
   return driver_->check(driver_->event_record(marks.begin.get(), stream_), "start a chunk");
 }
@@ -39,6 +42,17 @@ Result<void> Timeline::close() {
       driver_->check(driver_->event_record(marks_of(closed_).end.get(), stream_), "start a chunk"));
   ++closed_;
   return {};
+}
+
+Result<void> Timeline::mark_kernel_begin() {
+  const Marks& marks = marks_of(closed_);
+  return driver_->check(driver_->event_record(marks.kernel_begin.get(), stream_), "start a chunk");
+}
+
+Result<void> Timeline::mark_kernel_end() {
+  Marks& marks = marks_of(closed_);
+  marks.kernel_is_marked = true;
+  return driver_->check(driver_->event_record(marks.kernel_end.get(), stream_), "start a chunk");
 }
 
 // With a chunk queued behind this one, the card loses nothing while we wake.
@@ -54,6 +68,16 @@ Result<Nanos> Timeline::between(const Owned<EventHandle>& from,
   float ms = 0;
   CT_TRY(driver_->check(driver_->event_elapsed_ms(&ms, from.get(), to.get()), "time a chunk"));
   return Nanos(static_cast<std::int64_t>(std::max(static_cast<double>(ms), 0.0) * 1e6));
+}
+
+// They are only shown, so a chunk does not fail for want of them.
+std::optional<Timeline::Shares> Timeline::transfers_of(const Marks& marks, Nanos duration) const {
+  if (!marks.kernel_is_marked || duration == Nanos{}) return std::nullopt;
+  const auto share = [&](const Result<Nanos>& part) {
+    return static_cast<float>(to_seconds(part.value_or(Nanos{})) / to_seconds(duration));
+  };
+  return Shares{share(between(marks.begin, marks.kernel_begin)),
+                share(between(marks.kernel_end, marks.end))};
 }
 
 Result<Timeline::Interval> Timeline::wait() {
@@ -75,7 +99,7 @@ Result<Timeline::Interval> Timeline::wait() {
   const Nanos earliest = std::max(marks.opened, previous_end_);
   const Nanos end = std::min(std::max(marks.opened, previous_end_ + gap) + duration, now);
   previous_end_ = end;
-  return Interval{std::max(end - duration, earliest), end};
+  return Interval{std::max(end - duration, earliest), end, transfers_of(marks, duration)};
 }
 
 }  // namespace ct::cuda

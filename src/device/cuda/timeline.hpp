@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "core/ids.hpp"
 #include "device/cuda/card.hpp"
@@ -17,9 +18,16 @@ inline constexpr std::uint32_t kDepth = 2;
 // The stream's context must be current in every call.
 class Timeline {
  public:
+  // Of a chunk's time, before and after its kernel.
+  struct Shares {
+    float inbound = 0;
+    float outbound = 0;
+  };
+
   struct Interval {
     Nanos begin;
     Nanos end;
+    std::optional<Shares> transfers;  // if its kernel was marked
   };
 
   Timeline(const Driver& driver, StreamHandle stream) : driver_(&driver), stream_(stream) {}
@@ -31,6 +39,10 @@ class Timeline {
   Result<void> open();
   Result<void> close();
 
+  // These may enclose the open chunk's kernel, at the cost of two more events.
+  Result<void> mark_kernel_begin();
+  Result<void> mark_kernel_end();
+
   // Waits for the oldest outstanding chunk, which even on error is outstanding no longer.
   Result<Interval> wait();
 
@@ -41,13 +53,17 @@ class Timeline {
   struct Marks {
     Owned<EventHandle> begin;
     Owned<EventHandle> end;
+    Owned<EventHandle> kernel_begin;
+    Owned<EventHandle> kernel_end;
     Nanos opened{};
+    bool kernel_is_marked = false;
     bool behind_another = false;
   };
 
   Marks& marks_of(std::uint64_t chunk) { return marks_[chunk % marks_.size()]; }
   Code await(EventHandle event, bool last) const;
   Result<Nanos> between(const Owned<EventHandle>& from, const Owned<EventHandle>& to) const;
+  std::optional<Shares> transfers_of(const Marks& marks, Nanos duration) const;
 
   const Driver* driver_;
   StreamHandle stream_;
