@@ -1,1 +1,1 @@
-add_library(ct_trace INTERFACE)
+cotenant_library(trace LINKS ct_svg)

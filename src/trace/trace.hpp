@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 namespace ct::trace {
 
 inline constexpr SlotIndex kNoSlot = ~SlotIndex{0};
+inline constexpr std::size_t kMaxDevices = 64;
 
 enum class Activity : std::uint8_t { wait, load, transfer, run };
 
@@ -46,6 +48,19 @@ struct Series {
   std::vector<double> values;
 };
 
+// Wires of an FPGA design, read as one number. Each value holds until the next.
+struct Signal {
+  std::string name;
+  std::vector<Nanos> times;
+  std::vector<double> values;
+};
+
+struct Cause {
+  Nanos at{};
+  std::string text;  // such as "job 7 failed"
+};
+
+// Spans and samples lie between `begin` and `end`, in the order of time.
 struct Trace {
   Nanos begin{};
   Nanos end{};
@@ -54,6 +69,13 @@ struct Trace {
   std::vector<Label> labels;
   std::vector<Span> spans;
   std::vector<Series> series;
+  std::vector<Signal> signals;
+
+  // Set if the ring did not reach back to `begin`: before then, some are missing.
+  std::optional<Nanos> spans_lost_until;
+  std::optional<Nanos> samples_lost_until;
+
+  std::optional<Cause> cause;  // of a capture
 };
 
 }  // namespace ct::trace
