@@ -121,6 +121,12 @@ bool PhaseLock::fit_grid() {
 }
 
 void PhaseLock::plan_step() {
+  // The change fell within a slow probe, so the grid is as near as such reads can tell.
+  if (std::exchange(probe_was_on_time_, false) && !nudged_) {
+    gain_ = std::max(gain_ / 2, kLeastGain);
+    run_ = 0;
+    steps_unprobed_ = 0;
+  }
   nudged_ = false;
   if (gain_ <= 2 * kLeastGain && std::abs(run_) < 2 && ++steps_unprobed_ <= kStepsBetweenProbes) {
     turn_ = Turn::collect;
@@ -176,11 +182,12 @@ std::optional<Nanos> PhaseLock::collect(const Read& read) {
 }
 
 void PhaseLock::judge_probe(const Read& read) {
-  const Nanos late = read.earliest - expected_;
-  lead_ = std::clamp<Nanos>(lead_ + std::clamp<Nanos>(late, -1ms, 1ms) / 2, 0ms, 5ms);
+  const Nanos late = read.latest - expected_;
+  lead_ = std::clamp<Nanos>(lead_ + std::clamp<Nanos>(late, -1ms, 1ms) / 2, 0ms, period_ / 4);
+  probe_was_on_time_ = std::chrono::abs(late) <= kProbeTolerance;
   // A probe that missed its instant may say nothing, and is then made again in the next step.
-  if (read.changed && read.latest <= expected_ + kProbeTolerance) nudge(-1);
-  if (!read.changed && late >= -kProbeTolerance) nudge(1);
+  if (read.changed && late <= kProbeTolerance) nudge(-1);
+  if (!read.changed && read.earliest >= expected_ - kProbeTolerance) nudge(1);
 }
 
 // Like a bisection while the direction alternates, and in growing strides while it does not.

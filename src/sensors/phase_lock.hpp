@@ -69,10 +69,11 @@ class PhaseLock {
   std::int64_t periods_seen_ = 0;
   Turn turn_ = Turn::collect;
   Nanos gain_{};
-  Nanos lead_{};  // by which probes are asked for early, since threads wake late
+  Nanos lead_{};  // by which probes are asked for early, as they see the counter late
   int run_ = 0;   // of nudges in one direction, with its sign
   int steps_unprobed_ = 0;
-  bool nudged_ = false;  // in this step
+  bool nudged_ = false;  // these two in this step
+  bool probe_was_on_time_ = false;
 };
 
 }  // namespace ct::sensors
