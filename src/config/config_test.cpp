@@ -95,6 +95,10 @@ TEST(Configuration, MistakesAreNamedWithTheirLine) {
       {"tenants:\n  ana: {guaranteed: 2, max_slots: 1}", "make them agree"},
       {"defaults:\n  guaranteed: 1", "under tenants"},
       {"tenants:\n  ana: {budget: {per: 1d}}", "slot_time"},
+      {"tenants:\n  ana: {budget: {energy: 20}}", "with its unit"},
+      {"\npower_cap: 0", "more than 0"},
+      {"power_cap:\n  gpu: hot", "such as 400W"},
+      {"\nlog_format: xml", "text or json"},
       {"\nversion: 2", "version 1"},
       {"\ngpu_sharing: yes", "exclusive, time-sliced, mps"},
   };

@@ -61,7 +61,7 @@ std::optional<DeviceMeter::Settled> DeviceMeter::settle_next(Nanos now) {
     totals_.gaps += step.end - step.begin;
     return settled;
   }
-  const bool knew_idle = splitter_.idle_watts().has_value();
+  const bool knew_idle = splitter_.knows_idleness();
   const energy::Split& split = settled.split =
       splitter_.split({step.begin, step.end, *step.joules, busy_processors});
   totals_.meter += split.meter;

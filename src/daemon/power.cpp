@@ -67,7 +67,7 @@ Power::Power(sensors::Sampler& sampler, const std::vector<DeviceEntry>& devices,
 
 bool Power::knows_idleness() const {
   return std::ranges::all_of(meters_, [](const DeviceMeter& meter) {
-    return !meter.device() || meter.is_in_gap() || meter.splitter().idle_watts();
+    return !meter.device() || meter.is_in_gap() || meter.splitter().knows_idleness();
   });
 }
 

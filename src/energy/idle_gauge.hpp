@@ -14,11 +14,18 @@ class IdleGauge {
  public:
   std::optional<double> watts() const { return watts_; }
 
-  // From an earlier run. It stands until the device is seen to idle.
-  void restore(double watts) { watts_ = watts; }
+  // A sensor's first steps are roughly timed, so one alone is not enough.
+  bool is_settled() const { return is_restored_ || seen_ >= recent_.size(); }
+
+  // From an earlier run. It stands until the device has been seen to idle.
+  void restore(double watts) {
+    watts_ = watts;
+    is_restored_ = true;
+  }
 
   void record(double watts, Nanos length) {
     recent_[seen_++ % recent_.size()] = watts;
+    if (is_restored_ && seen_ < recent_.size()) return;
     auto sorted = recent_;
     const std::size_t count = std::min(seen_, recent_.size());
     std::sort(sorted.begin(), sorted.begin() + count);
@@ -42,6 +49,7 @@ class IdleGauge {
 
   std::array<double, 5> recent_{};
   std::size_t seen_ = 0;
+  bool is_restored_ = false;
   std::optional<double> watts_;
 };
 

@@ -55,6 +55,7 @@ class Splitter {
   void skip_to(Nanos end);
 
   bool is_quiet() const { return open_.empty(); }
+  bool knows_idleness() const { return idle_.is_settled(); }
   std::optional<double> idle_watts() const { return idle_.watts(); }
   PowerTerms terms() const { return model_.terms(idle_.watts().value_or(0)); }
   void restore(const PowerTerms& terms);

@@ -39,5 +39,19 @@ TEST(Sizes, NeedAUnit) {
   }
 }
 
+TEST(Quantity, ReadsEnergyAndPowerAsPeopleWriteThem) {
+  EXPECT_EQ(parse_energy("500J"), 500);
+  EXPECT_EQ(parse_energy(" 2,5 kWh "), 9e6);
+  EXPECT_EQ(parse_energy("3 MJ"), 3e6);
+  EXPECT_EQ(parse_power("400"), 400);
+  EXPECT_EQ(parse_power("0.4 KW"), 400);
+  for (const char* text : {"20", "5W", "-1J", "1,500 kWh", "1e9 MWh", ""})
+    EXPECT_FALSE(parse_energy(text)) << text;
+  for (const char* text : {"5J", "500mW", "W", ""}) EXPECT_FALSE(parse_power(text)) << text;
+  EXPECT_EQ(format_energy(0), "0 J");
+  EXPECT_EQ(format_energy(1234), "1.234 kJ");
+  EXPECT_EQ(format_energy(7.2e6), "2.000 kWh");
+}
+
 }  // namespace
 }  // namespace ct::formats

@@ -165,7 +165,7 @@ struct OpenSlot : Type<43> {
 };
 
 // A worker's first message, and its last if it cannot go on.
-// Text: the model, a line break and what a slot is; or what went wrong.
+// Text: the model, what a slot is and any UUID, a line each; or what went wrong.
 struct Started : Type<50> {
   std::uint64_t memory_bytes = 0;
   std::uint32_t slots = 0;

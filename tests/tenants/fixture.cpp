@@ -14,6 +14,15 @@ void TenantsTest::configure(std::string yaml) const {
   ::chmod(write("config.yaml", yaml + "\n").c_str(), 0644);
 }
 
+std::string TenantsTest::tenant_yaml(const std::map<std::string, std::string>& tenants) {
+  std::string yaml = "tenants:\n";
+  for (const auto& [name, rules] : tenants) {
+    yaml += fmt::format("  {0}: {{socket: @{0}, {1}commands: true, {2}}}\n", name,
+                        ::geteuid() == 0 ? "run_as: 54321, " : "", rules);
+  }
+  return yaml;
+}
+
 void TenantsTest::serve_with(const std::string& yaml, std::vector<std::string> environment) {
   configure(yaml);
   environment_ = std::move(environment);

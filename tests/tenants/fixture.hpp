@@ -1,6 +1,8 @@
 // A real daemon with a configuration, and commands for it to run.
 #pragma once
 
+#include <map>
+
 #include "os/fd.hpp"
 #include "tests/daemon/fixture.hpp"
 
@@ -16,6 +18,8 @@ class TenantsTest : public DaemonTest {
 
   // On two CPU slots and no GPU, unless `yaml` says otherwise. An "@" there is the test's folder.
   void configure(std::string yaml) const;
+  // Tenants by name with their rules. Each has a socket of that name, and may run commands.
+  static std::string tenant_yaml(const std::map<std::string, std::string>& tenants);
   void serve_with(const std::string& yaml, std::vector<std::string> environment = {});
   void restart() { start_daemon({"--config", path("config.yaml")}, environment_); }
 

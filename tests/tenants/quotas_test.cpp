@@ -21,11 +21,7 @@ class Quotas : public TenantsTest {
 
   static std::string yaml_for(const std::string& a, const std::string& b = {},
                               const std::string& rest = {}) {
-    const auto entry = [](const char* name, const std::string& rules) {
-      return fmt::format("  {0}: {{socket: @{0}, {1}commands: true, {2}}}\n", name,
-                         ::geteuid() == 0 ? "run_as: 54321, " : "", rules);
-    };
-    return "tenants:\n" + entry("a", a) + entry("b", b) + rest;
+    return tenant_yaml({{"a", a}, {"b", b}}) + rest;
   }
 
   Client client_of(const std::string& tenant) const {
