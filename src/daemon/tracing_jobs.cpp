@@ -24,7 +24,11 @@ Nanos from_wall_time(spool::WallTime time) { return std::max(time - wall_offset(
 
 }  // namespace
 
-Nanos wall_offset() { return os::wall_time() - os::now(); }
+Nanos wall_offset() {
+  // In this order, a delay between the two cannot move a command back into its slot's last job.
+  const Nanos wall = os::wall_time();
+  return wall - os::now();
+}
 
 JobTracer::JobTracer(const std::vector<trace::Device>& devices, trace::StintLog& log)
     : devices_(devices), log_(log) {
