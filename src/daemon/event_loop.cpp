@@ -55,6 +55,7 @@ class Loop {
     for (const Nanos until = os::now() + kIdlePatience;
          !power.knows_idleness() && os::now() < until;)
       turn(until);
+    power.reconfigure();
     serving_ = true;
     step();
     // What a crash has left is settled before anyone can ask.

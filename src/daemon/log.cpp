@@ -1,9 +1,10 @@
 #include "daemon/log.hpp"
 
-#include <fmt/chrono.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
+#include <ctime>
 
 #include "daemon/json.hpp"
 #include "os/clock.hpp"
@@ -17,7 +18,10 @@ std::atomic<bool> logs_json = false;
 
 std::string json_line(Level level, const Topic& topic, std::string_view message) {
   const timespec now = os::to_timespec(os::wall_time());
-  Json line{{"time", fmt::format("{:%FT%T}.{:06}Z", fmt::gmtime(now.tv_sec), now.tv_nsec / 1000)},
+  std::tm fields{};
+  std::array<char, 32> second{};
+  std::strftime(second.data(), second.size(), "%FT%T", ::gmtime_r(&now.tv_sec, &fields));
+  Json line{{"time", fmt::format("{}.{:06}Z", second.data(), now.tv_nsec / 1000)},
             {"level", config::kLogLevels.at(raw(level))},
             {"event", topic.event},
             {"message", message}};

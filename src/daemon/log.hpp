@@ -50,9 +50,9 @@ void log_error(const Topic& topic, fmt::format_string<Args...> format, Args&&...
 }
 
 // Until every caller names its topic.
-template <typename... Args>
-void log(fmt::format_string<Args...> format, Args&&... args) {
-  log_at(Level::info, {"message"}, format, std::forward<Args>(args)...);
+template <std::convertible_to<std::string_view> Format, typename... Args>
+void log(const Format& format, Args&&... args) {
+  write_log(Level::info, {"message"}, fmt::format(fmt::runtime(format), args...));
 }
 
 }  // namespace ct::daemon

@@ -112,7 +112,7 @@ void Power::adopt_goals(const Node& node) {
     if (const auto cap_w = node.config.power_cap.on(device.name, device.info.kind))
       goal.cap_w = std::min(*cap_w, goal.cap_w.value_or(*cap_w));
     if (const auto idle_w = meter.splitter().idle_watts();
-        idle_w && goal.cap_w && goal.cap_w <= idle_w && goal.cap_w != meter.goal().cap_w) {
+        idle_w && goal.cap_w && goal.cap_w <= idle_w && meter.splitter().knows_idleness()) {
       warn({"cap_below_idle", {{"device", device.name}}},
            "{} draws {:.3g} W when idle, so no job will start under its cap of {:g} W", device.name,
            *idle_w, *goal.cap_w);

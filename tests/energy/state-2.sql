@@ -20,6 +20,8 @@ CREATE TABLE accounts (
   period_slot_time INTEGER NOT NULL, energy INTEGER NOT NULL DEFAULT 0,
   period_energy INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
 CREATE TABLE drained (device TEXT, slot INTEGER, PRIMARY KEY (device, slot)) WITHOUT ROWID;
+CREATE TABLE models (name TEXT PRIMARY KEY, file BLOB NOT NULL);
+CREATE TABLE counters (last_forgotten_job INTEGER NOT NULL, barriers INTEGER NOT NULL);
 CREATE TABLE usage (
   second INTEGER, heading INTEGER, tenant TEXT, device TEXT, energy INTEGER NOT NULL,
   time INTEGER NOT NULL, unmetered INTEGER NOT NULL,

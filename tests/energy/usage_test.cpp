@@ -28,7 +28,7 @@ class Usage : public Metered {
 
   // A state file as schema 2 was first written.
   void serve_stored_example() {
-    os::make_folders(path("state")).value();
+    ASSERT_TRUE(os::make_folders(path("state")));
     const std::string script =
         os::read_file(COTENANT_SOURCE_DIR "/tests/energy/state-2.sql", 1U << 20U).value();
     ASSERT_TRUE(store::Database::open(path("state/state.db")).value()->run_script(script.c_str()));
