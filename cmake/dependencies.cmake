@@ -20,10 +20,26 @@ cotenant_require_header(sqlite3.h libsqlite3-dev)
 cotenant_require_header(libsvm/svm.h libsvm-dev)
 cotenant_require_header(yaml-cpp/yaml.h libyaml-cpp-dev)
 cotenant_require_header(coin/Clp_C_Interface.h coinor-libclp-dev)
+cotenant_require_header(event2/http.h libevent-dev)
 
 find_path(COTENANT_EIGEN Eigen/Core PATH_SUFFIXES eigen3)
 if(NOT COTENANT_EIGEN)
   message(FATAL_ERROR "Eigen is missing. Run ./scripts/setup, or install libeigen3-dev.")
+endif()
+
+# The dashboard's plotting library is built into the program, with its licence. The script itself
+# begins with a notice, and systems that leave out /usr/share/doc have no more than that.
+find_file(COTENANT_DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs)
+find_file(COTENANT_DYGRAPHS_LICENCE copyright PATHS /usr/share/doc/libjs-dygraphs NO_DEFAULT_PATH)
+set(COTENANT_DYGRAPHS)
+if(COTENANT_DYGRAPHS_SCRIPT)
+  set(COTENANT_DYGRAPHS ${COTENANT_DYGRAPHS_SCRIPT})
+  if(COTENANT_DYGRAPHS_LICENCE)
+    configure_file(${COTENANT_DYGRAPHS_LICENCE} dygraph-licence.txt COPYONLY)
+    list(APPEND COTENANT_DYGRAPHS ${PROJECT_BINARY_DIR}/dygraph-licence.txt)
+  endif()
+else()
+  message(STATUS "libjs-dygraphs is missing, so the dashboard will have no line charts")
 endif()
 
 # The archives of these names if the compiler finds them all, and otherwise the `fallback`.
@@ -58,3 +74,4 @@ cotenant_prefer_archives(COTENANT_SQLITE sqlite3 libsqlite3.a)
 cotenant_prefer_archives(COTENANT_HWLOC hwloc libhwloc.a)
 cotenant_prefer_archives(COTENANT_NETTLE nettle libnettle.a)
 cotenant_prefer_archives(COTENANT_SVM svm libsvm.a)
+cotenant_prefer_archives(COTENANT_LIBEVENT "event_extra;event_core" libevent_extra.a libevent_core.a)

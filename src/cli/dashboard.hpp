@@ -4,9 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/web_process.hpp"
+
 namespace ct::cli {
 
-inline constexpr std::string_view kWebCommand = "__web";
+using daemon::kWebCommand;
 
 int run_web(const std::vector<std::string_view>& arguments);
 

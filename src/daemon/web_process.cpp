@@ -107,7 +107,8 @@ Result<std::string> own_token(const std::string& file) {
   for (const unsigned char byte : random) token += fmt::format("{:02x}", byte);
   // A full disk is when /healthz is wanted most.
   if (const auto stored = store_token(file, token); !stored)
-    log("warning: {}; the HTTP token will change at the next start", stored.error().message);
+    warn({"http_token"}, "{}; the HTTP token will change at the next start",
+         stored.error().message);
   return token;
 }
 
@@ -123,9 +124,10 @@ Result<std::unique_ptr<WebProcess>> WebProcess::listen(const Options& options) {
   web->address_ = *address;
   CT_ASSIGN(web->listener_, listen_for_http(web->address_));
   if (!address->is_loopback()) {
-    log("warning: {} is open to the network without TLS, so the token and all answers can be read "
-        "on the way; prefer loopback, with an SSH tunnel or a proxy",
-        web->address());
+    warn({"http_exposed"},
+         "{} is open to the network without TLS, so the token and all answers can be read "
+         "on the way; prefer loopback, with an SSH tunnel or a proxy",
+         web->address());
   }
   return web;
 }
@@ -173,7 +175,8 @@ void WebProcess::restart_later(std::string_view what_happened) {
   const bool had_settled = now - launched_at_ > kLongestWebPause;
   pause_ = had_settled ? kFirstWebPause : std::clamp(2 * pause_, kFirstWebPause, kLongestWebPause);
   restart_at_ = now + pause_;
-  log("the HTTP server {}; starting it again in {:.1f} s", what_happened, to_seconds(pause_));
+  warn({"http_restart"}, "the HTTP server {}; starting it again in {:.1f} s", what_happened,
+       to_seconds(pause_));
   process_.reset();
 }
 
