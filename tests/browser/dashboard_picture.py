@@ -19,7 +19,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).parents[1] / "web"))
 
 from chromium import Chromium
-from lab import Lab
+from lab import Lab, eventually
 from saved_answers import save_answers, serving
 from small_png import small_png
 
@@ -46,12 +46,17 @@ def write_jobs(lab: Lab, tenant: str, jobs: list[tuple[float, str, int]]) -> str
 
 def learn_group_times(lab: Lab, device: str) -> dict[str, float]:
     """In seconds. Jobs are sized by them, so that any device is about as busy."""
-    for tenant, kernels in KERNELS.items():
-        jobs = [(0.0, kernel, 150) for kernel in kernels]
-        lab.succeed("replay", write_jobs(lab, tenant, jobs), tenant=tenant)
-    time.sleep(1)
-    works = json.loads(lab.succeed("model", "--json"))
-    return {work["kernel"]: work["group_ms"] / 1e3 for work in works if work["device"] == device}
+
+    def run_each_kernel() -> dict[str, float] | None:
+        for tenant, kernels in KERNELS.items():
+            jobs = [(0.0, kernel, 150) for kernel in kernels]
+            lab.succeed("replay", write_jobs(lab, tenant, jobs), tenant=tenant)
+        time.sleep(1)
+        works = json.loads(lab.succeed("model", "--json"))
+        known = {one["kernel"]: one["group_ms"] / 1e3 for one in works if one["device"] == device}
+        return known if len(known) == sum(map(len, KERNELS.values())) else None
+
+    return eventually(run_each_kernel, "the model to know every kernel")
 
 
 def plan_jobs(
@@ -142,8 +147,7 @@ def render(options: argparse.Namespace) -> None:
         browser.look_like(options.width, options.theme)
         browser.visit(f"{address}/#token=any")
         browser.await_text("#state", "Live")
-        while "Loading" in browser.text("main"):
-            time.sleep(0.1)
+        eventually(lambda: "Loading" not in browser.text("main"), "every card")
         options.picture.write_bytes(small_png(*browser.decode(browser.screenshot())))
 
 

@@ -103,6 +103,9 @@ class Dashboard(unittest.TestCase):
         lab.succeed("submit", "--after", running, "echo", "</td><script>", tenant=TENANT)
         return running
 
+    def coloured_columns(self) -> int:
+        return int(self.browser.evaluate(COLOURED_COLUMNS))
+
     def assert_nothing_strayed(self, address: str, expected_status: str = "no status") -> None:
         requests = self.browser.requests()
         self.assertIn(f"{address}/api/status", requests)
@@ -125,7 +128,7 @@ class Dashboard(unittest.TestCase):
         self.browser.await_text("#queue", "No job")
         self.browser.await_text("#tenants", "Energy is unavailable")
         self.assertNotRegex(self.browser.text("body"), r"NaN|undefined|null|\b0\s[WJ]")
-        self.assertEqual(self.browser.evaluate(COLOURED_COLUMNS), 0)
+        self.assertEqual(self.coloured_columns(), 0)
         self.assert_nothing_strayed(self.lab.address, "503")
 
     def test_shows_a_busy_daemon_and_follows_it(self) -> None:
@@ -147,8 +150,8 @@ class Dashboard(unittest.TestCase):
         self.assertGreaterEqual(
             browser.evaluate("document.querySelectorAll('td.predicted').length"), 2
         )
-        least = min(browser.evaluate(COLOURED_COLUMNS), 400)
-        eventually(lambda: int(browser.evaluate(COLOURED_COLUMNS)) > least, "the slots to move")
+        least = min(self.coloured_columns(), 400)
+        eventually(lambda: self.coloured_columns() > least, "the slots to move")
 
         def tip_of_latest_bins() -> str:
             browser.point_at("#slots canvas", 400, 10)
