@@ -57,8 +57,8 @@ COTENANT_API cotenant_status cotenant_connect(const cotenant_connect_options* op
 /* Cancels unfinished jobs and frees every kernel, buffer and job handle of this client. */
 COTENANT_API void cotenant_disconnect(cotenant_client* client);
 
-/* A listing as JSON: "devices", "kernels", "jobs", "all-jobs", "tenants", "model", "policy" or
- * "daemon". The caller passes *json to free(). */
+/* A listing as JSON: "devices", "kernels", "jobs", "all-jobs", "tenants", "model", "policy",
+ * "power", "counts" or "daemon". The caller passes *json to free(). */
 COTENANT_API cotenant_status cotenant_query(cotenant_client* client, const char* topic,
                                             char** json);
 

@@ -23,13 +23,14 @@ void CaptureTaker::read_page(const trace::Source& source) {
   try {
     writer_ = std::jthread([this] {
       const Result<void> written = write();
-      if (!written && !has_failed_) log("a capture was not kept: {}", written.error().message);
+      if (!written && !has_failed_)
+        warn({"capture_lost"}, "a capture was not kept: {}", written.error().message);
       has_failed_ = !written;
       pages_.clear();
       is_writing_ = false;
     });
   } catch (const std::system_error& error) {
-    log("a capture was not kept, for want of a thread: {}", error.what());
+    warn({"capture_lost"}, "a capture was not kept, for want of a thread: {}", error.what());
     pages_.clear();
     is_writing_ = false;
   }

@@ -157,7 +157,7 @@ void Monitor::step(Node& node, Nanos now) {
   billing_->step(now);
   tracing_->step(node, now);
   if (!billing_->is_active() && std::exchange(watches_load_, false))
-    power_->sampler().watch_load(false);
+    power_->stop_watching_load(node, now);
 }
 
 std::optional<Nanos> Monitor::next_deadline() {

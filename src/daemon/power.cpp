@@ -90,6 +90,14 @@ void Power::take_readings(Node& node) {
   }
 }
 
+void Power::stop_watching_load(Node& node, Nanos now) {
+  sampler_.watch_load(false);
+  if (by_device_.back() != nullptr) return;
+  // Or the last load would stand in the timeline for ever.
+  take_readings(node);
+  node.monitor.tracing().note(Quantity::cpu_load, "cpu", now, NAN);
+}
+
 void Power::publish(Node& node, DeviceIndex device, std::shared_ptr<const Predictor> model) {
   const event::ModelUpdated update{device, ++model_version_, std::move(model)};
   node.dispatcher.tell(update);

@@ -32,6 +32,8 @@ class Power {
   // Call when the sampler rings.
   void take_readings(Node& node);
 
+  void stop_watching_load(Node& node, Nanos now);
+
   // A new model of time, which the engine is given with that of power.
   void set_model(Node& node, DeviceIndex device, std::shared_ptr<const Predictor> times);
 

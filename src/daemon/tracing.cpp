@@ -1,5 +1,6 @@
 #include "daemon/tracing.hpp"
 
+#include "core/deadline.hpp"
 #include "daemon/capture_taker.hpp"
 #include "daemon/capture_waits.hpp"
 #include "daemon/node.hpp"
@@ -133,8 +134,7 @@ std::optional<Nanos> Tracing::next_deadline() const {
   if (captures_->taker.is_reading()) return os::now();
   std::optional<Nanos> due = recording_->schedule.next_deadline();
   if (due && captures_->taker.is_busy()) due = std::max(*due, os::now() + kCaptureRetryGap);
-  const std::optional<Nanos> wait_due = recording_->waits.next_deadline();
-  return wait_due && (!due || *wait_due < *due) ? wait_due : due;
+  return first_of({due, recording_->waits.next_deadline()});
 }
 
 void Tracing::step(const Node& node, Nanos now) {

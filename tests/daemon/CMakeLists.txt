@@ -19,4 +19,5 @@ cotenant_test(live_daemon_cuda_test SOURCES gpu_test.cpp LINKS daemon_fixture LA
 target_compile_definitions(live_daemon_cuda_test PRIVATE COTENANT_REAL_GPU)
 
 # What scripts/test builds under each sanitizer.
-add_custom_target(sanitized_tests DEPENDS wire_test daemon_test live_daemon_test tenants_test)
+add_custom_target(sanitized_tests DEPENDS wire_test daemon_test live_daemon_test tenants_test live_energy_test
+                                           live_trace_test sampler_test)

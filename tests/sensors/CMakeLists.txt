@@ -7,7 +7,7 @@ set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNT
 cotenant_test(sampler_test
   SOURCES alveo_test.cpp hwmon_test.cpp machine_test.cpp main.cpp nvml_test.cpp rapl_test.cpp
   LINKS ct_sensors
-  LABELS sensors)
+  LABELS live-sensors)
 add_dependencies(sampler_test fake_nvml)
 
 cotenant_test(sensors_command_test SOURCES command_test.cpp LINKS test_support fake_cuda_image
