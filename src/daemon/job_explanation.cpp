@@ -61,6 +61,7 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
     case Kind::none:
       return {"starting", "it starts as soon as running kernel jobs have given back its slots"};
     case Kind::tenant_slots:
+      if (quota.max_slots >= device.info.slots) return reason_of_turn(node, tenant, index, 0);
       return {"max_slots",
               fmt::format("tenant '{}' holds {} of {}, and may hold {}", tenant.name,
                           count_of(obstacle.amount, "slot"), device.name, quota.max_slots)};

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "config/logging.hpp"
-#include "os/file.hpp"
 
 namespace ct::daemon {
 
@@ -47,12 +46,6 @@ void warn(const Topic& topic, fmt::format_string<Args...> format, Args&&... args
 template <typename... Args>
 void log_error(const Topic& topic, fmt::format_string<Args...> format, Args&&... args) {
   log_at(Level::error, topic, format, std::forward<Args>(args)...);
-}
-
-// Until every caller names its topic.
-template <std::convertible_to<std::string_view> Format, typename... Args>
-void log(const Format& format, Args&&... args) {
-  write_log(Level::info, {"message"}, fmt::format(fmt::runtime(format), args...));
 }
 
 }  // namespace ct::daemon

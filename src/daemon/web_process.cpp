@@ -13,6 +13,7 @@
 #include "core/text.hpp"
 #include "daemon/log.hpp"
 #include "os/clock.hpp"
+#include "os/file.hpp"
 #include "os/process.hpp"
 
 namespace ct::daemon {

@@ -51,6 +51,7 @@ void Exposition::add_sample(const Family& family, std::string_view type, const s
                             double value) {
   const auto [name, is_new] = series_.insert(fmt::format("cotenant_{}{}", family.name, series));
   if (!is_new) return;
+  if (type == "counter") value = peaks_[*name] = std::max(peaks_[*name], value);
   auto found = std::ranges::find(families_, family.name, [](const auto& one) { return one.first; });
   if (found == families_.end()) {
     found = families_.emplace(found, family.name,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -12,8 +13,14 @@
 
 namespace ct::web {
 
+// The most that each counter has shown. Corrections and refunds can lower a tenant's use, which
+// Prometheus would take for a restart, and count all of it again.
+using CounterPeaks = std::map<std::string, double>;
+
 class Exposition {
  public:
+  explicit Exposition(CounterPeaks& peaks) : peaks_(peaks) {}
+
   struct Family {
     std::string_view name;  // after "cotenant_"; that of a counter ends in "_total"
     std::string_view help;
@@ -33,6 +40,7 @@ class Exposition {
   void add_sample(const Family& family, std::string_view type, const std::string& series,
                   double value);
 
+  CounterPeaks& peaks_;
   std::vector<std::pair<std::string_view, std::string>> families_;  // names and lines
   std::set<std::string> series_;
 };

@@ -1,7 +1,5 @@
 #include "web/metrics.hpp"
 
-#include "web/exposition.hpp"
-
 namespace ct::web {
 namespace {
 
@@ -113,8 +111,8 @@ void expose_tenant(Exposition& out, const Json& tenant) {
 
 }  // namespace
 
-Views metrics(const Listings& listings, const Json& learners) {
-  Exposition machine;
+Views metrics(const Listings& listings, const Json& learners, CounterPeaks& peaks) {
+  Exposition machine(peaks);
   expose_daemon(machine, listings);
   expose_jobs(machine, listings.counts);
   for (const Json& device : listings.devices) expose_device(machine, device);
@@ -125,7 +123,7 @@ Views metrics(const Listings& listings, const Json& learners) {
   }
   for (const Json& learner : learners) expose_learner(machine, learner);
 
-  Exposition tenants;
+  Exposition tenants(peaks);
   for (const Json& tenant : listings.tenants) expose_tenant(tenants, tenant);
   const std::string for_anyone = machine.text();
   return {for_anyone, for_anyone + tenants.text()};

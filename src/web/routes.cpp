@@ -45,12 +45,12 @@ Result<Views> fetch_health(Control& daemon) {
   return Views{"ok\n", "ok\n"};
 }
 
-Result<Views> fetch_metrics(Control& daemon) {
+Result<Views> fetch_metrics(Control& daemon, CounterPeaks& peaks) {
   CT_ASSIGN(const Listings listings, ask_listings(daemon));
   daemon.channel().send(wire::AskModel{.verb = wire::ModelVerb::status});
   const auto message = daemon.receive_reply(kTrainerPatience);
   const auto learners = message ? message->as<wire::Done>() : std::nullopt;
-  return metrics(listings, learners ? Json::parse(learners->text) : Json());
+  return metrics(listings, learners ? Json::parse(learners->text) : Json(), peaks);
 }
 
 Result<Views> fetch_status(Control& daemon) {
@@ -92,7 +92,12 @@ std::vector<Route> routes(const std::string& daemon_socket) {
   };
   std::vector<Route> all{
       {"/healthz", kPlainText, {250ms, 250ms, 2s}, connected(fetch_health), false},
-      {"/metrics", kMetricsType, {500ms, 500ms, 5s}, connected(fetch_metrics)},
+      {"/metrics",
+       kMetricsType,
+       {500ms, 500ms, 5s},
+       connected([peaks = std::make_shared<CounterPeaks>()](Control& daemon) {
+         return fetch_metrics(daemon, *peaks);
+       })},
       {"/api/status", kJsonType, {500ms, 5s, 3s}, connected(fetch_status)},
       {"/api/model", kJsonType, {2s, 30s, 8s}, connected(fetch_model)},
   };
