@@ -1,5 +1,6 @@
 #include "cli/usage_report.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/listing_tables.hpp"
@@ -157,6 +158,13 @@ std::string usage_notes(const Json& usage, const Calendar& calendar) {
   std::string text;
   for (const Json& note : usage["notes"])
     text += fmt::format("cotenant: {}\n", printable(cell(note)));
+  const auto hides_slot_cost = [](const Json& tenant) {
+    return tenant.value("cost", Json()).is_null() && !tenant.value("slot_cost", Json()).is_null();
+  };
+  if (std::ranges::any_of(usage["tenants"], hides_slot_cost))
+    text +=
+        "cotenant: a cost is unknown where the energy is; leave out --price to bill slot time "
+        "alone\n";
   for (const Json& gap : usage["gaps"]) {
     const double since = gap["since"];
     text +=

@@ -62,6 +62,7 @@ struct CommandSpec {
   std::uint64_t memory_bytes = 0;  // of the device's
   std::int32_t priority = 0;
   std::optional<WorkKey> work;  // if the model is to learn its time
+  WorkKey power_work{};         // what its power is learned as, per slot and as one slot at least
 };
 
 // One job's right to one slot. A job with three replicas holds three.

@@ -179,10 +179,13 @@ std::optional<CommandSpec> Commands::spec_of(const spool::Job& job) {
   const spool::Batch& batch = *job.batch;
   CommandSpec spec{job.id,      batch.tenant_id,    *device,
                    batch.slots, batch.memory_bytes, batch.priority};
+  std::string_view words = batch.summary;
+  const std::string_view name = batch.name.empty() ? take_until(words, ' ') : batch.name;
+  const WorkKey family =
+      knowledge::family_key(command_tag(batch.owner), name, parts_.devices[*device].info.kind);
+  spec.power_work = family;
   if (batch.name.empty() || batch.slots == 0) return spec;
-  const WorkKey family = knowledge::family_key(command_tag(batch.owner), batch.name,
-                                               parts_.devices[*device].info.kind);
-  spec.work = knowledge::work_key(family, batch.slots, 0);
+  spec.power_work = spec.work.emplace(knowledge::work_key(family, batch.slots, 0));
   if (!parts_.trainer.has_label(*spec.work))
     parts_.trainer.label(*spec.work, {batch.name, family, batch.slots});
   return spec;

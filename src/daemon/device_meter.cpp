@@ -14,6 +14,9 @@ constexpr Nanos kReportDelay = std::chrono::milliseconds(25);
 // Each new model costs a plan, which is worth it at every step only if power is planned for.
 constexpr std::uint32_t kStepsPerIdleModel = 50;
 
+// Of what a cap leaves above idle.
+constexpr double kFirstSlotShare = 0.6;
+
 std::int32_t whole_slots(const energy::Holder& holder) {
   return static_cast<std::int32_t>(std::ceil(holder.slots));
 }
@@ -114,6 +117,11 @@ std::shared_ptr<const Predictor> DeviceMeter::take_model(Nanos now) {
         program != terms.works.end()) {
       terms.works[kStreamWork] = program->second;
     }
+    // With nothing at all to go by, one slot is measured first.
+    if (goal_.cap_w && !about_.most_watts &&
+        terms.works.size() == terms.works.count(energy::kOtherPrograms))
+      terms.unknown_slot_w =
+          std::max(terms.unknown_slot_w, kFirstSlotShare * (*goal_.cap_w - terms.idle_w));
     terms_ = std::make_shared<const energy::PowerTerms>(std::move(terms));
     steps_since_terms_ = 0;
     model_is_stale_ = true;
@@ -136,10 +144,11 @@ std::optional<Metering> DeviceMeter::metering(Nanos now) {
 }
 
 std::optional<event::PowerSet> DeviceMeter::take_limits() {
-  event::PowerSet limits{.device = limits_.device};
-  if (governor_) {
-    limits.command_slots = rests() ? 0 : governor_->slots(terms_->idle_w, terms_->unknown_slot_w);
-    if (rests() || !goal_.planner_holds_cap) limits.kernel_slots = limits.command_slots;
+  event::PowerSet limits{limits_.device, goal_.cap_w};
+  if (rests()) {
+    limits.slots = 0;
+  } else if (governor_ && !goal_.planner_holds_cap) {
+    limits.slots = governor_->slots(terms_->idle_w, terms_->unknown_slot_w);
   }
   if (std::exchange(limits_, limits) == limits) return std::nullopt;
   return limits;

@@ -33,7 +33,9 @@ class CappedDevice {
     engine_.handle(now_, event::Submitted{{.id = id, .work = WorkKey{kind}, .groups = groups}});
   }
   void submit_command(std::uint64_t kind, std::uint32_t slots, std::uint64_t ms) {
-    engine_.handle(now_, event::CommandQueued{{.id = add(kind, ms * slots), .slots = slots}});
+    engine_.handle(now_,
+                   event::CommandQueued{
+                       {.id = add(kind, ms * slots), .slots = slots, .power_work = WorkKey{kind}}});
   }
 
   // Returns the mean power until all was done.
@@ -44,6 +46,8 @@ class CappedDevice {
     return 1e3 * (joules_.back() - joules_[first]) /
            static_cast<double>(joules_.size() - 1 - first);
   }
+
+  Nanos ended(JobId command) const { return ended_.at(command); }
 
   double peak_watts() const {
     double peak = 0;
@@ -112,6 +116,7 @@ class CappedDevice {
       return true;
     });
     for (const JobId job : left) {
+      ended_[job] = now_;
       if (jobs_.erase(job) > 0) engine_.handle(now_, event::CommandLeft{0, job});
     }
   }
@@ -144,6 +149,7 @@ class CappedDevice {
   std::uint64_t version_ = 0;
   std::uint64_t last_job_ = 0;
   std::map<JobId, Work> jobs_;
+  std::map<JobId, Nanos> ended_;
   std::map<SlotIndex, Holding> held_;
   std::vector<double> joules_{0};  // at each millisecond
 };
@@ -167,15 +173,36 @@ TEST(PowerCap, HoldsWhenAHotKernelFollowsACoolOne) {
   EXPECT_LT(device.peak_watts(), 1.05 * CappedDevice::kCapW);
 }
 
-TEST(PowerCap, StartsOnlyTheCommandsThatFitAndStarvesNoWideOne) {
+TEST(PowerCap, StartsOnlyTheCommandsThatFit) {
   CappedDevice device("planner");
   for (int job = 0; job < 24; ++job) device.submit_command(2, 1, 700);
   device.submit(1, 3000);
   EXPECT_GT(device.finish(), 0.75 * CappedDevice::kCapW);
   EXPECT_LT(device.peak_watts(), 1.05 * CappedDevice::kCapW);
-  device.submit(1, 3000);
-  device.submit_command(2, CappedDevice::kSlots, 50);
+}
+
+TEST(PowerCap, AdmitsEachCommandByItsOwnPower) {
+  CappedDevice device("planner");
+  for (const std::uint64_t kind : {2, 0}) {
+    device.submit_command(kind, 1, 1000);
+    device.finish();
+  }
+  for (int job = 0; job < 8; ++job) device.submit_command(2, 1, 3000);
   device.finish();
+  EXPECT_LT(device.peak_watts(), CappedDevice::kCapW);
+}
+
+TEST(PowerCap, StarvesNoCommandThatIsTooHotToFitBesideOthers) {
+  for (const char* policy : {"planner", "one-slot"}) {
+    CappedDevice device(policy);
+    for (int job = 0; job < 100; ++job) {
+      device.submit_command(1, 1, 300 + job % 3 * 70);
+      device.submit(1, 200);
+      if (job == 1) device.submit_command(2, 3, 50);
+    }
+    device.finish();
+    EXPECT_LT(device.ended(JobId{5}), device.ended(JobId{42})) << policy;
+  }
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ using Turn = os::Poller::Turn;
 // Beyond the time that commands have after SIGTERM.
 constexpr Nanos kClosingTime = std::chrono::seconds(5);
 
-// For the first steps of a meter whose idle power has never been measured.
-constexpr Nanos kIdlePatience = std::chrono::milliseconds(800);
+// For the first steps of the meters, which give their idle power.
+constexpr Nanos kIdlePatience = std::chrono::milliseconds(2500);
 
 // The least that Linux allows, so that the daemon goes first when it wakes.
 constexpr Nanos kLoopTurn = std::chrono::microseconds(100);

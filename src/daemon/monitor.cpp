@@ -3,13 +3,11 @@
 #include <cmath>
 
 #include "core/deadline.hpp"
-#include "core/text.hpp"
 #include "daemon/billing.hpp"
 #include "daemon/log.hpp"
 #include "daemon/node.hpp"
 #include "daemon/power.hpp"
 #include "daemon/tracing.hpp"
-#include "knowledge/work.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
@@ -35,8 +33,7 @@ struct Monitor::RunningCommand {
 };
 
 Monitor::Monitor(const Parts& parts, const std::map<std::string, energy::PowerTerms>& stored)
-    : devices_(parts.devices),
-      tenants_(parts.tenants),
+    : tenants_(parts.tenants),
       tracing_(std::make_unique<Tracing>(parts.devices, parts.config, parts.state_folder)),
       power_(std::make_unique<Power>(parts.sampler, parts.devices, parts.journal, stored)),
       billing_(std::make_unique<Billing>(parts.devices, parts.tenants, parts.journal,
@@ -116,10 +113,7 @@ void Monitor::command_began(Nanos now, const spool::Job& job, const CommandSpec&
   note_activity(now);
   tenants_.hold(tenants_[spec.tenant], spec.device, now, charged_slots);
   tracing_->command_began(now, job, spec.device, slots);
-  std::string_view words = job.batch->summary;
-  const WorkKey work = spec.work.value_or(knowledge::family_key(
-      command_tag(job.batch->owner), take_until(words, ' '), devices_[spec.device].info.kind));
-  const energy::Holder holder{job.id, spec.tenant, work, std::max(charged_slots, 1.0)};
+  const energy::Holder holder{job.id, spec.tenant, spec.power_work, std::max(charged_slots, 1.0)};
   commands_[job.id] =
       std::make_unique<RunningCommand>(RunningCommand{spec.device, holder, charged_slots});
   if (DeviceMeter* meter = power_->meter_of(spec.device))

@@ -92,7 +92,6 @@ class Monitor {
   void count(JobId id, const std::string& tenant, JobState state, Nanos wait,
              std::optional<Nanos> run);
 
-  const std::vector<DeviceEntry>& devices_;
   Tenants& tenants_;
   std::unique_ptr<Tracing> tracing_;
   std::unique_ptr<Power> power_;

@@ -67,7 +67,8 @@ Power::Power(sensors::Sampler& sampler, const std::vector<DeviceEntry>& devices,
 
 bool Power::knows_idleness() const {
   return std::ranges::all_of(meters_, [](const DeviceMeter& meter) {
-    return !meter.device() || meter.is_in_gap() || meter.splitter().knows_idleness();
+    return !meter.device() || meter.is_in_gap() || meter.latest().joules == 0 ||
+           meter.splitter().knows_idleness();
   });
 }
 

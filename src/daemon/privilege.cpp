@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "daemon/log.hpp"
+#include "os/file.hpp"
 #include "os/users.hpp"
 
 namespace ct::daemon {

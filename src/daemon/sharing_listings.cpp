@@ -143,7 +143,7 @@ std::string list_tenants(const Node& node, const Identity& viewer) {
     if (&tenant != viewer.tenant && !node.tenants.is_operator(viewer)) continue;
     const config::Rules& rules = tenant.rules;
     const config::Budget budget = rules.budget.value_or(config::Budget{});
-    const bool has_energy = tenant.energy > 0 || (has_meter && tenant.usage.total(now) == Nanos{});
+    const bool has_energy = tenant.was_metered || (has_meter && tenant.usage.total(now) == Nanos{});
     const auto renewal = tenant.renewal();
     list.push_back({
         {"name", tenant.name},

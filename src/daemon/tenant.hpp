@@ -55,6 +55,7 @@ struct Tenant {
 
   Usage usage;
   std::vector<Usage> unbilled;  // by device; its period runs from when it was last collected
+  bool was_metered = false;
   energy::Microjoules energy = 0;
   energy::Microjoules period_energy = 0;
   spool::WallTime period_began{};

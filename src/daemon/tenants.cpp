@@ -27,6 +27,7 @@ void Tenants::start(std::span<const store::Account> accounts, OnChange on_change
     Tenant& tenant = named(account.tenant);
     tenant.usage.restore(account.slot_time, account.period_slot_time);
     tenant.energy = account.energy;
+    tenant.was_metered = account.energy > 0;
     tenant.period_energy = account.period_energy;
     tenant.saved_totals = {account.slot_time, account.energy};
     tenant.period_began = account.period_began;
@@ -127,6 +128,7 @@ void Tenants::hold(Tenant& tenant, DeviceIndex device, Nanos now, double more_sl
 }
 
 void Tenants::charge(Tenant& tenant, Nanos now, energy::Microjoules energy) {
+  tenant.was_metered = true;
   tenant.energy += energy;
   // A correction may be for the period before.
   tenant.period_energy = std::max<energy::Microjoules>(tenant.period_energy + energy, 0);

@@ -94,6 +94,14 @@ Json describe_sheet(const Sheet& sheet, std::int64_t since_s, std::int64_t until
   return json;
 }
 
+bool jobs_added_nothing(const MeterLines& lines) {
+  constexpr double kNegligible = 0.01;  // of the idle power, for a slot
+  const double slot_s = to_seconds(lines.tenants.time - lines.tenants.unmetered);
+  if (slot_s < 1 || lines.meter.time == Nanos{}) return false;
+  const double idle_w = energy::to_joules(lines.idle.energy) / to_seconds(lines.meter.time);
+  return energy::to_joules(lines.tenants.energy) / slot_s <= kNegligible * idle_w;
+}
+
 // Is asked on the event loop, and answered on the journal's thread.
 struct UsageQuestion {
   std::vector<std::int64_t> starts;  // of each period
@@ -159,6 +167,12 @@ struct UsageQuestion {
     Json json = describe_sheet(whole, starts.front() > 0 ? starts.front() : first_s, until_s);
     CT_ASSIGN(json["gaps"], list_gaps(database, unsaved));
     json["notes"] = notes;
+    for (const auto& [name, meter] : whole.meters) {
+      if (jobs_added_nothing(meter))
+        json["notes"].push_back(name +
+                                " drew hardly more under jobs than when idle, and tenants pay only "
+                                "for what is above idle");
+    }
     for (std::size_t i = 0; i < periods.size(); ++i) {
       const std::int64_t end_s = i + 1 < starts.size() ? starts[i + 1] : until_s;
       json["periods"].push_back(describe_sheet(periods[i], starts[i], end_s));

@@ -176,6 +176,31 @@ TEST(Splitter, LeavesOtherProgramsOnTheCpuUnassigned) {
   EXPECT_NEAR(to_joules(rig.total.unassigned), 600, 40);
 }
 
+TEST(Splitter, FollowsACommandsPhasesAtOnce) {
+  Rig rig;
+  rig.other_processors = 1.5;
+  rig.run(2s);
+  rig.open_books();
+  rig.splitter.hold(rig.now, 0, {JobId{1}, TenantId{0}, WorkKey{9}});
+  for (int phase = 0; phase < 3; ++phase) {
+    rig.run(3s);
+    rig.stranger_w = 200;
+    rig.run(500ms);
+    rig.stranger_w = 0;
+  }
+  EXPECT_NEAR(rig.billed[0], 300, 30);
+}
+
+TEST(Splitter, FollowsAKernelThatHasChangedForGood) {
+  Rig rig;
+  rig.set(0, 1);
+  rig.run(5s);
+  rig.open_books();
+  rig.stranger_w = 200;
+  rig.run(5s);
+  EXPECT_NEAR(rig.billed[1], rig.truth[1] + 1000, 80);
+}
+
 TEST(Splitter, DoesNotChargeNoiseToATinyJob) {
   Rig rig(0.04);
   rig.churn(5s);

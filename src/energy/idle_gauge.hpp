@@ -15,17 +15,14 @@ class IdleGauge {
   std::optional<double> watts() const { return watts_; }
 
   // A sensor's first steps are roughly timed, so one alone is not enough.
-  bool is_settled() const { return is_restored_ || seen_ >= recent_.size(); }
+  bool is_settled() const { return seen_ >= 2 && watched_ >= kSettlingTime; }
 
-  // From an earlier run. It stands until the device has been seen to idle.
-  void restore(double watts) {
-    watts_ = watts;
-    is_restored_ = true;
-  }
+  // From an earlier run. It stands until the device is seen to idle.
+  void restore(double watts) { watts_ = watts; }
 
   void record(double watts, Nanos length) {
     recent_[seen_++ % recent_.size()] = watts;
-    if (is_restored_ && seen_ < recent_.size()) return;
+    watched_ += length;
     auto sorted = recent_;
     const std::size_t count = std::min(seen_, recent_.size());
     std::sort(sorted.begin(), sorted.begin() + count);
@@ -44,12 +41,13 @@ class IdleGauge {
   static constexpr double kNoise = 0.05;
 
  private:
+  static constexpr Nanos kSettlingTime = std::chrono::milliseconds(450);
   static constexpr double kNoiseSettlingS = 1;
   static constexpr double kRiseSettlingS = 120;
 
   std::array<double, 5> recent_{};
   std::size_t seen_ = 0;
-  bool is_restored_ = false;
+  Nanos watched_{};
   std::optional<double> watts_;
 };
 

@@ -16,6 +16,7 @@ constexpr double kAwakeDeviation = 0.2;
 // How far a term may wander in one step, as a share of its size.
 constexpr double kKernelDrift = 0.004;
 constexpr double kProgramDrift = 0.1;
+constexpr double kOthersDrift = 0.02;
 
 // What the sum leaves unexplained: shares of the whole power, and of that above idle.
 constexpr double kSensorNoise = 0.015;
@@ -23,6 +24,8 @@ constexpr double kShapeNoise = 0.04;
 
 // A step that is further off than this many deviations counts as if it were this far.
 constexpr double kWildest = 3;
+constexpr int kLastingSteps = 3;
+constexpr double kTellingWeight = 0.25;
 
 // A first pace that is this many times slower than a later one was that of a cold start.
 constexpr double kColdPace = 8;
@@ -51,6 +54,9 @@ PowerTerms PowerModel::terms(double idle_w) const {
   for (const auto& [work, dormant] : dormant_) terms.works.emplace(work, dormant.term);
   for (std::size_t m = 0; m < members_.size(); ++m) terms.works[members_[m].work] = term_of(m);
   terms.unknown_slot_w = std::max(scale_w_, (most_watts_.value_or(3 * idle_w) - idle_w) / slots_);
+  if (most_watts_) return terms;
+  for (const auto& [work, term] : terms.works)
+    terms.unknown_slot_w = std::max(terms.unknown_slot_w, term.watts());
   return terms;
 }
 
@@ -155,8 +161,10 @@ void PowerModel::drift(std::size_t index, double share, double most_variance) {
   variance = std::max(variance, std::min(variance + square(share * size), most_variance));
 }
 
-void PowerModel::update(std::span<const double> inputs, const PowerRow& row) {
-  std::vector<double> gain(inputs.size());
+// By how much the terms miss the row, and the variance that such a miss should have.
+std::pair<double, double> PowerModel::forecast(std::span<const double> inputs, const PowerRow& row,
+                                               std::vector<double>& gain) const {
+  gain.assign(inputs.size(), 0);
   double expected = 0;
   double doubt = 0;
   for (std::size_t j = 0; j < inputs.size(); ++j) {
@@ -165,16 +173,43 @@ void PowerModel::update(std::span<const double> inputs, const PowerRow& row) {
     for (std::size_t i = 0; i < inputs.size(); ++i) gain[i] += cov(j, i) * inputs[j];
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) doubt += inputs[i] * gain[i];
-
   const double above = row.watts - row.idle_w;
-  const double miss = above - expected;
+  return {above - expected,
+          std::max(doubt, 0.0) + square(kSensorNoise * row.watts) + square(kShapeNoise * above)};
+}
+
+// Makes those terms doubtful enough to take up a wild miss: programs' at once, since they do have
+// phases, and kernels' if it lasts.
+void PowerModel::suspect_change(std::span<const double> inputs, const PowerRow& row, double miss) {
+  std::vector<std::size_t> suspects;
+  double weight = 0;
+  for (const Load& load : row.loads) {
+    if (load.work == kOtherPrograms || (load.is_kernel && std::abs(wild_streak_) < kLastingSteps))
+      continue;
+    const std::size_t member =
+        std::ranges::find(members_, load.work, &Member::work) - members_.begin();
+    weight += square(inputs[suspects.emplace_back(index_of(member) + 1)]);
+  }
+  // Work that held a slot for only a moment cannot have drawn all that.
+  for (const std::size_t i : suspects) cov(i, i) += square(miss) / std::max(weight, kTellingWeight);
+}
+
+void PowerModel::update(std::span<const double> inputs, const PowerRow& row) {
+  std::vector<double> gain;
+  auto [miss, usual] = forecast(inputs, row, gain);
   if (row.awake > 0) {
     const double recent = error_percent_.value_or(0);
     error_percent_ = recent + (100 * std::abs(miss) / row.watts - recent) /
                                   static_cast<double>(std::min(++scored_, kScoredRows));
   }
-  const double usual =
-      std::max(doubt, 0.0) + square(kSensorNoise * row.watts) + square(kShapeNoise * above);
+  const int side = square(miss) <= square(kWildest) * usual ? 0 : miss > 0 ? 1 : -1;
+  wild_streak_ = side * wild_streak_ > 0
+                     ? std::clamp(wild_streak_ + side, -kLastingSteps, kLastingSteps)
+                     : side;
+  if (side != 0) {
+    suspect_change(inputs, row, miss);
+    usual = forecast(inputs, row, gain).second;
+  }
   const double variance = std::max(usual, std::abs(miss) * std::sqrt(usual) / kWildest);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     state_[i] += gain[i] * miss / variance;
@@ -200,7 +235,9 @@ std::vector<double> PowerModel::learn(const PowerRow& row) {
     const std::size_t i = index_of(*member);
     inputs[i] = load.slots;
     inputs[i + 1] = paced_slots(*member, load);
-    const double share = load.is_kernel ? kKernelDrift : kProgramDrift;
+    const double share = load.is_kernel                ? kKernelDrift
+                         : load.work == kOtherPrograms ? kOthersDrift
+                                                       : kProgramDrift;
     drift(i, share, unknown.slot_variance);
     drift(i + 1, share, unknown.pace_variance);
   }

@@ -12,6 +12,9 @@
 
 namespace ct::energy {
 
+// The processors' load beyond our jobs is learned as one more work, which nobody pays for.
+inline constexpr WorkKey kOtherPrograms{~std::uint64_t{1}};
+
 // One work's part in a step, as means over the step.
 struct Load {
   WorkKey work{};
@@ -85,12 +88,16 @@ class PowerModel {
   std::optional<std::size_t> admit(const Load& load);
   void retire(std::size_t member);
   void drift(std::size_t index, double share, double most_variance);
+  std::pair<double, double> forecast(std::span<const double> inputs, const PowerRow& row,
+                                     std::vector<double>& gain) const;
+  void suspect_change(std::span<const double> inputs, const PowerRow& row, double miss);
   void update(std::span<const double> inputs, const PowerRow& row);
 
   std::uint32_t slots_;
   std::optional<double> most_watts_;
   double scale_w_ = 0;  // what a busy slot may well draw
   std::uint64_t rows_ = 0;
+  int wild_streak_ = 0;  // steps in a row that were far too high or, if negative, too low
   std::uint64_t scored_ = 0;
   std::optional<double> error_percent_;
   std::vector<Member> members_;

@@ -8,8 +8,6 @@
 namespace ct::energy {
 namespace {
 
-// The processors' load beyond our jobs is learned as one more work, which nobody pays for.
-constexpr WorkKey kOtherPrograms{~std::uint64_t{1}};
 constexpr double kLeastOtherLoad = 0.25;  // the system counts in tenths of a processor and a step
 
 // How far the model and the idle power may be off. What a step has more or less than both expect is

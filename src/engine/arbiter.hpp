@@ -42,6 +42,7 @@ class Arbiter {
   // The tenants that have jobs or debts.
   std::span<Account* const> accounts() const { return present_; }
   Account& account_of(const Command& command) { return accounts_.at(command.tenant); }
+  const std::set<const Command*>& running() const { return running_; }
   bool has_commands() const { return !commands_.empty(); }
 
   // False while one tenant's kernel jobs are all there is, and may have the whole device.

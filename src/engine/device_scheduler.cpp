@@ -189,6 +189,7 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::ModelUpdated& event) {
   predictor_ = event.predictor;
   ++view_.model_version;
   plan_is_stale_ |= predicts_;
+  deal_is_stale_ |= awaits_power_;
 }
 
 void DeviceScheduler::decide(Nanos now, std::vector<Action>& actions) {

@@ -134,10 +134,9 @@ class DeviceScheduler {
   void give_back(SlotIndex index);
   void survey_kernels();
   void deal(Nanos now);
-  bool is_short_of_power() const {
-    return std::min(power_.kernel_slots, power_.command_slots) < slots_.size();
-  }
+  bool is_short_of_power() const { return power_.slots < slots_.size() || awaits_power_; }
   bool power_allows(const Command& command) const;
+  std::uint32_t powered_pool(std::uint32_t pool, std::uint32_t of_commands) const;
   bool launch(Nanos now, Command& command);
   std::uint32_t immovable_slots(Nanos now) const;
   void size_pool(Nanos now, std::uint32_t slots);
@@ -179,6 +178,7 @@ class DeviceScheduler {
   std::uint32_t reserved_ = 0;  // slots that promised commands wait for
   std::uint32_t out_of_service_ = 0;
   event::PowerSet power_;
+  bool awaits_power_ = false;  // a promised command does
   bool deal_is_stale_ = false;
   Nanos deal_at_ = kNever;
 

@@ -1,6 +1,7 @@
 // Tenants, commands and slots out of service. Kernel jobs get the pool of slots that these leave,
 // and to a policy that pool is the whole device.
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "engine/device_scheduler.hpp"
@@ -78,10 +79,30 @@ void DeviceScheduler::handle(Nanos /*now*/, const event::PowerSet& event) {
 }
 
 bool DeviceScheduler::power_allows(const Command& command) const {
-  if (power_.command_slots >= slots_.size()) return true;
-  const auto held =
-      std::ranges::count_if(slots_, [](const Slot& slot) { return slot.job || slot.command; });
-  return power_.command_slots > 0 && (held == 0 || held + command.slots <= power_.command_slots);
+  if (power_.slots == 0) return false;
+  if (!power_.cap_w || !predictor_) return true;
+  Mix mix;
+  const auto add = [&](const Command& one) {
+    add_slots(mix, one.power_work, std::max(static_cast<std::uint32_t>(std::ceil(one.charge)), 1U));
+  };
+  for (const Command* running : arbiter_->running()) add(*running);
+  // Kernel jobs that can move will make way for it.
+  for (const Slot& slot : slots_) {
+    if (slot.job && !elastic_) add_slots(mix, slot.job->work, 1);
+  }
+  if (mix.empty()) return true;
+  add(command);
+  std::ranges::sort(mix, {}, &MixEntry::work);
+  return predictor_->watts(mix).value_or(0) <= *power_.cap_w;
+}
+
+// What the power cap leaves of the kernel jobs' slots.
+std::uint32_t DeviceScheduler::powered_pool(std::uint32_t pool, std::uint32_t of_commands) const {
+  // Jobs that cannot move must end before a command gets their power.
+  if (power_.slots == 0 || (awaits_power_ && !elastic_ && arbiter_->running().empty())) return 0;
+  if (power_.slots >= slots_.size()) return pool;
+  // With none, a stream of commands would keep them out for ever.
+  return std::min(pool, std::max(power_.slots - std::min(power_.slots, of_commands), 1U));
 }
 
 void DeviceScheduler::give_back(SlotIndex index) {
@@ -120,7 +141,6 @@ bool DeviceScheduler::launch(Nanos now, Command& command) {
   // Its tenant's kernel jobs may still hold what they must give up for it.
   const Account& account = arbiter_->account_of(command);
   if (command.slots > free_.size() || account.kernels.held > account.kernel_limit()) return false;
-  if (!power_allows(command)) return false;
   const WorkKey work = command.work.value_or(kStreamWork);
   std::vector<SlotIndex> slots;
   if (command.slots > 0) {
@@ -190,20 +210,18 @@ void DeviceScheduler::deal(Nanos now) {
   const auto in_service = static_cast<std::uint32_t>(slots_.size()) - out_of_service_;
   const std::span<Command* const> promised = arbiter_->deal_commands(now, in_service, spare);
   reserved_ = 0;
+  awaits_power_ = false;
   for (Command* command : std::vector(promised.begin(), promised.end())) {
     spare -= command->slots;
-    if (!launch(now, *command)) reserved_ += command->slots;
+    // None passes one that waits for power, or a hot one might never get it.
+    awaits_power_ = awaits_power_ || !power_allows(*command);
+    if (awaits_power_ || !launch(now, *command)) reserved_ += command->slots;
   }
   view_.commands.clear();
   for (const Slot& slot : slots_) {
     if (slot.command) add_slots(view_.commands, slot.command->work.value_or(kStreamWork), 1);
   }
-  // A command that waits for power gets it from kernel jobs, as it would their slots.
-  const std::uint32_t powered =
-      reserved_ > 0 ? std::min(power_.kernel_slots, power_.command_slots) : power_.kernel_slots;
-  std::uint32_t pool = spare + draining;
-  if (powered < slots_.size())
-    pool = std::min(pool, powered - std::min(powered, in_service - spare));
+  const std::uint32_t pool = powered_pool(spare + draining, in_service - spare);
   arbiter_->deal_kernel_slots(pool, deal_gap());
 
   const bool was_divided = divided_;
@@ -326,8 +344,7 @@ Obstacle DeviceScheduler::obstacle(JobId id) const {
     const Obstacle found = arbiter_->obstacle(*command);
     const bool is_next = found.kind == Obstacle::Kind::none || found.kind == Obstacle::Kind::turn ||
                          found.kind == Obstacle::Kind::slots;
-    if (is_next && command->slots <= free_.size() && !power_allows(*command))
-      return {Obstacle::Kind::power, power_.command_slots};
+    if (is_next && awaits_power_) return {Obstacle::Kind::power};
     return found;
   }
   const Job* job = queue_.find(id);
@@ -337,8 +354,7 @@ Obstacle DeviceScheduler::obstacle(JobId id) const {
   if (account.quota.max_slots < slots_.size() && account.kernel_room() == 0) {
     return {Obstacle::Kind::tenant_slots, account.kernels.held + account.commands.slots};
   }
-  if (is_short_of_power() && usable_free() > 0)
-    return {Obstacle::Kind::power, power_.command_slots};
+  if (is_short_of_power() && !free_.empty()) return {Obstacle::Kind::power};
   if (view_.device_slots == 0) return {Obstacle::Kind::slots, 0};
   if (overdue_ && overdue_ != job) return {Obstacle::Kind::reservation, 0, overdue_->id};
   const auto before = std::ranges::count_if(account.kernels.jobs, [&](const Job* other) {

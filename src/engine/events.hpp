@@ -80,13 +80,13 @@ struct ServiceSet {
   bool in_service = true;
 };
 
-// What a power cap leaves of a device. Each counts the slots of both kinds of job. Kernel jobs give
-// back theirs as the policy allows.
+// Commands then start only while the model expects them to fit under the cap together, or alone.
 struct PowerSet {
   DeviceIndex device = 0;
-  std::uint32_t kernel_slots = kMaxSlots;
-  // A command that needs more starts once it has the device to itself. With 0, none starts.
-  std::uint32_t command_slots = kMaxSlots;
+  std::optional<double> cap_w;
+  // That kernel jobs may hold with the commands, and give back as the policy allows. With 0 the
+  // device rests, and no command starts either.
+  std::uint32_t slots = kMaxSlots;
 
   bool operator==(const PowerSet&) const = default;
 };

@@ -25,7 +25,7 @@ struct Obstacle {
     guarantees,     // other tenants' guarantees leave only `amount` slots
     slots,          // commands hold all but `amount` slots
     reservation,    // freed slots are kept for `other`
-    power,          // the power cap leaves only `amount` slots
+    power,          // the power cap leaves no room for it
     turn,           // `amount` jobs of its tenant come first, or other tenants are further behind
   };
 

@@ -11,6 +11,9 @@ constexpr Nanos kStalestSample = std::chrono::seconds(2);
 // No processor package draws more, unless it has been seen to.
 constexpr double kMostPackageWatts = 1000;
 
+// Some counters move only once a second, and then bring the energy of all that time.
+constexpr Nanos kSlowestCounter = std::chrono::milliseconds(1200);
+
 std::string describe_absurd(double watts) {
   return fmt::format("{:.4g} W cannot be right; if its unit is wrong, set sensors.scale", watts);
 }
@@ -117,6 +120,10 @@ std::optional<Step> Tally::close() {
     // What it counts until its return can no longer be told from this gap's.
     account.count.reset();
   }
+  const bool stands_still = std::ranges::all_of(accounts_, [](const Account& account) {
+    return account.rail.counts_energy && account.joules == 0;
+  });
+  if (stands_still && gap_.empty() && end_ - *begin_ < kSlowestCounter) return std::nullopt;
   Step step{.meter = meter_, .begin = *begin_, .end = end_, .gap = std::exchange(gap_, {})};
   for (Account& account : accounts_) {
     const double joules = std::exchange(account.joules, 0);

@@ -21,7 +21,8 @@ class Tally {
   // Makes the open step a gap, and counts anew from the next values.
   void interrupt(std::string reason);
 
-  // Ends the open step at the last `add`. Empty if no time has passed, or a counter is awaited.
+  // Ends the open step at the last `add`. Empty if no time has passed, or a counter is awaited or
+  // has yet to move.
   std::optional<Step> close();
 
  private:

@@ -38,6 +38,15 @@ class TallyOf {
 
 Result<double> unreadable() { return fail(COTENANT_SYSTEM, "it is busy"); }
 
+TEST(Tally, WaitsAWhileForACounterThatMovesSeldom) {
+  TallyOf meter({kPackage});
+  for (int read = 0; read < 10; ++read) EXPECT_FALSE(meter.read({100}));
+  const Step step = meter.read({120}).value();
+  EXPECT_EQ(step.joules, 20);
+  EXPECT_EQ(step.end - step.begin, 1s);
+  EXPECT_EQ(meter.joules({120}, 2s), 0);
+}
+
 TEST(Tally, AddsTheRangeOnceWhenACounterWraps) {
   TallyOf meter({kPackage});
   EXPECT_FALSE(meter.read({261'990}));

@@ -80,6 +80,15 @@ TEST_F(Usage, ABusyTenantPaysAndAnIdleOneDoesNot) {
   EXPECT_EQ(of_b["other_tenants_j"], a["energy_j"]);
 }
 
+TEST_F(Usage, ASensorThatNeverMovesLeavesTenantsNothingToPayAndSaysSo) {
+  add_sensor();
+  serve_metered();
+  ASSERT_EQ(call({"run", "--slots", "2", "sleep", "1"}, "a").exit_code, 0);
+  expect_to_add_up(usage());
+  EXPECT_THAT(call({"usage"}).err, HasSubstr("only for what is above idle"));
+  EXPECT_EQ(named(json_of({"tenants", "--json"}), "a")["energy_quality"], "estimated");
+}
+
 TEST_F(Usage, KernelJobsShorterThanAStepAreBilledAndTeachTheModel) {
   add_sensor();
   serve_metered();
