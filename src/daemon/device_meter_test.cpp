@@ -195,13 +195,15 @@ TEST(PowerCap, AdmitsEachCommandByItsOwnPower) {
 TEST(PowerCap, StarvesNoCommandThatIsTooHotToFitBesideOthers) {
   for (const char* policy : {"planner", "one-slot"}) {
     CappedDevice device(policy);
-    for (int job = 0; job < 100; ++job) {
+    for (int job = 0; job < 300; ++job) {
       device.submit_command(1, 1, 300 + job % 3 * 70);
       device.submit(1, 200);
       if (job == 1) device.submit_command(2, 3, 50);
     }
     device.finish();
-    EXPECT_LT(device.ended(JobId{5}), device.ended(JobId{42})) << policy;
+    // Submitted at 1 s, and passed over for no more than the bound on waiting.
+    EXPECT_LT(device.ended(JobId{5}), 13s) << policy;
+    EXPECT_GT(device.ended(JobId{600}), 20s) << policy;
   }
 }
 

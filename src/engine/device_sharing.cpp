@@ -354,7 +354,7 @@ Obstacle DeviceScheduler::obstacle(JobId id) const {
   if (account.quota.max_slots < slots_.size() && account.kernel_room() == 0) {
     return {Obstacle::Kind::tenant_slots, account.kernels.held + account.commands.slots};
   }
-  if (is_short_of_power() && !free_.empty()) return {Obstacle::Kind::power};
+  if (power_.cap_w && (awaits_power_ || usable_free() > 0)) return {Obstacle::Kind::power};
   if (view_.device_slots == 0) return {Obstacle::Kind::slots, 0};
   if (overdue_ && overdue_ != job) return {Obstacle::Kind::reservation, 0, overdue_->id};
   const auto before = std::ranges::count_if(account.kernels.jobs, [&](const Job* other) {

@@ -97,7 +97,7 @@ TEST(Tally, BridgesAStallOnlyIfTheCounterCannotHaveWrappedTwice) {
 TEST(Tally, BelievesACounterThatMovesSeldom) {
   TallyOf meter({kPackage});
   meter.read({0});
-  for (int i = 0; i < 19; ++i) EXPECT_EQ(meter.joules({0}), 0);
+  EXPECT_EQ(meter.joules({0}, 1900ms), 0);
   EXPECT_EQ(meter.joules({900}), 900);
 }
 

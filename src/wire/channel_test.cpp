@@ -69,9 +69,10 @@ TEST_F(Channels, DeliverLastWordsAndThenReportTheEnd) {
 }
 
 TEST(Protocol, KeepsItsLayoutUntilItsVersionChanges) {
-  EXPECT_EQ(kProtocolVersion, 4U);
+  EXPECT_EQ(kProtocolVersion, 5U);
   EXPECT_EQ(sizeof(Hello), 16U);
   EXPECT_EQ(sizeof(AskModel), 16U);
+  EXPECT_EQ(sizeof(AskUsage), 16U);
   EXPECT_EQ(sizeof(Request), 448U);
   EXPECT_EQ(sizeof(Outcome), 464U);
   EXPECT_EQ(sizeof(Call), 448U);
