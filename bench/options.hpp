@@ -67,6 +67,27 @@ inline Result<std::vector<std::string>> parse_words(std::span<char*> words,
   return plain;
 }
 
+struct NamedPart {
+  std::string_view name;
+  std::function<Result<void>()> run;
+};
+
+// With no names, all of them.
+inline Result<void> run_named(const std::vector<std::string>& names,
+                              const std::vector<NamedPart>& parts) try {
+  std::vector<NamedPart> chosen;
+  for (const std::string& name : names) {
+    const auto part = std::ranges::find(parts, name, &NamedPart::name);
+    if (part == parts.end())
+      return fail(COTENANT_INVALID, "there is no part '{}'; see --help", printable(name));
+    chosen.push_back(*part);
+  }
+  for (const NamedPart& part : names.empty() ? parts : chosen) CT_TRY(part.run());
+  return {};
+} catch (const std::exception& error) {
+  return fail(COTENANT_SYSTEM, "{}", error.what());
+}
+
 // Answers --help, or runs the program and prints its error.
 inline int run_main(std::string_view name, std::string_view usage, std::span<char*> words,
                     Result<void> (*run)(std::span<char*>)) {

@@ -2,7 +2,10 @@ add_library(bench_stamp MODULE stamp.c)
 target_include_directories(bench_stamp PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(bench_stamp PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-add_executable(bench_tenants main.cpp lab.cpp crowd.cpp spooler.cpp fairness.cpp)
-target_link_libraries(bench_tenants PRIVATE ct_client)
+add_library(bench_lab STATIC ../lab.cpp)
+target_link_libraries(bench_lab PUBLIC ct_client)
+
+add_executable(bench_tenants main.cpp crowd.cpp spooler.cpp fairness.cpp)
+target_link_libraries(bench_tenants PRIVATE bench_lab)
 target_include_directories(bench_tenants PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(bench_tenants cotenant bench_stamp)

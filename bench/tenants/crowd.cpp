@@ -4,8 +4,8 @@
 #include <cotenant/cotenant.hpp>
 #include <future>
 
+#include "bench/lab.hpp"
 #include "bench/support.hpp"
-#include "bench/tenants/lab.hpp"
 #include "bench/tenants/parts.hpp"
 #include "client/control.hpp"
 #include "core/text.hpp"

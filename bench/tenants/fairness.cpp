@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "bench/lab.hpp"
 #include "bench/support.hpp"
-#include "bench/tenants/lab.hpp"
 #include "bench/tenants/parts.hpp"
 #include "core/rng.hpp"
 #include "os/clock.hpp"

@@ -23,22 +23,10 @@ Result<void> run_parts(std::span<char*> words) {
   std::uint32_t seconds = 10;
   CT_ASSIGN(auto parts, parse_words(words, {{"--rounds", number(rounds, 1, 1000)},
                                             {"--seconds", number(seconds, 1, 600)}}));
-  const std::vector<std::string> all{"crowd", "spooler", "shares", "guarantee"};
-  for (const std::string& part : parts) {
-    if (std::ranges::count(all, part) == 0)
-      return fail(COTENANT_INVALID, "there is no part '{}'; see --help", printable(part));
-  }
-  try {
-    for (const std::string& part : parts.empty() ? all : parts) {
-      CT_TRY(part == "crowd"     ? measure_crowd(rounds)
-             : part == "spooler" ? compare_spoolers(rounds)
-             : part == "shares"  ? measure_shares(seconds)
-                                 : measure_guarantee(seconds));
-    }
-  } catch (const std::exception& error) {
-    return fail(COTENANT_SYSTEM, "{}", error.what());
-  }
-  return {};
+  return run_named(parts, {{"crowd", [&] { return measure_crowd(rounds); }},
+                           {"spooler", [&] { return compare_spoolers(rounds); }},
+                           {"shares", [&] { return measure_shares(seconds); }},
+                           {"guarantee", [&] { return measure_guarantee(seconds); }}});
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "bench/lab.hpp"
 #include "bench/support.hpp"
-#include "bench/tenants/lab.hpp"
 #include "bench/tenants/parts.hpp"
 #include "core/text.hpp"
 #include "os/clock.hpp"

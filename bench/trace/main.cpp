@@ -2,9 +2,9 @@
 #include <array>
 #include <cotenant/cotenant.hpp>
 
+#include "bench/lab.hpp"
 #include "bench/options.hpp"
 #include "bench/support.hpp"
-#include "bench/trace/rig.hpp"
 #include "os/clock.hpp"
 
 namespace ct::bench {
@@ -24,6 +24,8 @@ options:
   --jobs 1000000   of memory
 )";
 
+constexpr std::string_view kRingOff = "trace: off\n";
+
 struct Settings {
   std::string device = "cpu";
   std::uint32_t rounds = 21;
@@ -38,17 +40,17 @@ double seconds_of(const std::function<void()>& work) {
 }
 
 // One daemon serves both sides, so that they differ in nothing else. `warm_up` follows each switch.
-Result<void> compare(const Rig& rig, std::uint32_t rounds, const std::function<void()>& warm_up,
+Result<void> compare(const Lab& lab, std::uint32_t rounds, const std::function<void()>& warm_up,
                      const std::function<void()>& work) {
   std::array<std::vector<double>, 2> wall_ms;  // off, and on
   std::array<std::vector<double>, 2> loop_ms;
   for (std::uint32_t round = 0; round < rounds; ++round) {
     for (const bool is_on : {round % 2 == 0, round % 2 != 0}) {
-      CT_TRY(rig.set_tracing(is_on));
+      CT_TRY(lab.reconfigure(is_on ? "" : kRingOff));
       warm_up();
-      const Nanos before = rig.loop_time();
+      const Nanos before = lab.loop_time();
       wall_ms[is_on].push_back(seconds_of(work) * 1e3);
-      loop_ms[is_on].push_back(to_millis(rig.loop_time() - before));
+      loop_ms[is_on].push_back(to_millis(lab.loop_time() - before));
     }
   }
   const auto print_row = [](std::string_view name, const std::array<std::vector<double>, 2>& ms) {
@@ -82,8 +84,8 @@ std::uint32_t calibrate(const cotenant::Client& client, const cotenant::Kernel& 
 }
 
 Result<void> measure_groups(const Settings& settings) {
-  CT_ASSIGN(const auto rig, Rig::open(settings.device != "cpu"));
-  const cotenant::Client client({.socket = rig->socket(), .daemon_fed = true});
+  CT_ASSIGN(const auto lab, Lab::open({}, settings.device != "cpu"));
+  const cotenant::Client client({.socket = lab->path("socket"), .daemon_fed = true});
   const cotenant::Kernel spin = client.kernel("spin").with({.device = settings.device});
   const std::uint32_t rounds = calibrate(client, spin);
   const auto job_of = [&](std::size_t groups) {
@@ -102,13 +104,14 @@ Result<void> measure_groups(const Settings& settings) {
   const auto warm_up = job_of(groups);
   groups = static_cast<std::size_t>(static_cast<double>(groups) * settings.seconds / seconds) + 1;
   fmt::print("{} groups of 100 µs on {}\n", groups, settings.device);
-  return compare(*rig, settings.rounds, warm_up, job_of(groups));
+  return compare(*lab, settings.rounds, warm_up, job_of(groups));
 }
 
 class EmptyJobs {
  public:
-  explicit EmptyJobs(const Rig& rig)
-      : empty_(cotenant::Client({.socket = rig.socket(), .daemon_fed = true}).kernel("empty")) {}
+  explicit EmptyJobs(const Lab& lab)
+      : empty_(
+            cotenant::Client({.socket = lab.path("socket"), .daemon_fed = true}).kernel("empty")) {}
 
   void run(std::uint64_t count) const {
     std::vector<cotenant::Future> window(1024);
@@ -124,8 +127,8 @@ class EmptyJobs {
 };
 
 Result<void> measure_jobs(const Settings& settings) {
-  CT_ASSIGN(const auto rig, Rig::open(false));
-  const EmptyJobs jobs(*rig);
+  CT_ASSIGN(const auto lab, Lab::open());
+  const EmptyJobs jobs(*lab);
   constexpr std::uint64_t kTrialJobs = 10'000;
   jobs.run(kTrialJobs);
   const auto count = static_cast<std::uint64_t>(kTrialJobs * settings.seconds /
@@ -134,22 +137,22 @@ Result<void> measure_jobs(const Settings& settings) {
   fmt::print("{} empty jobs through the daemon\n", count);
   // At full speed, the warm-up touches all of a new ring.
   const auto work = [&] { jobs.run(count); };
-  return compare(*rig, settings.rounds, work, work);
+  return compare(*lab, settings.rounds, work, work);
 }
 
 Result<void> measure_memory(const Settings& settings) {
-  CT_ASSIGN(const auto on, Rig::open(false));
-  CT_ASSIGN(const auto off, Rig::open(false));
-  CT_TRY(off->set_tracing(false));
+  CT_ASSIGN(const auto on, Lab::open());
+  CT_ASSIGN(const auto off, Lab::open());
+  CT_TRY(off->reconfigure(kRingOff));
   const std::array jobs{EmptyJobs(*off), EmptyJobs(*on)};
   fmt::print(
-      "The daemon's resident memory\n\n| Jobs | Ring off, MiB | Ring on, MiB |\n|---|---|---|\n");
+      "The daemon's resident memory\n\n| Jobs | Ring off, MB | Ring on, MB |\n|---|---|---|\n");
   std::uint64_t done = 0;
   for (const std::uint64_t percent : {0, 1, 5, 10, 25, 50, 75, 100}) {
     const std::uint64_t more = settings.jobs * percent / 100 - done;
     for (const EmptyJobs& side : jobs) side.run(more);
-    CT_ASSIGN(const double without, off->resident_mebibytes());
-    CT_ASSIGN(const double with, on->resident_mebibytes());
+    CT_ASSIGN(const double without, off->resident_megabytes());
+    CT_ASSIGN(const double with, on->resident_megabytes());
     fmt::print("| {} | {:.1f} | {:.1f} |\n", done += more, without, with);
   }
   return {};
@@ -162,21 +165,9 @@ Result<void> run_parts(std::span<char*> words) {
                                 {"--rounds", number(settings.rounds, 1, 1000)},
                                 {"--seconds", number(settings.seconds, 0.01, 10)},
                                 {"--jobs", number(settings.jobs, 100, 1'000'000'000)}}));
-  const std::vector<std::string> all{"groups", "jobs", "memory"};
-  for (const std::string& part : parts) {
-    if (std::ranges::count(all, part) == 0)
-      return fail(COTENANT_INVALID, "there is no part '{}'; see --help", printable(part));
-  }
-  try {
-    for (const std::string& part : parts.empty() ? all : parts) {
-      CT_TRY(part == "groups" ? measure_groups(settings)
-             : part == "jobs" ? measure_jobs(settings)
-                              : measure_memory(settings));
-    }
-  } catch (const std::exception& error) {
-    return fail(COTENANT_SYSTEM, "{}", error.what());
-  }
-  return {};
+  return run_named(parts, {{"groups", [&] { return measure_groups(settings); }},
+                           {"jobs", [&] { return measure_jobs(settings); }},
+                           {"memory", [&] { return measure_memory(settings); }}});
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ std::string link_with_token(std::string address, std::string_view token) {
 Result<int> print_dashboard(bool as_json) {
   CT_ASSIGN(const auto control, connect());
   CT_ASSIGN(Json http, query(*control, "http"));
-  if (!http["address"].is_string() || http["address"] == "") {
+  if (!http["address"].is_string()) {
     return fail(COTENANT_NOT_FOUND,
                 "the daemon serves no HTTP; start it with `--http 9400`, or with `http: {{listen: "
                 "9400}}` in its configuration");

@@ -70,6 +70,7 @@ Result<std::vector<config::Device>> devices_for(const config::Config& config) {
     if (config.fixed.gpu_slots) devices.push_back({"gpu0", DeviceKind::cuda});
   }
   for (config::Device& device : devices) {
+    device.has_meter = true;  // only a daemon that starts with this file can tell
     device.slots =
         (device.kind == DeviceKind::cpu ? config.fixed.cpu_slots : config.fixed.gpu_slots)
             .value_or(device.slots);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "core/ids.hpp"
 
@@ -23,7 +24,10 @@ struct Entry {
   std::string tenant;
   std::string device;  // or a meter that has none
 
-  auto operator<=>(const Entry&) const = default;
+  bool operator<(const Entry& other) const {
+    return std::tie(second, heading, tenant, device) <
+           std::tie(other.second, other.heading, other.tenant, other.device);
+  }
 };
 
 struct Amounts {

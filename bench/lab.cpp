@@ -1,4 +1,4 @@
-#include "bench/tenants/lab.hpp"
+#include "bench/lab.hpp"
 
 #include <sys/stat.h>
 
@@ -10,10 +10,11 @@
 
 namespace ct::bench {
 
-Result<std::unique_ptr<Lab>> Lab::open(const std::map<std::string, std::string>& tenants) {
+Result<std::unique_ptr<Lab>> Lab::open(const std::map<std::string, std::string>& tenants,
+                                       bool with_gpus) {
   CT_ASSIGN(os::TempFolder folder, os::TempFolder::create());
   auto lab = std::make_unique<Lab>(std::move(folder));
-  std::string yaml = "gpus: false\ntenants:\n";
+  std::string& yaml = lab->yaml_ = fmt::format("gpus: {}\ntenants:\n", with_gpus);
   for (const auto& [name, rules] : tenants) {
     yaml += fmt::format("  {}: {{socket: '{}', commands: true, {}{}}}\n", name, lab->path(name),
                         ::geteuid() == 0 ? "run_as: 65534, " : "", rules);
@@ -60,10 +61,23 @@ Result<std::string> Lab::cotenant(std::vector<std::string> arguments,
   return fail(COTENANT_SYSTEM, "{}", printable(output.text, 500));
 }
 
-Result<double> Lab::peak_megabytes() const {
+Result<void> Lab::reconfigure(std::string_view yaml) const {
+  CT_TRY(os::write_file(path("config.yaml"), {yaml_, yaml}));
+  CT_TRY(cotenant({"config", "reload"}));
+  return {};
+}
+
+Nanos Lab::loop_time() const {
+  const std::string numbers =
+      os::read_file(fmt::format("/proc/{0}/task/{0}/schedstat", pid_), 4096).value_or("");
+  std::string_view rest = numbers;
+  return Nanos(parse_unsigned(take_until(rest, ' ')).value_or(0));
+}
+
+Result<double> Lab::megabytes(std::string_view field) const {
   CT_ASSIGN(const std::string status,
             os::read_file(fmt::format("/proc/{}/status", pid_), 1U << 16U));
-  return std::stod(status.substr(status.find("VmHWM:") + 6)) * 1024 / 1e6;
+  return std::stod(status.substr(status.find(field) + field.size())) * 1024 / 1e6;
 }
 
 }  // namespace ct::bench

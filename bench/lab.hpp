@@ -14,7 +14,8 @@ namespace ct::bench {
 class Lab {
  public:
   // Each tenant's rules, as YAML between braces. It has a slot for each core.
-  static Result<std::unique_ptr<Lab>> open(const std::map<std::string, std::string>& tenants = {});
+  static Result<std::unique_ptr<Lab>> open(const std::map<std::string, std::string>& tenants = {},
+                                           bool with_gpus = false);
 
   explicit Lab(os::TempFolder folder) : folder_(std::move(folder)) {}
   ~Lab();
@@ -30,10 +31,20 @@ class Lab {
   Result<std::string> cotenant(std::vector<std::string> arguments,
                                const std::string& socket = "socket") const;
 
-  Result<double> peak_megabytes() const;
+  // Adds these lines to the first configuration, in place of those added before.
+  Result<void> reconfigure(std::string_view yaml) const;
+
+  Result<double> peak_megabytes() const { return megabytes("VmHWM:"); }
+  Result<double> resident_megabytes() const { return megabytes("VmRSS:"); }
+
+  // The processor time of its event loop; 0 where Linux does not tell.
+  Nanos loop_time() const;
 
  private:
+  Result<double> megabytes(std::string_view field) const;
+
   os::TempFolder folder_;
+  std::string yaml_;
   pid_t pid_ = 0;
 };
 
