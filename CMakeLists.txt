@@ -11,6 +11,7 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 include(cmake/embed.cmake)
+include(cmake/verilator.cmake)
 enable_testing()
 
 foreach(folder
@@ -18,8 +19,10 @@ foreach(folder
     src/knowledge src/sched src/engine src/os src/wire src/formats src/sim src/scoring src/samples kernels
     src/sensors src/trace src/energy src/web
     src/config src/spool src/store src/launch src/truth src/bound src/workloads src/thesis
-    src/device/cpu src/device/cuda src/worker src/external src/daemon src/client src/replay
-    src/svg src/experiment src/report src/cli
+    src/fpga src/fpga/bitstream src/fpga/verilog src/fpga/sim src/fpga/boards
+    src/device/cpu src/device/cuda src/device/fpga
+    src/worker src/external src/daemon src/client src/artico3 src/replay
+    src/svg src/experiment src/report src/cli src/cli/fpga
     examples bench/dispatch bench/gpu bench/sim bench/tenants bench/trace tests)
   add_subdirectory(${folder})
 endforeach()

@@ -27,7 +27,8 @@ typedef enum cotenant_status {
   COTENANT_DEVICE_LOST = 8,   /* a fault elsewhere destroyed data that this job needed */
   COTENANT_CANCELLED = 9,
   COTENANT_TIMEOUT = 10, /* the job goes on; wait again */
-  COTENANT_SYSTEM = 11   /* the operating system refused */
+  COTENANT_SYSTEM = 11,  /* the operating system refused */
+  COTENANT_MISMATCH = 12 /* redundant replicas disagreed, and no majority settled it */
 } cotenant_status;
 
 /* Why this thread's latest failed call failed, and what to try. Valid until its next call. */
@@ -71,9 +72,18 @@ COTENANT_API cotenant_status cotenant_kernel_find(cotenant_client* client, const
 /* Its parameter list, such as "in f32 x[n<=4096], out f32 y[n]". */
 COTENANT_API const char* cotenant_kernel_signature(const cotenant_kernel* kernel);
 
-/* Adds every kernel that a shared object or PTX text declares. */
+/* Adds every kernel that a shared object, PTX text or FPGA image declares. */
 COTENANT_API cotenant_status cotenant_kernel_add(cotenant_client* client, const void* image,
                                                  size_t bytes);
+
+/* Makes an instance of the kernel `name` in `image`, for this client alone. It is not stored or
+ * listed, and shares no global variable or FPGA state with another instance of the same image. */
+COTENANT_API cotenant_status cotenant_kernel_load(cotenant_client* client, const void* image,
+                                                  size_t bytes, const char* name,
+                                                  cotenant_kernel** kernel);
+
+/* Ends an instance once its jobs have ended. Does nothing to a kernel that was found by name. */
+COTENANT_API void cotenant_kernel_unload(cotenant_kernel* kernel);
 
 /* Buffers */
 
@@ -112,6 +122,10 @@ typedef struct cotenant_job_options {
   int32_t priority;   /* higher first */
   /* When it should have ended, from submission; 0: no deadline. A late job still runs. */
   int64_t deadline_ns;
+  /* 2 or 3: so many slots run every group, and their results are compared or voted on, word by
+   * word. The job holds exactly those, whatever `replicas` says. 0 or 1: no redundancy. */
+  uint32_t redundancy;
+  uint32_t reserved; /* 0 */
 } cotenant_job_options;
 
 /* Times are nanoseconds of CLOCK_MONOTONIC; 0 where a time was not taken. */
@@ -124,6 +138,8 @@ typedef struct cotenant_job_info {
   int64_t started_ns;
   int64_t finished_ns;
   int64_t busy_ns; /* summed over its slots */
+  /* With redundancy: the words in which each replica was outvoted, or differed from the other. */
+  uint64_t mismatches[3];
 } cotenant_job_info;
 
 /* Queues a job, blocking only while this client's queue is full. Jobs run in no particular order.

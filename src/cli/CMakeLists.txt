@@ -2,10 +2,10 @@ cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_repla
                              ct_registry ct_scoring ct_report ct_external ct_bound ct_web)
 cotenant_embed(ct_cli kernel_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.c)
 
-target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external)
+target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external ct_fpga_device ct_boards)
 
 add_executable(cotenant main.cpp)
-target_link_libraries(cotenant PRIVATE ct_cli)
+target_link_libraries(cotenant PRIVATE ct_cli_fpga ct_cli)
 if(NOT COTENANT_SANITIZE)
   # Loading the C++ runtime takes longer than all that `submit` does.
   target_link_options(cotenant PRIVATE -static-libstdc++ -static-libgcc)

@@ -27,5 +27,8 @@ void declare_usage(Command root);        // usage
 void declare_sensors(Command root);      // sensors
 void declare_dashboard(Command root);    // dashboard
 void declare_demo(Command root);         // demo
+void declare_bitstream(Command root);    // bitstream ...
+void declare_stream(Command root);       // stream
+void declare_artico3(Command root);      // artico3 ...
 
 }  // namespace ct::cli

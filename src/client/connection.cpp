@@ -181,6 +181,7 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
   invocation.groups = layout.groups;
 
   request.kind = wire::RequestKind::submit;
+  request.redundancy = 0;
   request.replicas = options.replicas;
   request.priority = options.priority;
   request.deadline = Nanos(options.deadline_ns);

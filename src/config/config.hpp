@@ -23,13 +23,13 @@ namespace ct::config {
 
 template <typename Value>
 struct PerDevice {
-  // By a device's name, by "cpu" or "gpu" for a kind, or by "" for all.
+  // By a device's name, by "cpu", "gpu" or "fpga" for a kind, or by "" for all.
   std::map<std::string, Value, std::less<>> values;
   std::string where;
 
   // The most particular that applies.
   std::optional<Value> on(std::string_view name, DeviceKind kind) const {
-    const std::string_view of_kind = kind == DeviceKind::cpu ? "cpu" : "gpu";
+    const std::string_view of_kind = kind == DeviceKind::cuda ? "gpu" : name_of(kind);
     for (const std::string_view key : {name, of_kind, std::string_view()}) {
       if (const auto found = values.find(key); found != values.end()) return found->second;
     }
@@ -88,6 +88,7 @@ struct Fixed {
   std::optional<std::uint32_t> cpu_slots;
   std::optional<std::uint32_t> gpu_slots;
   bool gpus = true;
+  std::vector<std::string> fpgas;  // as --fpga takes them
   bool cgroups = true;
   GpuSharing gpu_sharing = GpuSharing::exclusive;
   std::string mps_folder = "/tmp/nvidia-mps";

@@ -49,6 +49,10 @@ struct JobSpec {
   // No other job may hold a slot of the device while this one does.
   bool alone = false;
 
+  // It is granted this many slots at once or none, and gives all of them back together. They run
+  // the same groups, so they count as one replica.
+  std::uint8_t gang = 1;
+
   // Granted only when no other slot is free: the client itself runs there.
   std::optional<SlotIndex> avoid_slot;
 };

@@ -15,9 +15,12 @@ namespace ct {
 inline constexpr std::size_t kMaxImageBytes = std::size_t{64} << 20U;
 inline constexpr std::size_t kMaxNameLength = 64;
 
+// How an FPGA image begins. Its version follows.
+inline constexpr std::string_view kFpgaImageMarker = "cotenant-fpga/";
+
 struct KernelImage {
   std::string name;
-  std::string code;  // a shared object or PTX; empty for the built-in kernel of that name
+  std::string code;  // a shared object, PTX or an FPGA image; empty for a built-in kernel
 };
 
 // What COTENANT_KERNEL says about one variant.

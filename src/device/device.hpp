@@ -1,7 +1,8 @@
 // What a worker needs from a device. tests/conformance holds every kind to this.
 //
 // An error with status COTENANT_DEVICE_LOST, from any call, means that the device is unusable until
-// its process restarts. Any other error fails only the job in hand.
+// its process restarts. COTENANT_TIMEOUT from a Slot means that it hung and has been reset, leaving
+// `inout` arguments as they were. Any other error fails only the job in hand.
 #pragma once
 
 #include <array>
@@ -51,6 +52,9 @@ struct Work {
   LoadedKernel* kernel;
   Layout layout;
   std::array<Binding, kMaxArgs> args;
+  // On a device that votes: the other slots that run every chunk with this one. Their own threads
+  // leave them alone until the last chunk is reaped.
+  std::span<const SlotIndex> followers;
 };
 
 struct ChunkLimits {
@@ -72,6 +76,9 @@ struct Completion {
   // shown, and may be estimates.
   float inbound = 0;
   float outbound = 0;
+  // With followers: the words in which this slot, then each of them, was outvoted or differed.
+  std::array<std::uint32_t, kMaxRedundancy> mismatches{};
+  bool disputed = false;  // some word had no majority; the outputs are written all the same
 };
 
 // One slot, used only by the thread that opened it.
@@ -109,6 +116,20 @@ class Device {
 
   // Dedicates the calling thread to the slot.
   virtual Result<std::unique_ptr<Slot>> open(SlotIndex slot) = 0;
+
+  // Whether it takes Work::followers. Elsewhere the worker compares replicas itself.
+  virtual bool votes() const { return false; }
+
+  // A hint, which does not block: `kernel` is likely to run next on `slot`. Only a slot that
+  // `is_free` may lose what it holds.
+  virtual void prefetch(LoadedKernel& /*kernel*/, SlotIndex /*slot*/, bool /*is_free*/) {}
+
+  // What only this kind of device can be asked, such as to capture its monitor. The first word of
+  // `request` is the subject.
+  virtual Result<std::string> answer(std::string_view /*request*/,
+                                     std::span<LoadedKernel* const> /*kernels*/) {
+    return fail(COTENANT_INVALID, "only an FPGA takes such a request");
+  }
 };
 
 }  // namespace ct

@@ -57,7 +57,7 @@ class ShortText {
 
 // The status of a failure that a peer reported as `number`.
 constexpr cotenant_status failure_status(std::uint32_t number) {
-  const bool known = number > COTENANT_OK && number <= COTENANT_SYSTEM;
+  const bool known = number > COTENANT_OK && number <= COTENANT_MISMATCH;
   return known && number != COTENANT_TIMEOUT ? static_cast<cotenant_status>(number)
                                              : COTENANT_SYSTEM;
 }

@@ -16,7 +16,7 @@ inline constexpr std::uint32_t kMaxJobsPerClient = 16384;
 // Bit i stands for device i.
 using DeviceMask = std::uint64_t;
 
-enum class RequestKind : std::uint32_t {
+enum class RequestKind : std::uint16_t {
   submit,
   cancel,
   lease_lane,  // the lane has calls
@@ -25,6 +25,7 @@ enum class RequestKind : std::uint32_t {
 
 struct Request {
   RequestKind kind;
+  std::uint16_t redundancy;
   std::uint32_t token;  // the client's name for the job; for stop_lane, the call's position
   std::uint32_t replicas;
   std::int32_t priority;

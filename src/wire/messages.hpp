@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 5;
+inline constexpr std::uint32_t kProtocolVersion = 6;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -109,6 +109,24 @@ struct AskUsage : Type<28> {  // text: where later periods begin, in order and s
   std::int64_t until = 0;  // 0: now
 };
 
+// Text: the name, then the code. Answered with KernelFound.
+struct LoadKernel : Type<60> {
+  std::uint64_t name_bytes = 0;
+};
+struct UnloadKernel : Type<61> {
+  KernelId kernel{};
+};
+
+// Both texts are as in Device::answer. The daemon decides who may ask what.
+struct AskDevice : Type<62> {
+  DeviceIndex device = 0;
+};
+
+// Text: the kernels that a frame passes, a line each. Done's text is JSON.
+struct ConnectStream : Type<63> {
+  JobId job{};  // a running command of the caller's, whose slots they go in
+};
+
 // From a client, and on to a worker.
 
 struct DropArena : Type<20> {
@@ -164,6 +182,16 @@ struct OpenSlot : Type<43> {
   SlotIndex slot = 0;
 };
 
+struct Prefetch : Type<44> {
+  KernelId kernel{};
+  SlotIndex slot = 0;
+  std::uint32_t is_free = 0;
+};
+struct DeviceRequest : Type<45> {  // answered in order with transfers; text: as in Device::answer
+  std::uint64_t kernel_count = 0;
+  std::array<KernelId, 16> kernels{};
+};
+
 // A worker's first message, and its last if it cannot go on.
 // Text: the model, what a slot is and any UUID, a line each; or what went wrong.
 struct Started : Type<50> {
@@ -172,6 +200,7 @@ struct Started : Type<50> {
   std::uint32_t compute_capability = 0;
   std::uint32_t devices_of_kind = 0;
   std::uint32_t status = COTENANT_OK;
+  std::uint64_t simulated = 0;
 };
 
 }  // namespace ct::wire

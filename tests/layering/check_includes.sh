@@ -33,6 +33,13 @@ declare -A arrows=(
   [src/device]='src/core'
   [src/device/cpu]='src/os src/device kernels'
   [src/device/cuda]='src/os src/device kernels'
+  [src/fpga]='src/core'
+  [src/fpga/bitstream]='src/fpga'
+  [src/fpga/verilog]='src/fpga/bitstream src/os src/formats'
+  [src/fpga/sim]='src/fpga src/os'
+  [src/fpga/boards]='src/fpga/bitstream src/fpga/sim src/formats'
+  [src/device/fpga]='src/device src/fpga/verilog'
+  [src/artico3]='src/fpga/verilog'
   [src/worker]='src/wire src/device'
   [src/external]='src/sched src/os'
   [src/config]='src/formats'
@@ -43,13 +50,14 @@ declare -A arrows=(
   [src/trace]='src/svg'
   [src/energy]='src/core'
   [src/web]='src/client src/trace'
-  [src/daemon]='src/sensors src/trace src/energy src/config src/store src/launch src/external src/knowledge src/learn/registry kernels'
+  [src/daemon]='src/sensors src/trace src/energy src/config src/store src/launch src/external src/knowledge src/learn/registry src/fpga kernels'
   [src/client]='src/wire'
   [src/replay]='src/formats src/samples src/os'
   [src/workloads]='src/sim'
   [src/thesis]='src/workloads src/experiment'
 )
 arrows[src/cli]=${!arrows[*]}
+arrows[src/cli/fpga]=src/cli
 
 # Each folder under src/ is a layer of its own. Elsewhere, a layer is a top folder.
 layer_of() {

@@ -1,0 +1,1 @@
+cotenant_library(cli_fpga LINKS ct_cli)

@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace ct::cli {
+
+void declare_stream(Command) {}
+
+}  // namespace ct::cli

@@ -1,0 +1,1 @@
+cotenant_library(fpga_device LINKS ct_verilog)

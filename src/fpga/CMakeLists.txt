@@ -1,0 +1,1 @@
+cotenant_library(fpga LINKS ct_core)

@@ -1,0 +1,1 @@
+cotenant_library(bitstream LINKS ct_fpga)

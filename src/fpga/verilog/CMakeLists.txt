@@ -1,0 +1,1 @@
+cotenant_library(verilog LINKS ct_bitstream ct_os ct_formats)
