@@ -1,9 +1,12 @@
 // drain and config: the operator's commands.
 #include <thread>
 
+#include <filesystem>
+
 #include "cli/commands.hpp"
 #include "cli/patient_control.hpp"
 #include "cli/query.hpp"
+#include "cli/worker_main.hpp"
 #include "core/text.hpp"
 #include "daemon/daemon.hpp"
 #include "device/cpu/cpu.hpp"
@@ -61,8 +64,8 @@ Result<std::vector<config::Device>> devices_for(const config::Config& config) {
     return query(*control, "devices");
   });
   for (const Json& device : live.value_or(Json::array())) {
-    devices.push_back({device["name"], device["kind"] == "cpu" ? DeviceKind::cpu : DeviceKind::cuda,
-                       device["slots"]});
+    const auto kind = device_kind_named(cell(device["kind"]));
+    devices.push_back({device["name"], kind.value_or(DeviceKind::cpu), device["slots"]});
   }
   if (!live) {
     CT_ASSIGN(const cpu::Topology topology, cpu::discover());
@@ -71,6 +74,7 @@ Result<std::vector<config::Device>> devices_for(const config::Config& config) {
   }
   for (config::Device& device : devices) {
     device.has_meter = true;  // only a daemon that starts with this file can tell
+    if (device.kind == DeviceKind::fpga) continue;
     device.slots =
         (device.kind == DeviceKind::cpu ? config.fixed.cpu_slots : config.fixed.gpu_slots)
             .value_or(device.slots);
@@ -87,6 +91,7 @@ void report(const OperationOptions& options, const Json& outcome, std::string_vi
 
 Result<int> check(const OperationOptions& options) {
   CT_ASSIGN(const config::Config config, daemon::read_config(options.file));
+  CT_TRY(find_boards(config.fixed.fpgas, std::filesystem::absolute(options.file).parent_path()));
   CT_ASSIGN(const auto devices, devices_for(config));
   std::vector<std::string> warnings;
   if (const auto checked = config::check_against(config, devices, warnings); !checked) {

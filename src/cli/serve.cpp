@@ -32,6 +32,7 @@ struct ServeOptions {
   std::uint32_t cpu_slots = kUnset;
   std::uint32_t gpu_slots = 0;
   bool no_gpu = false;
+  std::vector<std::string> fpgas;
   std::string policy;
   bool policy_is_given = false;
   PlannerShorthand shorthand;
@@ -55,11 +56,12 @@ void bind(Command& command, ServeOptions& options) {
       .option("--cpu-slots", options.cpu_slots, "CPU slots (default: one for each core we may use)")
       .option("--gpu-slots", options.gpu_slots, "Slots of each GPU (default: as suits it, up to 8)")
       .flag("--no-gpu", options.no_gpu, "Leave GPUs alone")
+      .option("--fpga", options.fpgas, "An FPGA: sim, a preset such as pynq-z1, or a board file")
       .option("--policy", options.policy,
               join(policies, ", ") + " or exec:PROGRAM; settings follow as :NAME=VALUE")
       .option("--model", options.model, "auto, hoeffding-tree, adaptive-forest")
       .option("--training", options.training, "orchestrated, always, once")
-      .option("--sysfs", options.sysfs, "Stands for /sys when looking for sensors")
+      .option("--sysfs", options.sysfs, "Stands for /sys when looking for sensors and FPGAs")
       .option("--http", options.http, "Serve the dashboard, /metrics and /healthz at [HOST:]PORT")
       .option("--log-format", options.log_format, "text or json")
       .option("--log-level", options.log_level, "debug, info, warning or error")
@@ -83,6 +85,8 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
                                     {"--log-level", options.log_level}}) {
     if (!value.empty()) arguments.insert(arguments.end(), {name, value});
   }
+  for (const std::string& board : options.fpgas)
+    arguments.insert(arguments.end(), {"--fpga", board});
   if (options.no_gpu) arguments.emplace_back("--no-gpu");
   if (options.policy_is_given) arguments.insert(arguments.end(), {"--policy", options.policy});
   arguments.emplace_back("--personal");
@@ -118,6 +122,9 @@ Result<config::Config> apply_config(ServeOptions& options) {
   if (options.cpu_slots == kUnset) options.cpu_slots = fixed.cpu_slots.value_or(kUnset);
   if (options.gpu_slots == 0) options.gpu_slots = fixed.gpu_slots.value_or(0);
   options.no_gpu = options.no_gpu || !fixed.gpus;
+  const std::string beside_config = std::filesystem::path(options.config_file).parent_path();
+  CT_ASSIGN(options.fpgas, options.fpgas.empty() ? find_boards(fixed.fpgas, beside_config)
+                                                 : find_boards(options.fpgas, "."));
   options.policy_is_given = !options.policy.empty() || !options.shorthand.empty();
   if (options.policy.empty())
     options.policy = config.policy.empty() ? policy_names().front() : config.policy;
@@ -187,11 +194,14 @@ Result<int> serve(ServeOptions chosen) {
       return gpu_worker_arguments(ordinal, chosen.gpu_slots);
     };
   }
+  for (const std::string& board : chosen.fpgas)
+    options.fpga_worker_arguments.push_back(fpga_worker_arguments(board, options.sysfs));
   options.on_ready = [&](const std::vector<daemon::DeviceEntry>& devices) {
     std::vector<std::string> offers;
     offers.reserve(devices.size());
     for (const auto& device : devices) {
-      offers.push_back(fmt::format("{} ({} slots)", device.name, device.info.slots));
+      offers.push_back(fmt::format("{} ({} {}slots)", device.name, device.info.slots,
+                                   device.info.simulated ? "simulated " : ""));
     }
     daemon::log({"serving", {{"socket", options.socket}}}, "serving {} at {}", join(offers, ", "),
                 options.socket);

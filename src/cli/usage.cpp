@@ -48,12 +48,12 @@ Result<Prices> prices_of(const UsageOptions& options, const client::Control& con
     const std::string device =
         text.find('=') == std::string_view::npos ? "" : to_lower(trim(take_until(text, '=')));
     const bool is_known =
-        device.empty() || device == "gpu" ||
+        device.empty() || device == "gpu" || device == "fpga" ||
         std::ranges::count(control.devices(), device, &client::DeviceName::name) > 0;
     if (!is_known) {
       return fail(COTENANT_NOT_FOUND,
-                  "--slot-price names '{}', which is no device; write cpu, gpu, or a name from "
-                  "`cotenant devices`",
+                  "--slot-price names '{}', which is no device; write cpu, gpu, fpga, or a name "
+                  "from `cotenant devices`",
                   printable(device));
     }
     CT_ASSIGN(prices.per_slot_hour[device], naming("--slot-price", entry, parse_price(text)));

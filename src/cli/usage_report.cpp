@@ -22,7 +22,8 @@ Json energy_cost(const Json& joules, const Prices& prices) {
 
 double slot_cost(const Json& use, const Prices& prices) {
   const std::string device = use["device"];
-  for (const std::string& key : {device, device.substr(0, 3), std::string()}) {
+  for (const std::string& key :
+       {device, device.substr(0, device.find_first_of("0123456789")), std::string()}) {
     if (const auto price = prices.per_slot_hour.find(key); price != prices.per_slot_hour.end())
       return use["slot_s"].get<double>() / kSecondsPerHour * price->second;
   }

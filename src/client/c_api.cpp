@@ -106,6 +106,23 @@ cotenant_status cotenant_kernel_add(cotenant_client* client, const void* image, 
   });
 }
 
+cotenant_status cotenant_kernel_load(cotenant_client* client, const void* image, size_t bytes,
+                                     const char* name, cotenant_kernel** kernel) {
+  return guarded([&]() -> Result<void> {
+    CT_TRY(require("cotenant_kernel_load", client, image, name, kernel));
+    CT_ASSIGN(*kernel, client->load_kernel(name, {static_cast<const char*>(image), bytes}));
+    return {};
+  });
+}
+
+void cotenant_kernel_unload(cotenant_kernel* kernel) {
+  if (kernel == nullptr) return;
+  guarded([&]() -> Result<void> {
+    kernel->client->unload(*kernel);
+    return {};
+  });
+}
+
 cotenant_status cotenant_buffer_create(cotenant_client* client, size_t bytes,
                                        cotenant_buffer** buffer) {
   return guarded([&]() -> Result<void> {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/kernel_image.hpp"
+
 using namespace ct;
 
 namespace {
@@ -42,7 +44,8 @@ Result<void> cotenant_client::reconnect(std::uint32_t from_generation) {
 
 Result<void> cotenant_client::find_kernels_again() {
   for (cotenant_kernel& kernel : kernels_) {
-    const auto reply = control_->ask<wire::KernelFound>(wire::FindKernel{}, kernel.name);
+    if (kernel.is_instance && kernel.image.empty()) continue;
+    const auto reply = ask_for_kernel(kernel.name, kernel.image);
     if (!reply && reply.error().status != COTENANT_NOT_FOUND) return fail(reply.error());
     kernel.id =
         reply && reply->first.fingerprint == kernel.fingerprint ? reply->first.kernel : KernelId{};
@@ -60,9 +63,40 @@ Result<void> cotenant_client::add_kernels(std::string_view code) {
 }
 
 Result<cotenant_kernel*> cotenant_client::find_kernel(std::string_view name) {
+  return obtain_kernel(name, {});
+}
+
+Result<cotenant_kernel*> cotenant_client::load_kernel(std::string_view name,
+                                                      std::string_view image) {
+  if (image.empty() || image.size() + name.size() > kMaxImageBytes) {
+    return fail(image.empty() ? COTENANT_INVALID : COTENANT_LIMIT,
+                "the code has {}, and must have more than none and less than {}",
+                format_bytes(image.size()), format_bytes(kMaxImageBytes));
+  }
+  return obtain_kernel(name, image);
+}
+
+void cotenant_client::unload(cotenant_kernel& kernel) {
+  const std::shared_lock lock(connection_mutex_);
+  const KernelId id = kernel.is_instance ? kernel.id.exchange(KernelId{}) : KernelId{};
+  if (id == KernelId{}) return;
+  std::string().swap(kernel.image);
+  // A daemon that has gone has forgotten it too.
+  if (is_whole_) std::ignore = control_->tell(wire::UnloadKernel{.kernel = id});
+}
+
+auto cotenant_client::ask_for_kernel(std::string_view name, std::string_view image)
+    -> Result<Found> {
+  const std::string text = printable(name);
+  if (image.empty()) return control_->ask<wire::KernelFound>(wire::FindKernel{}, text);
+  return control_->ask<wire::KernelFound>(wire::LoadKernel{.name_bytes = text.size()},
+                                          text + std::string(image));
+}
+
+Result<cotenant_kernel*> cotenant_client::obtain_kernel(std::string_view name,
+                                                        std::string_view image) {
   return with_daemon([&]() -> Result<cotenant_kernel*> {
-    CT_ASSIGN(const auto reply,
-              control_->ask<wire::KernelFound>(wire::FindKernel{}, printable(name)));
+    CT_ASSIGN(const Found reply, ask_for_kernel(name, image));
     const auto& [found, text] = reply;
     CT_ASSIGN(ParameterList list, parse_parameters(text));
     const std::lock_guard lock(kernels_mutex_);
@@ -77,6 +111,8 @@ Result<cotenant_kernel*> cotenant_client::find_kernel(std::string_view name) {
     kernel.name = name;
     kernel.signature_text = text;
     kernel.signature = std::move(list.signature);
+    kernel.is_instance = !image.empty();
+    kernel.image = image;
     return &kernel;
   });
 }
@@ -96,7 +132,9 @@ Result<cotenant_buffer*> cotenant_client::create_buffer(std::uint64_t bytes,
 
 Result<cotenant_buffer*> cotenant_client::create_buffer_on(const char* device,
                                                            std::uint64_t bytes) {
-  CT_ASSIGN(const wire::DeviceMask devices, control_->select(device));
+  CT_ASSIGN(wire::DeviceMask devices, control_->select(device));
+  // An FPGA has no memory to keep a buffer in, and would bar most kernels from it.
+  if (device == nullptr) devices &= ~control_->select("fpga").value_or(0);
   return create_buffer(bytes, static_cast<DeviceIndex>(std::countr_zero(devices)));
 }
 
@@ -144,6 +182,7 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
   wire::Invocation& invocation = request.invocation;
   invocation.kernel = kernel.id.load(std::memory_order_relaxed);
   if (invocation.kernel == KernelId{}) {
+    if (kernel.is_instance) return fail(COTENANT_NOT_FOUND, "it was unloaded; load it again");
     return fail(
         COTENANT_NOT_FOUND,
         "the daemon has restarted, and no longer has the code that was found; find it again");

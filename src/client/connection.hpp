@@ -17,6 +17,8 @@ struct cotenant_client {
   ct::Result<std::string> query(std::string_view topic);
   ct::Result<void> add_kernels(std::string_view code);
   ct::Result<cotenant_kernel*> find_kernel(std::string_view name);
+  ct::Result<cotenant_kernel*> load_kernel(std::string_view name, std::string_view image);
+  void unload(cotenant_kernel& kernel);
 
   ct::Result<cotenant_buffer*> create_buffer(std::uint64_t bytes, ct::DeviceIndex resident_on);
   ct::Result<cotenant_buffer*> create_buffer_on(const char* device, std::uint64_t bytes);
@@ -35,6 +37,11 @@ struct cotenant_client {
   auto with_daemon(const Request& request) -> decltype(request());
   ct::Result<void> reconnect(std::uint32_t from_generation);
   ct::Result<void> find_kernels_again();
+
+  using Found = std::pair<ct::wire::KernelFound, std::string>;
+  // With an `image`, as a new instance.
+  ct::Result<Found> ask_for_kernel(std::string_view name, std::string_view image);
+  ct::Result<cotenant_kernel*> obtain_kernel(std::string_view name, std::string_view image);
 
   ct::Result<void> describe(const cotenant_kernel& kernel, std::span<const cotenant_arg> args,
                             const cotenant_job_options& options, ct::wire::Request& request) const;

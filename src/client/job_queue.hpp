@@ -21,6 +21,8 @@ struct cotenant_kernel {
   std::string name;
   std::string signature_text;
   ct::Signature signature;
+  bool is_instance = false;
+  std::string image;        // of an instance until it is unloaded, for a new daemon
   ct::client::Pace pace{};  // guarded by the JobQueue's mutex
 };
 

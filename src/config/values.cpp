@@ -38,8 +38,10 @@ Result<User> user_of(const YamlNode& node, const UserFinder& find) {
 }
 
 bool is_device_name(std::string_view name) {
-  return name == "cpu" || name == "gpu" ||
-         (name.starts_with("gpu") && parse_unsigned(name.substr(3)));
+  for (const std::string_view kind : {"gpu", "fpga"}) {
+    if (name.starts_with(kind)) return name == kind || parse_unsigned(name.substr(kind.size()));
+  }
+  return name == "cpu";
 }
 
 // One value for all, or a map by device or kind.
@@ -112,6 +114,19 @@ Result<void> read_path(const Section& section, std::string_view key, std::string
   CT_TRY(section.read(key, value));
   if (value.starts_with('/') && value.size() > 1) return {};
   return refuse(*node, "write a whole path, starting with /");
+}
+
+Result<void> read_words(const Section& section, std::string_view key,
+                        std::vector<std::string>& value) {
+  const YamlNode* node = section.find(key);
+  if (!node || node->kind == YamlNode::Kind::empty) return {};
+  const bool is_list = node->kind == YamlNode::Kind::list;
+  for (const YamlNode& item : is_list ? std::span(node->children) : std::span(node, 1)) {
+    if (item.kind != YamlNode::Kind::text || trim(item.text).empty())
+      return refuse(*node, "write a name, or a list of names");
+    value.emplace_back(trim(item.text));
+  }
+  return {};
 }
 
 Result<void> read_user(const Section& section, std::string_view key, const UserFinder& find,

@@ -22,6 +22,9 @@ Result<void> read_energy(const Section& section, std::string_view key,
                          std::optional<double>& joules);
 Result<void> read_powers(const Section& section, std::string_view key, PerDevice<double>& value);
 Result<void> read_path(const Section& section, std::string_view key, std::string& value);
+// One, or a list.
+Result<void> read_words(const Section& section, std::string_view key,
+                        std::vector<std::string>& value);
 Result<void> read_user(const Section& section, std::string_view key, const UserFinder& find,
                        std::optional<User>& value);
 Result<void> read_users(const Section& section, std::string_view key, const UserFinder& find,

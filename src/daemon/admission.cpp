@@ -25,29 +25,49 @@ GroupBytes bytes_per_group(const Signature& signature, const Layout& layout) {
   return bytes;
 }
 
-Result<DeviceIndex> choose_device(const Job& job, wire::DeviceMask allowed,
+Result<void> check_usable(const DeviceEntry& device, const Job& job, const Catalog& catalog) {
+  CT_TRY(job.kernel->check_runs_on(device));
+  if (device.info.kind == DeviceKind::fpga)
+    CT_TRY(catalog.check_approved_for_fpga(job.session->identity()->owner, *job.kernel));
+  if (job.session->tenant().quota_on(device).max_slots > 0) return {};
+  return fail(no_slots_error(job.session->tenant(), device));
+}
+
+Result<DeviceIndex> choose_device(const Job& job, wire::DeviceMask allowed, const Catalog& catalog,
                                   std::span<const DeviceEntry> devices,
                                   std::span<const std::size_t> jobs_by_device) {
   for (const Job::Argument& arg : job.args) {
     const DeviceIndex home = arg.arena->resident_on;
     if (home != wire::kNoDevice) allowed &= wire::DeviceMask{1} << home;
   }
+  // A simulation is far slower than anything real.
+  const auto is_better = [&](DeviceIndex later, DeviceIndex best) {
+    const DeviceInfo& one = devices[later].info;
+    const DeviceInfo& other = devices[best].info;
+    if (one.simulated != other.simulated) return other.simulated;
+    return one.kind == other.kind && jobs_by_device[later] < jobs_by_device[best];
+  };
   std::optional<DeviceIndex> best;
-  const DeviceEntry* barred = nullptr;
+  std::optional<Error> refusal;
   for (DeviceIndex i = 0; i < devices.size(); ++i) {
-    const DeviceKind kind = devices[i].info.kind;
-    if ((allowed >> i & 1U) == 0 || job.kernel->code_for(kind) == nullptr) continue;
-    if (job.session->tenant().quota_on(devices[i]).max_slots == 0) {
-      barred = &devices[i];
-      continue;
-    }
-    if (!best || (kind == devices[*best].info.kind && jobs_by_device[i] < jobs_by_device[*best])) {
+    if ((allowed >> i & 1U) == 0 || job.kernel->code_for(devices[i].info.kind) == nullptr) continue;
+    if (Result<void> usable = check_usable(devices[i], job, catalog); !usable) {
+      refusal = std::move(usable.error());
+    } else if (!best || is_better(i, *best)) {
       best = i;
     }
   }
-  if (!best && barred) return fail(no_slots_error(job.session->tenant(), *barred));
-  if (!best) return fail(COTENANT_NOT_FOUND, "no device that the job allows can run it");
-  return *best;
+  if (best) return *best;
+  return fail(
+      refusal.value_or(Error{COTENANT_NOT_FOUND, "no device that the job allows can run it"}));
+}
+
+// Instances of one design do not share a slot of an FPGA, so the engine must tell them apart.
+WorkKey family_of(const Kernel& kernel, DeviceKind kind) {
+  const std::string& hash = kernel.code_for(kind)->hash;
+  if (kind != DeviceKind::fpga || kernel.instance <= 1)
+    return knowledge::family_key(hash, kernel.name, kind);
+  return knowledge::family_key(fmt::format("{} {}", hash, kernel.instance), kernel.name, kind);
 }
 
 // The slot on whose processor the client last made a call.
@@ -88,11 +108,12 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   Layout layout;
   CT_TRY(wire::check_invocation(request.invocation, kernel.signature,
                                 {arena_bytes.data(), args.size()}, layout));
-  CT_ASSIGN(const DeviceIndex device, choose_device(job, request.devices, devices, jobs_by_device));
+  CT_ASSIGN(const DeviceIndex device,
+            choose_device(job, request.devices, catalog, devices, jobs_by_device));
 
   const DeviceKind kind = devices[device].info.kind;
   const bool shared =
-      kind != DeviceKind::cpu && catalog.approved(session->identity()->owner, kernel);
+      kind != DeviceKind::cpu && catalog.approved(session->identity()->owner, kernel, kind);
   const auto on_card = [](const Job::Argument& arg) { return arg.arena->on_card; };
   if (!shared && std::any_of(job.args.begin(), job.args.end(), on_card)) {
     return fail(COTENANT_DENIED,
@@ -109,7 +130,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                 .deadline = deadline,
                 .groups = layout.groups};
   const GroupBytes bytes = bytes_per_group(kernel.signature, layout);
-  const WorkKey family = knowledge::family_key(kernel.code_for(kind)->hash, kernel.name, kind);
+  const WorkKey family = family_of(kernel, kind);
   const JobSpec spec{.client = session->id(),
                      .tenant = session->tenant().id,
                      .device = device,

@@ -10,6 +10,7 @@
 #include "core/kernel_image.hpp"
 #include "daemon/kernel_store.hpp"
 #include "daemon/provided.hpp"
+#include "fpga/design.hpp"
 
 namespace ct::daemon {
 
@@ -31,17 +32,28 @@ class Catalog {
   Result<std::vector<std::string>> add(Owner tenant, std::string code);
   Result<void> remove(Owner tenant, std::string_view name);
 
-  // `hash` may be the first eight or more digits of some tenant's GPU code. Returns all of it.
+  // A kernel that is neither stored nor listed. `siblings` are the caller's other kernels.
+  Result<Entry> instantiate(std::string_view name, std::string code, const KernelsById& siblings);
+
+  // For a simulated FPGA: a variant of the built-in kernel of that name, or else a new one.
+  void add_builtin_design(const fpga::Design& design);
+
+  // `hash` may be the first eight or more digits of some tenant's GPU or FPGA code, or all 64 of
+  // any. Returns all of it.
   Result<std::string> approve(std::string_view hash);
 
-  // Whether the kernel may run in the GPU worker that all tenants share.
-  bool approved(Owner tenant, const Kernel& kernel) const;
+  // Whether that variant may run in a worker that all tenants share.
+  bool approved(Owner tenant, const Kernel& kernel, DeviceKind kind) const;
+
+  // An FPGA has no other worker. The kernel must have a variant for it.
+  Result<void> check_approved_for_fpga(Owner tenant, const Kernel& kernel) const;
 
  private:
   using Shelf = std::map<std::string, Entry, std::less<>>;
 
   void add_builtins();
-  Result<void> restore(const KernelStore::Stored& stored);
+  using CodeByHash = std::map<std::string, std::shared_ptr<const Code>>;
+  Result<void> restore(const KernelStore::Stored& stored, CodeByHash& read);
   static Result<void> check_fits(const Shelf& shelf, const std::vector<Declaration>& declarations,
                                  DeviceKind kind, std::size_t code_bytes);
   void put(Shelf& shelf, Declaration declaration, DeviceKind kind,

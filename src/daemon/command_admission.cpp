@@ -137,7 +137,7 @@ Result<void> size_on(const DeviceEntry& device, const Node& node, const Tenant& 
   job.slots = asked;
   job.memory_bytes = request.memory_bytes.value_or(part);
   std::uint32_t charged = asked;
-  if (device.info.kind == DeviceKind::cpu) {
+  if (device.info.kind != DeviceKind::cuda) {
     if (!request.memory_bytes && !tenant.rules.memory_bytes) job.memory_bytes = 0;
   } else if (sharing == GpuSharing::exclusive ||
              (sharing == GpuSharing::time_sliced && request.slots == slots)) {
@@ -146,14 +146,14 @@ Result<void> size_on(const DeviceEntry& device, const Node& node, const Tenant& 
   } else if (!request.memory_bytes) {
     job.memory_bytes = std::min(part, device.memory_bytes() / slots * asked);
   }
-  if (device.info.kind != DeviceKind::cpu && sharing == GpuSharing::time_sliced &&
+  if (device.info.kind == DeviceKind::cuda && sharing == GpuSharing::time_sliced &&
       request.slots != slots) {
     job.slots = 0;
     job.memory_bytes =
         std::min(std::max(job.memory_bytes, device.memory_bytes() / kMostSharers), own_memory);
     charged = (job.memory_bytes * slots + device.memory_bytes() - 1) / device.memory_bytes();
   }
-  if (device.info.kind != DeviceKind::cpu && sharing == GpuSharing::mps)
+  if (device.info.kind == DeviceKind::cuda && sharing == GpuSharing::mps)
     CT_TRY(check_mps_runs(node.config));
 
   const char* whole = charged > asked && job.slots > 0 ? " (a command takes the whole card)" : "";
@@ -247,7 +247,9 @@ Result<Submission> admit_command(const Node& node, const Identity& client,
                   node.devices[device].name);
     }
   }
-  job.device = devices.size() == 1 ? node.devices[devices.front()].name : "gpu";
+  const DeviceEntry& first = node.devices[devices.front()];
+  const char* kind = first.info.kind == DeviceKind::fpga ? "fpga" : "gpu";
+  job.device = devices.size() == 1 ? first.name : kind;
   CT_ASSIGN(job.time_limit, time_limit_of(tenant, request));
   CT_ASSIGN(job.after, predecessors_of(node, client, request));
   return job;

@@ -97,14 +97,15 @@ Result<launch::Request> request_for(const spool::Job& job, Recipe recipe,
   environment.unset("COTENANT_TASK");
   if (const auto task = job.task()) environment.set("COTENANT_TASK", std::to_string(*task));
 
-  if (placement.device.info.kind != DeviceKind::cpu) {
+  if (placement.device.info.kind == DeviceKind::cuda) {
     CT_TRY(place_on_gpu(batch, placement, config, request));
     return request;
   }
   if (placement.node_has_gpus) environment.set("CUDA_VISIBLE_DEVICES", "");
+  request.memory_bytes = batch.memory_bytes;
+  if (placement.device.info.kind != DeviceKind::cpu) return request;
   for (const SlotIndex slot : placement.slots) request.cpus.push_back(placement.device.cpus[slot]);
   request.first_slot = placement.slots.empty() ? 0 : placement.slots.front();
-  request.memory_bytes = batch.memory_bytes;
   return request;
 }
 

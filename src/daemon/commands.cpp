@@ -55,7 +55,7 @@ Commands::Commands(const Parts& parts)
 // The operator may have changed how GPUs are shared.
 void Commands::fit_to_sharing(spool::Submission& submission) const {
   const std::vector<DeviceIndex> devices = devices_named(parts_.devices, submission.device);
-  if (devices.empty() || parts_.devices[devices.front()].info.kind == DeviceKind::cpu) return;
+  if (devices.empty() || parts_.devices[devices.front()].info.kind != DeviceKind::cuda) return;
   const config::GpuSharing sharing = parts_.config.fixed.gpu_sharing;
   if (sharing == config::GpuSharing::exclusive)
     submission.slots = parts_.devices[devices.front()].info.slots;
@@ -253,7 +253,8 @@ Result<void> Commands::start_process(const spool::Job& job, Running& running) {
   auto attached = attachments_.extract(job.id);
   CT_ASSIGN(launch::Request request,
             request_for(job, attached ? std::move(attached.mapped().recipe) : running.recipe,
-                        {device, slots, parts_.devices.size() > 1}, parts_.config));
+                        {device, slots, parts_.devices.front().info.kind == DeviceKind::cuda},
+                        parts_.config));
   std::vector<int> fds;
   if (attached) {
     for (const os::Fd& fd : attached.mapped().fds) fds.push_back(fd.get());

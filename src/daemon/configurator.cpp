@@ -60,8 +60,8 @@ Result<std::vector<std::string>> Configurator::reload() {
   CT_ASSIGN(std::vector<std::string> warnings, check(next));
   if (std::exchange(next.fixed, config_.fixed) != config_.fixed) {
     warnings.emplace_back(
-        "user, root_jobs, socket, state, cpu_slots, gpu_slots, gpus, cgroups, gpu_sharing, "
-        "mps_folder, sensors and http "
+        "user, root_jobs, socket, state, cpu_slots, gpu_slots, gpus, fpgas, cgroups, "
+        "gpu_sharing, mps_folder, sensors and http "
         "change only with a restart");
   }
   if (const auto updated = endpoints_.update(next); !updated)

@@ -38,7 +38,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Result<void> answer_about_jobs(wire::Message& message);
   Result<void> answer_in_session(wire::Message& message);
   Result<void> attach(std::vector<os::Fd>& fds);
-  Result<void> find_kernel(std::string_view name);
+  Result<void> hand_out(const Catalog::Entry& kernel);
   Result<void> add_arena(std::uint64_t resident_on, std::vector<os::Fd>& fds);
   Result<void> submit_command(std::string_view packed, std::vector<os::Fd> fds);
   Result<void> ask_jobs(const wire::AskJobs& request, std::string_view text);

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "daemon/command_admission.hpp"
 #include "daemon/connection.hpp"
+#include "daemon/device_requests.hpp"
 #include "daemon/job_listing.hpp"
 #include "daemon/job_requests.hpp"
 #include "daemon/json.hpp"
@@ -28,7 +29,8 @@ std::function<void(const Result<void>&)> without_text(Reply reply) {
 Result<void> Connection::answer(wire::Message& message) {
   if (message.as<wire::Attach>()) return attach(message.fds);
   if (message.as<wire::FindKernel>() || message.as<wire::AddArena>() ||
-      message.as<wire::DropArena>() || message.as<wire::Transfer>()) {
+      message.as<wire::DropArena>() || message.as<wire::Transfer>() ||
+      message.as<wire::LoadKernel>() || message.as<wire::UnloadKernel>()) {
     return answer_in_session(message);
   }
   if (message.as<wire::SubmitCommand>() || message.as<wire::AskJobs>() ||
@@ -41,6 +43,10 @@ Result<void> Connection::answer(wire::Message& message) {
     ask_models(node_, *identity_, {}, {}, reply_later());
   } else if (const auto usage = message.as<wire::AskUsage>()) {
     ask_usage(node_, *identity_, *usage, usage->text, reply_later());
+  } else if (const auto question = message.as<wire::AskDevice>()) {
+    CT_TRY(check_may_ask(node_, *identity_, question->device, question->text));
+    ask_device(node_.dispatcher.executor().workers(), question->device, question->text, {},
+               reply_later());
   } else if (auto policy = message.as<wire::SetPolicy>()) {
     CT_TRY(node_.tenants.require_operator(*identity_));
     const std::string_view spec = take_until(policy->text, '\0');
@@ -100,22 +106,32 @@ Result<void> Connection::attach(std::vector<os::Fd>& fds) {
 }
 
 Result<void> Connection::answer_in_session(wire::Message& message) {
-  if (const auto find = message.as<wire::FindKernel>()) return find_kernel(find->text);
+  if (const auto find = message.as<wire::FindKernel>()) {
+    CT_ASSIGN(const Catalog::Entry kernel, node_.catalog.find(identity_->owner, find->text));
+    return hand_out(kernel);
+  }
   if (!session_)
     return fail(COTENANT_INVALID, "buffers need a connection that has asked for its rings");
+  if (const auto load = message.as<wire::LoadKernel>()) {
+    const std::string_view name = load->text.substr(0, static_cast<std::size_t>(load->name_bytes));
+    CT_ASSIGN(const Catalog::Entry kernel,
+              node_.catalog.instantiate(name, std::string(load->text.substr(name.size())),
+                                        session_->kernels));
+    return hand_out(kernel);
+  }
   if (const auto arena = message.as<wire::AddArena>())
     return add_arena(arena->resident_on, message.fds);
   if (const auto copy = message.as<wire::Transfer>()) {
     node_.dispatcher.executor().transfer(*session_, *copy, without_text(reply_later()));
     return {};
   }
-  session_->arenas.erase(message.as<wire::DropArena>()->arena);
+  if (const auto unload = message.as<wire::UnloadKernel>()) session_->kernels.erase(unload->kernel);
+  if (const auto drop = message.as<wire::DropArena>()) session_->arenas.erase(drop->arena);
   channel_.send(wire::Done{});
   return {};
 }
 
-Result<void> Connection::find_kernel(std::string_view name) {
-  CT_ASSIGN(const Catalog::Entry kernel, node_.catalog.find(identity_->owner, name));
+Result<void> Connection::hand_out(const Catalog::Entry& kernel) {
   wire::DeviceMask devices = 0;
   std::string hashes;
   for (std::size_t i = 0; i < node_.devices.size(); ++i) {
@@ -153,7 +169,7 @@ Result<void> Connection::add_arena(std::uint64_t resident_on, std::vector<os::Fd
   arena->fd = std::move(fds[0]);
   arena->bytes = bytes;
   arena->resident_on = static_cast<DeviceIndex>(resident_on);
-  arena->on_card = resident && node_.devices[resident_on].info.kind != DeviceKind::cpu;
+  arena->on_card = resident && node_.devices[resident_on].info.kind == DeviceKind::cuda;
   CT_TRY(session_->add(arena, node_.limits.arenas_per_tenant));
   node_.dispatcher.executor().provide_for_lane(*session_);
   channel_.send(wire::ArenaAdded{.arena = arena->id});

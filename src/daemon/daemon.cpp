@@ -6,14 +6,15 @@
 
 #include <csignal>
 
+#include "daemon/discovery.hpp"
 #include "daemon/event_loop.hpp"
-#include "daemon/gpu_discovery.hpp"
 #include "daemon/job_listing.hpp"
 #include "daemon/log.hpp"
 #include "daemon/power.hpp"
 #include "daemon/privilege.hpp"
 #include "daemon/tracing.hpp"
 #include "external/policies.hpp"
+#include "fpga/verilog/builtin.hpp"
 #include "learn/registry/registry.hpp"
 #include "sched/registry.hpp"
 #include "store/state_folder.hpp"
@@ -48,11 +49,25 @@ Result<knowledge::LearnerSettings> learner_settings(const Options& options) {
   return knowledge::LearnerSettings{model.make, training, options.seed};
 }
 
+Result<void> offer_builtin_designs(const std::vector<DeviceEntry>& devices, Catalog& catalog) {
+  const auto is_simulated = [](const DeviceEntry& device) { return device.info.simulated; };
+  if (std::ranges::none_of(devices, is_simulated)) return {};
+  for (const std::string& name : fpga::builtin_design_names()) {
+    CT_ASSIGN(const fpga::Design design, fpga::builtin_design(name));
+    catalog.add_builtin_design(design);
+  }
+  return {};
+}
+
 void start_sensors(sensors::Sampler& sampler, std::vector<DeviceEntry>& devices) {
   std::vector<sensors::Gpu> gpus;
+  std::vector<std::string> boards;
   for (const DeviceEntry& device : devices) {
     if (device.info.kind == DeviceKind::cuda) gpus.push_back({device.name, device.info.uuid});
+    if (device.info.kind == DeviceKind::fpga && !device.info.simulated)
+      boards.push_back(device.name);
   }
+  sampler.add_fpgas(std::move(boards));
   sampler.start(gpus);
   for (const std::string& note : sampler.notes()) log({"sensor_note"}, "{}", note);
   for (const sensors::Meter& meter : sampler.meters()) {
@@ -159,8 +174,9 @@ Result<void> serve(const Options& options) {
   CT_TRY(launcher->set_up(state.launcher_lock.get(), state.logs.get(), *poller));
 
   Catalog catalog(KernelStore(options.state), Owner{::geteuid()});
-  Gpus gpus = discover_gpus(options, *launcher);
-  std::vector<DeviceEntry> devices = std::move(gpus.devices);
+  CT_ASSIGN(Accelerators accelerators, discover_accelerators(options, *launcher));
+  std::vector<DeviceEntry> devices = std::move(accelerators.devices);
+  CT_TRY(offer_builtin_designs(devices, catalog));
   devices.push_back(options.cpu);
   start_sensors(*sampler, devices);
   Configurator configurator(options, devices, endpoints);
@@ -178,13 +194,27 @@ Result<void> serve(const Options& options) {
   Commands commands(
       {*poller, *launcher, devices, config, journal, state, tenants, trainer, dispatcher, monitor});
   SlotService slots({*poller, *launcher, devices, config, catalog, journal, dispatcher}, drained);
-  for (DeviceIndex gpu = 0; gpu < gpus.workers.size(); ++gpu) {
-    CT_TRY(dispatcher.executor().workers().adopt({kAllClients, gpu}, std::move(gpus.workers[gpu])));
+  for (DeviceIndex device = 0; device < accelerators.workers.size(); ++device) {
+    CT_TRY(dispatcher.executor().workers().adopt({kAllClients, device},
+                                                 std::move(accelerators.workers[device])));
   }
-  Node node{options,       config,   devices, gpus.problem, launcher->powers(),
-            serves_others, catalog,  trainer, tenants,      dispatcher,
-            policies,      commands, slots,   configurator, monitor,
-            *web,          limits};
+  Node node{options,
+            config,
+            devices,
+            accelerators.gpu_problem,
+            launcher->powers(),
+            serves_others,
+            catalog,
+            trainer,
+            tenants,
+            dispatcher,
+            policies,
+            commands,
+            slots,
+            configurator,
+            monitor,
+            *web,
+            limits};
   join_parts(node);
   CT_TRY(configurator.start([&](const config::Config& before) { apply_config(node, before); }));
   tenants.start(accounts, [&](const Tenant& tenant) { apply_rules(node, tenant); });

@@ -13,6 +13,8 @@ EngineOptions engine_options(const Dispatcher::Parts& parts, std::uint64_t seed)
                         .wait_bound = parts.config.wait_bound,
                         .sharing = SharingOptions{.slack = parts.config.share_slack}};
   for (const DeviceEntry& device : parts.devices) {
+    if (device.info.kind == DeviceKind::fpga)
+      options.with_one_loader.push_back(static_cast<DeviceIndex>(options.device_slots.size()));
     options.device_slots.push_back(device.info.slots);
     options.sharing->device_memory_bytes.push_back(device.memory_bytes());
   }

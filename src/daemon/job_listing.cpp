@@ -68,7 +68,8 @@ class Lister {
     const Nanos until = is_final(progress.state) ? progress.ended : wall_time_;
     // When a lost job ended is not known.
     const bool timed = started && progress.state != JobState::lost;
-    const auto device = batch.device == "gpu" ? node_.commands.device_of(job) : std::nullopt;
+    const bool names_kind = batch.device == "gpu" || batch.device == "fpga";
+    const auto device = names_kind ? node_.commands.device_of(job) : std::nullopt;
     JsonWriter add(out);
     add("id", raw(job.id));
     add("kind", "command");

@@ -1,5 +1,6 @@
 #include "daemon/kernel_store.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/ids.hpp"
@@ -35,7 +36,9 @@ std::vector<KernelStore::Stored> KernelStore::kernels() const {
     const auto owner = parse_unsigned(tenant.filename().string());
     for (const fs::path& file : entries_of(tenant)) {
       if (!owner || file.extension() == ".partial") continue;
-      found.push_back({Owner{*owner}, file.stem(), file});
+      std::error_code no_link;
+      found.push_back(
+          {Owner{*owner}, file.stem(), file, fs::read_symlink(file, no_link).filename()});
     }
   }
   return found;
@@ -51,9 +54,20 @@ std::string KernelStore::path_of(Owner owner, const std::string& name, DeviceKin
   return fmt::format("{}/kernels/{}/{}.{}", folder_, raw(owner), name, name_of(kind));
 }
 
-Result<void> KernelStore::save(Owner owner, const std::string& name, DeviceKind kind,
-                               std::string_view code) const {
-  return write_in_folder(path_of(owner, name, kind), code);
+Result<void> KernelStore::save_image(const std::string& hash, std::string_view code) const {
+  return write_in_folder(folder_ + "/images/" + hash, code);
+}
+
+Result<void> KernelStore::link(Owner owner, const std::string& name, DeviceKind kind,
+                               const std::string& hash) const {
+  const fs::path path = path_of(owner, name, kind);
+  CT_TRY(os::make_folders(path.parent_path()));
+  return os::replace_with_link(path, "../../images/" + hash);
+}
+
+void KernelStore::collect(const std::string& hash) const {
+  if (std::ranges::count(kernels(), hash, &Stored::hash) == 0)
+    ::unlink((folder_ + "/images/" + hash).c_str());
 }
 
 Result<void> KernelStore::remove(Owner owner, const std::string& name) const {

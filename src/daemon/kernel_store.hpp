@@ -1,6 +1,7 @@
 // Tenants' kernels and the operator's approvals, in the state folder:
 //
-//   kernels/OWNER/NAME.KIND a variant's code, which carries its own declaration
+//   images/HASH             code, which carries its own declarations, once for all who have it
+//   kernels/OWNER/NAME.KIND a variant: a link to its image, or else the code itself
 //   approved/HASH           empty
 #pragma once
 
@@ -19,6 +20,7 @@ class KernelStore {
     Owner owner;
     std::string name;
     std::string path;
+    std::string hash;  // that its content must have; empty if it is no link
   };
 
   explicit KernelStore(std::string folder) : folder_(std::move(folder)) {}
@@ -26,10 +28,14 @@ class KernelStore {
   std::vector<Stored> kernels() const;
   std::vector<std::string> approvals() const;
 
-  Result<void> save(Owner owner, const std::string& name, DeviceKind kind,
-                    std::string_view code) const;
+  Result<void> save_image(const std::string& hash, std::string_view code) const;
+  Result<void> link(Owner owner, const std::string& name, DeviceKind kind,
+                    const std::string& hash) const;
   Result<void> remove(Owner owner, const std::string& name) const;
   Result<void> approve(const std::string& hash) const;
+
+  // Removes that image unless a variant links to it.
+  void collect(const std::string& hash) const;
 
  private:
   std::string path_of(Owner owner, const std::string& name, DeviceKind kind) const;

@@ -14,13 +14,17 @@ Json kernels(const Node& node, Owner viewer) {
   for (const Catalog::Entry& kernel : node.catalog.list(viewer)) {
     Json variants = Json::array();
     Json hashes = Json::object();
+    bool needs_approval = false;
+    bool approved = true;
     for (const DeviceKind kind : kDeviceKinds) {
       const Code* code = kernel->code_for(kind);
       if (code == nullptr) continue;
       variants.push_back(name_of(kind));
       hashes[std::string(name_of(kind))] = code->hash;
+      if (kind == DeviceKind::cpu) continue;
+      needs_approval = true;
+      approved = approved && node.catalog.approved(viewer, *kernel, kind);
     }
-    const bool for_gpu = kernel->code_for(DeviceKind::cuda) != nullptr;
     list.push_back({
         {"name", kernel->name},
         {"signature", to_string(kernel->signature)},
@@ -28,7 +32,7 @@ Json kernels(const Node& node, Owner viewer) {
         {"builtin", kernel->builtin},
         {"summary", kernel->summary},
         {"hashes", hashes},
-        {"approved", value_if(for_gpu, node.catalog.approved(viewer, *kernel))},
+        {"approved", value_if(needs_approval, approved)},
     });
   }
   return list;

@@ -16,6 +16,34 @@ std::size_t Kernel::code_bytes() const {
   return bytes;
 }
 
+Result<void> Kernel::check_loads_on(const DeviceEntry& device) const {
+  const Code* code = code_for(device.info.kind);
+  if (code == nullptr) {
+    return fail(COTENANT_NOT_FOUND,
+                "it has no variant for {}; add one with `cotenant kernel add`, and see `cotenant "
+                "kernel list`",
+                device.name);
+  }
+  if (device.info.kind != DeviceKind::fpga) return {};
+  if (device.info.simulated && !code->has_simulation) {
+    return fail(COTENANT_NOT_FOUND, "it has only bitstreams, and {} is simulated; add its Verilog",
+                device.name);
+  }
+  if (!device.info.simulated && !code->has_bitstreams) {
+    return fail(COTENANT_NOT_FOUND,
+                "it has no bitstream, which {} needs; add them with `cotenant kernel add "
+                "--bitstream`",
+                device.name);
+  }
+  return {};
+}
+
+Result<void> Kernel::check_runs_on(const DeviceEntry& device) const {
+  CT_TRY(check_loads_on(device));
+  if (!code_for(device.info.kind)->takes_frames) return {};
+  return fail(COTENANT_INVALID, "it takes frames, and no jobs; use it with `cotenant stream`");
+}
+
 Arena::~Arena() {
   for (const auto& holder : holders) {
     if (const auto worker = holder.lock()) worker->drop(id);

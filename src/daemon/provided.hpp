@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/signature.hpp"
@@ -14,6 +15,7 @@
 
 namespace ct::daemon {
 
+struct DeviceEntry;
 class WorkerProcess;
 
 // The workers that have been sent something.
@@ -22,6 +24,11 @@ using Holders = std::vector<std::weak_ptr<WorkerProcess>>;
 struct Code {
   std::string bytes;  // empty for a built-in kernel
   std::string hash;   // SHA-256, in hexadecimal
+
+  // Of an FPGA image.
+  bool has_simulation = false;
+  bool has_bitstreams = false;
+  bool takes_frames = false;  // and no jobs
 };
 
 // Never changes: adding a variant makes a new one.
@@ -31,15 +38,24 @@ struct Kernel {
   const Code* code_for(DeviceKind kind) const { return variants.at(raw(kind)).get(); }
   std::size_t code_bytes() const;
 
+  // Whether it has code for the device; and if that is so, whether the code is for jobs.
+  Result<void> check_loads_on(const DeviceEntry& device) const;
+  Result<void> check_runs_on(const DeviceEntry& device) const;
+
   KernelId id{};
   std::string name;
   std::string summary;
   bool builtin = false;
+  // Not 0: one client's own, which has no entry in the catalog. It is the lowest number that the
+  // client's other instances of this code left free.
+  std::uint32_t instance = 0;
   Signature signature;
   // By DeviceKind; null where it has none.
   std::array<std::shared_ptr<const Code>, kDeviceKinds.size()> variants;
   mutable Holders holders;
 };
+
+using KernelsById = std::unordered_map<KernelId, std::shared_ptr<const Kernel>>;
 
 struct Arena {
   ~Arena();

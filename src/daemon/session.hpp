@@ -60,7 +60,7 @@ class Session {
   Result<void> add(const std::shared_ptr<Arena>& arena, std::uint64_t most_per_tenant);
 
   bool closed = false;
-  std::unordered_map<KernelId, std::shared_ptr<const Kernel>> kernels;  // that it has looked up
+  KernelsById kernels;  // that it has looked up or loaded
   std::unordered_map<ArenaId, std::shared_ptr<Arena>> arenas;
   std::unordered_map<std::uint32_t, JobId> jobs;  // by the client's token
   std::optional<JobId> stream;                    // the job that serves its lane

@@ -20,6 +20,8 @@ Assurances assurances_of(const DeviceEntry& device, const Node& node) {
                                       : std::vector<std::string>{"cores, by affinity"};
     if (node.powers.memory) of.enforced.emplace_back("memory, by cgroup");
     if (!node.powers.memory) of.counted.emplace_back("memory");
+  } else if (device.info.kind == DeviceKind::fpga) {
+    of.enforced = {"slots, by reconfiguration", "banks wiped between jobs"};
   } else {
     of.enforced = {"kernels' multiprocessors"};
     switch (node.config.fixed.gpu_sharing) {
@@ -127,7 +129,9 @@ std::string list_devices(const Node& node, const Identity& viewer) {
         {"enforced", assurances.enforced},
         {"counted", assurances.counted},
         {"memory_bytes", device.memory_bytes()},
-        {"compute_capability", value_if(!cpu, device.info.compute_capability)},
+        {"compute_capability",
+         value_if(device.info.kind == DeviceKind::cuda, device.info.compute_capability)},
+        {"simulated", device.info.simulated},
         {"cpus", value_if(cpu, device.cpus)},
         {"slot_states", slots_of(node, viewer, i)},
     });

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "daemon/command_launch.hpp"
+#include "daemon/device_requests.hpp"
 #include "daemon/json.hpp"
 #include "daemon/log.hpp"
 #include "os/clock.hpp"
@@ -128,6 +129,7 @@ std::optional<Nanos> SlotService::next_deadline() const {
 // Empty while there is no verdict.
 std::optional<Result<void>> SlotService::test(Slot slot, Quarantine& quarantine, Nanos now) {
   if (quarantine.probe) return quarantine.probe->verdict(now, probe_timeout());
+  if (quarantine.answer) return *quarantine.answer;
   if (now < quarantine.test_at) return std::nullopt;
   // A GPU's worker takes much of its memory, so one test runs on a device at a time.
   const bool is_busy = std::ranges::any_of(quarantines_, [&](const auto& other) {
@@ -136,6 +138,16 @@ std::optional<Result<void>> SlotService::test(Slot slot, Quarantine& quarantine,
   if (is_busy || parts_.dispatcher.executor().holder_of(slot.first, slot.second) != nullptr) {
     quarantine.test_at = now + kFirstGap;
     return std::nullopt;
+  }
+  if (parts_.devices[slot.first].info.kind == DeviceKind::fpga) {
+    quarantine.test_at = Nanos::max();
+    quarantine.answer = std::make_shared<std::optional<Result<void>>>();
+    ask_device(parts_.dispatcher.executor().workers(), slot.first,
+               fmt::format("test {}", slot.second), {},
+               [answer = quarantine.answer](const Result<std::string>& text) {
+                 *answer = text.map([](const std::string& /*text*/) {});
+               });
+    return *quarantine.answer;
   }
   auto probe = SlotProbe::start(parts_.poller, parts_.launcher, parts_.devices[slot.first],
                                 slot.second, parts_.catalog.builtin("empty"));

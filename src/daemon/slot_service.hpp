@@ -52,6 +52,8 @@ class SlotService {
     Nanos test_at{};
     const Tenant* witness = nullptr;  // until a test has borne it out
     std::unique_ptr<SlotProbe> probe;
+    // An FPGA tests a slot itself, as only one process can drive it. Set while it is asked.
+    std::shared_ptr<std::optional<Result<void>>> answer;
   };
 
   // Outlasts a quarantine, so that a slot that passes its tests and hangs again stays out longer.

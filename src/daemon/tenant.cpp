@@ -29,7 +29,7 @@ void Usage::restore(Nanos total, Nanos in_period) {
 void Usage::renew(Nanos now) { before_period_ = total(now); }
 
 std::optional<std::uint64_t> Tenant::memory_limit_on(const DeviceEntry& device) const {
-  return device.info.kind == DeviceKind::cpu ? rules.memory_bytes : rules.gpu_memory_bytes;
+  return device.info.kind == DeviceKind::cuda ? rules.gpu_memory_bytes : rules.memory_bytes;
 }
 
 Quota Tenant::quota_on(const DeviceEntry& device) const {

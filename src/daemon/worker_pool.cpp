@@ -21,7 +21,15 @@ WorkerProcess* WorkerPool::find(const WorkerKey& key) const {
 
 Result<WorkerProcess*> WorkerPool::find_or_start(const WorkerKey& key, const Session& client) {
   if (WorkerProcess* running = find(key)) return running;
-  const Session* owner = key.client == kAllClients ? nullptr : &client;
+  return start(key, key.client == kAllClients ? nullptr : &client);
+}
+
+Result<WorkerProcess*> WorkerPool::find_or_start_shared(DeviceIndex device) {
+  if (WorkerProcess* running = find({kAllClients, device})) return running;
+  return start({kAllClients, device}, nullptr);
+}
+
+Result<WorkerProcess*> WorkerPool::start(const WorkerKey& key, const Session* owner) {
   CT_ASSIGN(auto worker, WorkerProcess::start(launcher_, devices_.at(key.device), owner));
   CT_TRY(adopt(key, std::move(worker)));
   return find(key);

@@ -1,5 +1,5 @@
-// The worker processes: one for each client on the CPU, and one that clients share on each GPU.
-// They start when first needed, and again when needed after they died.
+// The worker processes: one for each client on the CPU, and one that clients share on each GPU or
+// FPGA. They start when first needed, and again when needed after they died.
 #pragma once
 
 #include <compare>
@@ -39,10 +39,13 @@ class WorkerPool {
   // Null if none runs.
   WorkerProcess* find(const WorkerKey& key) const;
   Result<WorkerProcess*> find_or_start(const WorkerKey& key, const Session& client);
+  Result<WorkerProcess*> find_or_start_shared(DeviceIndex device);
 
   void kill_those_of(ClientId client) const;
 
  private:
+  Result<WorkerProcess*> start(const WorkerKey& key, const Session* owner);
+
   os::Poller& poller_;
   launch::Launcher& launcher_;
   const std::vector<DeviceEntry>& devices_;

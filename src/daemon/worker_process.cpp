@@ -11,6 +11,7 @@ namespace ct::daemon {
 namespace {
 
 constexpr std::size_t kMaxMessageBytes = 1U << 20U;
+constexpr std::size_t kMaxFpgaMessageBytes = 16U << 20U;  // for the captures of its monitor
 constexpr int kReportsPerTurn = 16;
 constexpr std::uint32_t kMaxUnreadDrops = 16;
 constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 20U;
@@ -64,7 +65,8 @@ WorkerProcess::WorkerProcess(Parts parts)
     : kind_(parts.kind),
       is_private_(parts.is_private),
       process_(std::move(parts.process)),
-      channel_(std::move(parts.socket), kMaxMessageBytes),
+      channel_(std::move(parts.socket),
+               kind_ == DeviceKind::fpga ? kMaxFpgaMessageBytes : kMaxMessageBytes),
       area_(std::move(parts.area)),
       doorbell_(std::move(parts.doorbell)) {}
 
@@ -79,6 +81,7 @@ Result<void> WorkerProcess::await_ready(Nanos timeout, DeviceInfo& info,
   info.slots = ready->slots;
   info.memory_bytes = ready->memory_bytes;
   info.compute_capability = static_cast<int>(ready->compute_capability);
+  info.simulated = ready->simulated != 0;
   info.model = printable(take_until(ready->text, '\n'));
   info.slot_description = printable(take_until(ready->text, '\n'));
   info.uuid = printable(ready->text);
@@ -123,11 +126,12 @@ void WorkerProcess::handle(const wire::Message& message) {
     ready_ = started->status == COTENANT_OK;
     if (!ready_)
       start_error_ = {wire::failure_status(started->status), printable(started->text, 2000)};
-  } else if (!transfers_.empty()) {
-    const std::optional<Error> failure = message.failure();
-    const TransferDone done = std::move(transfers_.front());
-    transfers_.pop_front();
-    done(failure ? Result<void>(fail(*failure)) : Result<void>());
+  } else if (!questions_.empty()) {
+    const Answered answered = std::move(questions_.front());
+    questions_.pop_front();
+    if (const std::optional<Error> failure = message.failure()) return answered(fail(*failure));
+    const auto done = message.as<wire::Done>();
+    answered(std::string(done ? done->text : ""));
   }
 }
 
@@ -173,14 +177,34 @@ void WorkerProcess::drop(ArenaId arena) {
 }
 
 void WorkerProcess::transfer(const wire::Transfer& request, TransferDone done) {
-  transfers_.push_back(std::move(done));
+  questions_.emplace_back([done = std::move(done)](const Result<std::string>& answer) {
+    done(answer.map([](const std::string& /*text*/) {}));
+  });
   send(request);
+}
+
+void WorkerProcess::ask(std::string_view request, std::span<const Kernel* const> kernels,
+                        Answered answered) {
+  wire::DeviceRequest message{.kernel_count = kernels.size()};
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    provide(*kernels[i]);
+    message.kernels.at(i) = kernels[i]->id;
+  }
+  questions_.push_back(std::move(answered));
+  send(message, request);
+}
+
+void WorkerProcess::prefetch(const Kernel& kernel, SlotIndex slot, bool is_free) {
+  provide(kernel);
+  send(wire::Prefetch{.kernel = kernel.id, .slot = slot, .is_free = is_free ? 1U : 0U});
 }
 
 void WorkerProcess::abandon() {
   const Error error = start_error_.value_or(
-      Error{COTENANT_DEVICE_LOST, "the GPU worker restarted during the transfer; try again"});
-  for (const TransferDone& done : std::exchange(transfers_, {})) done(fail(error));
+      Error{COTENANT_DEVICE_LOST, kind_ == DeviceKind::fpga
+                                      ? "the FPGA's worker restarted before it answered; try again"
+                                      : "the GPU worker restarted during the transfer; try again"});
+  for (const Answered& answered : std::exchange(questions_, {})) answered(fail(error));
   if (kind_ == DeviceKind::cpu) return;
   for (const auto& [id, held] : std::exchange(arenas_, {})) {
     const std::shared_ptr<Arena> arena = held.lock();

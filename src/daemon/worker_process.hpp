@@ -32,6 +32,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
     os::Fd doorbell;
   };
   using TransferDone = std::function<void(const Result<void>&)>;
+  using Answered = std::function<void(const Result<std::string>&)>;
 
   // With an `owner`, it runs that client's work only, under its user.
   static Result<std::shared_ptr<WorkerProcess>> start(launch::Launcher& launcher,
@@ -64,6 +65,10 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   void drop(ArenaId arena);
 
   void transfer(const wire::Transfer& request, TransferDone done);
+
+  // As Device::answer and Device::prefetch.
+  void ask(std::string_view request, std::span<const Kernel* const> kernels, Answered answered);
+  void prefetch(const Kernel& kernel, SlotIndex slot, bool is_free);
 
   std::uint32_t open_cursor(GroupRange groups);
   void close_cursor(std::uint32_t cursor) { free_cursors_.push_back(cursor); }
@@ -117,7 +122,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   std::uint64_t messages_sent_ = 0;
   std::unordered_set<KernelId> kernels_;
   std::unordered_map<ArenaId, std::weak_ptr<Arena>> arenas_;
-  std::deque<TransferDone> transfers_;
+  std::deque<Answered> questions_;  // transfers too
   std::map<SlotIndex, OpenSlot> slots_;
   std::uint32_t cursors_opened_ = 0;
   std::vector<std::uint32_t> free_cursors_;

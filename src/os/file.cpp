@@ -82,6 +82,18 @@ Result<void> write_file(const std::string& path, std::initializer_list<std::stri
   return system_error(action, cause);
 }
 
+Result<void> replace_with_link(const std::string& path, const std::string& target) {
+  const std::string partial = fmt::format("{}.{}.partial", path, ::getpid());
+  if (::symlink(target.c_str(), partial.c_str()) == 0 &&
+      ::rename(partial.c_str(), path.c_str()) == 0) {
+    sync_folder_of(path);
+    return {};
+  }
+  const int cause = errno;
+  ::unlink(partial.c_str());
+  return system_error("write " + path, cause);
+}
+
 Result<void> make_folders(const std::string& path, unsigned mode) {
   fs::path folder;
   for (const fs::path& part : fs::path(path)) {

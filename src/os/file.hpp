@@ -21,6 +21,9 @@ enum class Sync : bool { no, to_disk };
 Result<void> write_file(const std::string& path, std::initializer_list<std::string_view> parts,
                         Sync sync = Sync::no);
 
+// Makes `path` a symbolic link to `target` in one step, whatever it was, and syncs that to disk.
+Result<void> replace_with_link(const std::string& path, const std::string& target);
+
 Result<void> write_all(int fd, std::string_view bytes);
 
 // Creates missing parents too. By default, what it creates is this user's alone.

@@ -34,8 +34,8 @@ Result<Catalog> fetch_catalog(const std::string& socket) {
   return ask_daemon<Catalog>(socket, [](const cotenant::Client& client) {
     Catalog catalog;
     for (const Json& device : Json::parse(client.query("devices"))) {
-      const bool cuda = device.at("kind").get<std::string>() == name_of(DeviceKind::cuda);
-      catalog.devices.push_back({device.at("name"), cuda ? DeviceKind::cuda : DeviceKind::cpu,
+      const auto kind = device_kind_named(device.at("kind").get<std::string>());
+      catalog.devices.push_back({device.at("name"), kind.value_or(DeviceKind::cpu),
                                  device.at("model"), device.at("slots"), device.at("slot")});
     }
     for (const Json& kernel : Json::parse(client.query("kernels"))) {

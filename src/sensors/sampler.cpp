@@ -34,6 +34,7 @@ class MachineSampler final : public Sampler {
     }
   }
 
+  void add_fpgas(std::vector<std::string> devices) override { fpgas_ = std::move(devices); }
   const std::vector<Meter>& meters() const override { return meters_; }
   const std::vector<std::string>& notes() const override { return notes_; }
   int ready_fd() const override { return crew_->outbox().ready_fd(); }
@@ -44,7 +45,9 @@ class MachineSampler final : public Sampler {
   void start_sensors(const std::vector<Gpu>& gpus) {
     apply_choices(found_.power, choices_, notes_);
     start_nvml(gpus);
-    std::vector<std::string> devices{kCpuMeter};
+    if (fpgas_.size() == 1) give_fabric_to(fpgas_.front(), found_.power);
+    std::vector<std::string> devices = fpgas_;
+    devices.emplace_back(kCpuMeter);
     for (const Gpu& gpu : gpus) devices.push_back(gpu.device);
     for (WiredMeter& wired :
          wire_meters(std::move(found_.power), devices, !meters_.empty(), notes_)) {
@@ -87,6 +90,7 @@ class MachineSampler final : public Sampler {
   bool enabled_;
   Found found_;
   Choices choices_;
+  std::vector<std::string> fpgas_;
   std::vector<Meter> meters_;
   std::vector<std::string> notes_;
   std::shared_ptr<LoadWatch> load_;

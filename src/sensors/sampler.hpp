@@ -23,6 +23,9 @@ class Sampler {
                                                const config::Sensors& settings);
   virtual ~Sampler() = default;
 
+  // Before `start`. The only board takes the only meter of a fabric; others need `sensors.assign`.
+  virtual void add_fpgas(std::vector<std::string> devices) = 0;
+
   // Decides on the meters, with these cards, and begins to read. It may wait 3 s for NVML, whose
   // process ends with the calling thread.
   virtual void start(const std::vector<Gpu>& gpus) = 0;

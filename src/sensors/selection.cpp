@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/text.hpp"
 
@@ -107,6 +108,19 @@ void apply_choices(std::vector<PowerSensor>& sensors, Choices& choices,
   }
   for (PowerSensor& sensor : sensors) {
     if (whole_is_cpu && sensor.scope <= Scope::processor_again) leave_out(sensor, "");
+  }
+}
+
+void give_fabric_to(const std::string& device, std::vector<PowerSensor>& sensors) {
+  std::set<std::string> meters;
+  for (const PowerSensor& sensor : sensors) {
+    if (sensor.scope != Scope::apart) continue;
+    if (sensor.meter == device || sensor.meter == "fabric" || sensor.meter.starts_with("alveo"))
+      meters.insert(sensor.meter);
+  }
+  if (meters.size() != 1) return;
+  for (PowerSensor& sensor : sensors) {
+    if (sensor.meter == *meters.begin()) sensor.meter = device;
   }
 }
 

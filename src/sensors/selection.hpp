@@ -16,6 +16,9 @@ struct WiredMeter {
 void apply_choices(std::vector<PowerSensor>& sensors, Choices& choices,
                    std::vector<std::string>& notes);
 
+// If there is just one meter of an FPGA's fabric or card, it becomes that of `device`.
+void give_fabric_to(const std::string& device, std::vector<PowerSensor>& sensors);
+
 // `has_gpu_meters` rules out a sensor of the whole machine. Adds to `notes` what is left out.
 std::vector<WiredMeter> wire_meters(std::vector<PowerSensor> sensors,
                                     const std::vector<std::string>& devices, bool has_gpu_meters,

@@ -5,7 +5,7 @@
 //   state.db                jobs, accounts, drained slots and models; see schema.cpp
 //   accepted                the last id that was given out as stored
 //   logs/ID.log             what a detached job has printed
-//   kernels/, approved/     see daemon/kernel_store.hpp
+//   images/, kernels/, approved/   see daemon/kernel_store.hpp
 #pragma once
 
 #include <string>

@@ -47,6 +47,10 @@ void Resources::await(const Map& map, typename Map::key_type id) {
 
 Result<std::shared_ptr<Kernel>> Resources::find(KernelId id) {
   await(kernels_, id);
+  return find_now(id);
+}
+
+Result<std::shared_ptr<Kernel>> Resources::find_now(KernelId id) {
   const std::lock_guard lock(mutex_);
   const auto found = kernels_.find(id);
   if (found == kernels_.end()) return fail(COTENANT_INVALID, "the kernel is not this client's");

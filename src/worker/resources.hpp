@@ -48,7 +48,8 @@ class Resources {
   Result<std::shared_ptr<Kernel>> find(KernelId id);
   Result<std::shared_ptr<Arena>> find(ArenaId id);
 
-  // Does not wait, so the main thread may call it.
+  // These do not wait, so the main thread may call them.
+  Result<std::shared_ptr<Kernel>> find_now(KernelId id);
   Result<std::shared_ptr<Arena>> find_now(ArenaId id);
 
   // Rises whenever something is dropped.

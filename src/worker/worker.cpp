@@ -33,6 +33,32 @@ Result<void> transfer(const wire::Transfer& request, Resources& resources) {
   return {};
 }
 
+Result<std::string> answer(const wire::DeviceRequest& request, std::string_view text,
+                           const Context& context) {
+  std::vector<std::shared_ptr<Kernel>> owners;
+  std::vector<LoadedKernel*> kernels;
+  for (std::size_t i = 0; i < request.kernel_count; ++i) {
+    CT_ASSIGN(owners.emplace_back(), context.resources.find_now(request.kernels.at(i)));
+    CT_ASSIGN(kernels.emplace_back(), owners.back()->load(context.device));
+  }
+  return context.device.answer(text, kernels);
+}
+
+Result<void> prefetch(const wire::Prefetch& hint, const Context& context) {
+  CT_ASSIGN(const std::shared_ptr<Kernel> owner, context.resources.find_now(hint.kernel));
+  CT_ASSIGN(LoadedKernel* const kernel, owner->load(context.device));
+  context.device.prefetch(*kernel, hint.slot, hint.is_free != 0);
+  return {};
+}
+
+void reply(const Result<std::string>& result, wire::Channel& daemon) {
+  if (result) {
+    daemon.send(wire::Done{}, *result);
+  } else {
+    daemon.send(result.error());
+  }
+}
+
 Result<void> open_slot(const Context& context, SlotIndex slot) try {
   std::thread([context, slot] { SlotRunner(context, slot).run(); }).detach();
   return {};
@@ -55,11 +81,11 @@ Result<void> handle(const wire::Message& message, const Context& context, wire::
   } else if (const auto open = message.as<wire::OpenSlot>()) {
     CT_TRY(open_slot(context, open->slot));
   } else if (const auto request = message.as<wire::Transfer>()) {
-    if (const auto done = transfer(*request, resources); done) {
-      daemon.send(wire::Done{});
-    } else {
-      daemon.send(done.error());
-    }
+    reply(transfer(*request, resources).map([] { return std::string(); }), daemon);
+  } else if (const auto question = message.as<wire::DeviceRequest>()) {
+    reply(answer(*question, question->text, context), daemon);
+  } else if (const auto hint = message.as<wire::Prefetch>()) {
+    std::ignore = prefetch(*hint, context);  // the job itself will meet the same error
   }
   resources.count_message();
   return {};
@@ -91,7 +117,8 @@ Result<void> serve(Device& device, std::uint32_t devices_of_kind, wire::Channel&
       wire::Started{.memory_bytes = info.memory_bytes,
                     .slots = info.slots,
                     .compute_capability = static_cast<std::uint32_t>(info.compute_capability),
-                    .devices_of_kind = devices_of_kind},
+                    .devices_of_kind = devices_of_kind,
+                    .simulated = info.simulated ? 1U : 0U},
       info.model + "\n" + info.slot_description + "\n" + info.uuid);
   while (const auto message = daemon.receive()) {
     if (const auto handled = handle(*message, context, daemon); !handled)
