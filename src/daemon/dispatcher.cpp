@@ -157,7 +157,18 @@ void Dispatcher::step() {
     for (Action& action : actions_) act(action);
     actions_.clear();
   } while (engine_has_news_);
+  prefetch();
   trainer_.step(now);
+}
+
+void Dispatcher::prefetch() {
+  for (DeviceIndex device = 0; device < devices_.size(); ++device) {
+    if (devices_[device].info.kind != DeviceKind::fpga) continue;
+    WorkerProcess* worker = executor_.workers().find({kAllClients, device});
+    if (worker == nullptr || worker->retire_by) continue;
+    if (const std::optional<Preload> next = engine_.take_preload(device))
+      worker->prefetch(*jobs_.at(next->job).kernel, next->slot, next->is_free);
+  }
 }
 
 std::optional<Nanos> Dispatcher::next_deadline() const {

@@ -67,6 +67,7 @@ class Dispatcher {
   JobId enter(Admitted admitted, Nanos submitted);
   void cancel(JobId job);
   void act(Action& action);
+  void prefetch();
   void finish(const action::Finish& finished);
 
   const std::vector<DeviceEntry>& devices_;

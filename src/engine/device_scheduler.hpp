@@ -56,6 +56,7 @@ class DeviceScheduler {
   std::uint64_t plans() const { return plans_; }
   const Arbiter& arbiter() const { return arbiter_.value(); }
   Obstacle obstacle(JobId id) const;
+  std::optional<Preload> take_preload(Nanos now);
 
  private:
   struct Slot {
@@ -184,6 +185,7 @@ class DeviceScheduler {
 
   Job* overdue_ = nullptr;  // null while `divided_`, when each account has its own
   JobId newest_started_{};
+  Preload last_preload_;
 
   // After streams have held every slot while a job waited, jobs get a turn. It starts with a grant.
   bool jobs_owed_turn_ = false;

@@ -114,6 +114,10 @@ Obstacle Engine::obstacle(DeviceIndex device, JobId job) const {
   return devices_.at(device)->obstacle(job);
 }
 
+std::optional<Preload> Engine::take_preload(DeviceIndex device) {
+  return devices_.at(device)->take_preload(now_);
+}
+
 std::uint32_t Engine::free_slots(DeviceIndex device) const {
   return device < devices_.size() ? devices_[device]->free_slots() : 0;
 }

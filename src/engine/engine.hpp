@@ -41,6 +41,13 @@ struct SlotReport {
   bool exhausted = false;
 };
 
+// A slot that is likely to run this job next, and does not hold its work yet.
+struct Preload {
+  JobId job{};
+  SlotIndex slot = 0;
+  bool is_free = false;  // and so counts as holding that work from now on
+};
+
 class DeviceScheduler;
 
 class Engine {
@@ -86,6 +93,10 @@ class Engine {
 
   Standing standing(DeviceIndex device, TenantId tenant) const;
   Obstacle obstacle(DeviceIndex device, JobId job) const;
+
+  // For a device whose loads are slow, after `decide`. A job is named once for a busy slot, and
+  // once for a free one.
+  std::optional<Preload> take_preload(DeviceIndex device);
 
   // Those in service.
   std::uint32_t free_slots(DeviceIndex device) const;

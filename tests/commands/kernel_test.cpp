@@ -108,6 +108,7 @@ TEST_F(Kernel, StoreSkipsADamagedFileAndRefusesANewerFormat) {
       {"kernel", "add", write("a.c", source("good", "y[i] = x[i];") + source("bad", "y[i] = 0;"))});
   kill_daemon();
   const std::string damaged = fmt::format("state/kernels/{}/bad.cpu", ::geteuid());
+  ::unlink(path(damaged).c_str());  // a link to the image that both kernels are in
   write(damaged, "garbage");
   write("state/format", "2\n");
   EXPECT_THAT(refusal({"serve", "--state", path("state")}), HasSubstr("has format '2'"));

@@ -21,6 +21,11 @@ COTENANT_KERNEL(slow_count, "const u32 micros, inout u32 count") {
   ++*COTENANT_ARG(uint32_t, 1);
 }
 
+COTENANT_KERNEL(count_calls, "out u32 calls") {
+  static uint32_t calls;
+  *COTENANT_ARG(uint32_t, 0) = ++calls;
+}
+
 /* Its output is then whatever the slot had there before. */
 COTENANT_KERNEL(writes_nothing, "out i32 values[n<=8]") { (void)group; }
 

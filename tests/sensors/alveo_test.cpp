@@ -46,6 +46,13 @@ class Alveo : public SamplerTest {
   const config::Sensors named{.cms = {{"0000:3b:00.0", 2, kOffset}}};
 };
 
+TEST_F(Alveo, IsTheMeterOfTheOnlyFpga) {
+  start(named, {}, {"fpga0"});
+  EXPECT_THAT(meters(), testing::ElementsAre(testing::StartsWith("fpga0(fpga0):")));
+  start(named, {}, {"fpga0", "fpga1"});
+  EXPECT_THAT(meters(), testing::ElementsAre(testing::StartsWith("alveo0():")));
+}
+
 TEST_F(Alveo, StartsTheCmsAndAddsItsFourSupplies) {
   std::string expected = contents();
   expected[kOffset + 0x20000] = 1;

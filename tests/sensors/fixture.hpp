@@ -20,10 +20,12 @@ using testing::UnorderedElementsAre;
 
 class SamplerTest : public testing::Test {
  protected:
-  void start(const config::Sensors& settings = {}, const std::vector<Gpu>& gpus = {}) {
+  void start(const config::Sensors& settings = {}, const std::vector<Gpu>& gpus = {},
+             const std::vector<std::string>& fpgas = {}) {
     heard = {};
     ends_.clear();
     sampler = Sampler::open(tree.root(), settings).value();
+    sampler->add_fpgas(fpgas);
     sampler->start(gpus);
   }
 
