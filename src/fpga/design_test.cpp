@@ -70,7 +70,7 @@ TEST(Design, RefusesAnImageThatIsCutLongerOrNewer) {
 TEST(Design, NamesWhatDoesNotFit) {
   Design design = scale();
   design.bank_words = 7;
-  EXPECT_THAT(refusal_of(design), HasSubstr("'y' takes up to 32 B"));
+  EXPECT_THAT(refusal_of(design), HasSubstr("'y' takes up to 32 bytes"));
   design.bank_words = 4096;
   EXPECT_THAT(refusal_of(design), HasSubstr("64 KiB"));
   design = scale();

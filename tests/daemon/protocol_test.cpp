@@ -161,9 +161,10 @@ TEST_F(Protocol, NonsenseInTheRingsIsSurvived) {
       control->area().lane.at(token).state = static_cast<wire::CallState>(1 + rng.below(5));
       const auto kind =
           static_cast<wire::RequestKind>(rng.below(2) == 0 ? 0 : rng.below(token < 99 ? 4 : 6));
-      ASSERT_TRUE(requests.push({kind, token, static_cast<std::uint32_t>(small_or_wild()),
-                                 static_cast<std::int32_t>(small_or_wild()), small_or_wild(),
-                                 Nanos(rng.next()), Nanos(small_or_wild()), call}));
+      ASSERT_TRUE(requests.push(
+          {kind, static_cast<std::uint16_t>(rng.below(2) == 0 ? 0 : small_or_wild()), token,
+           static_cast<std::uint32_t>(small_or_wild()), static_cast<std::int32_t>(small_or_wild()),
+           small_or_wild(), Nanos(rng.next()), Nanos(small_or_wild()), call}));
     }
     control->ring_daemon();
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
