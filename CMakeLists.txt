@@ -12,6 +12,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 include(cmake/embed.cmake)
 include(cmake/verilator.cmake)
+include(cmake/designs.cmake)
 enable_testing()
 
 foreach(folder
