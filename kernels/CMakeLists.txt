@@ -3,7 +3,7 @@ target_include_directories(ct_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 cotenant_embed(ct_kernels kernel_header ${PROJECT_SOURCE_DIR}/include/cotenant/kernel.h)
 
 # Each source is compiled twice. As C++, it is the CPU variant.
-file(GLOB sources CONFIGURE_DEPENDS *.cu machsuite/*.cu probes/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cu accelerators/*.cu machsuite/*.cu probes/*.cu)
 target_sources(ct_kernels PRIVATE ${sources})
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -O3)
 

@@ -11,7 +11,7 @@ module cotenant_control #(
     input  wire         we,
     input  wire         mode,
     input  wire  [15:0] addr,
-    input  wire         hold_wdata,
+    input  wire  [31:0] wdata,
     output logic [31:0] rdata,  // 0 where a bank or a kernel's register answers
 
     output logic        kernel_start,
@@ -49,7 +49,9 @@ module cotenant_control #(
       if (!we) values <= 32'd0;
       else if (!held) values <= values + 32'd1;
     end else if (en && addr == HoldRegister) begin
-      if (we) held <= hold_wdata;
+      if (we) held <= wdata[0];
+      // So that the driver can bring back a state that it saved.
+      if (we && !wdata[0]) values <= wdata >> 1;
       rdata <= {31'd0, held};
     end else if (en) begin
       rdata <= NoSuchRegister;

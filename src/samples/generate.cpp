@@ -1,6 +1,7 @@
 // Makes a sample of any built-in kernel.
 #include "core/rng.hpp"
 #include "core/text.hpp"
+#include "samples/accelerators.hpp"
 #include "samples/bytes.hpp"
 #include "samples/machsuite.hpp"
 #include "samples/probes.hpp"
@@ -32,6 +33,7 @@ Result<Sample> generate(std::string_view kernel, DeviceKind kind, std::uint64_t 
   if (kernel == "empty") return Sample{};
   if (kernel == "spin") return spin_sample(rng);
   if (const Problem* problem = find_problem(kernel)) return machsuite_sample(*problem, rng);
+  if (auto sample = accelerator_sample(kernel, rng)) return std::move(*sample);
   const auto probe_seed = static_cast<std::uint32_t>(rng.next());
   if (const auto digest = probe_digest(kernel, kind, probe_seed)) {
     return Sample{scalar_bytes(probe_seed), to_bytes(*digest)};

@@ -24,6 +24,7 @@ using Sample = std::vector<Bytes>;
 
 std::span<const std::string_view> machsuite_kernels();
 std::span<const std::string_view> probe_kernels();
+std::span<const std::string_view> accelerator_kernels();
 
 // Equal seeds give equal samples, and all samples of a kernel have the same sizes. Probes do less
 // work on a CPU, so their answers depend on `kind`. Takes a few milliseconds at most.

@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::Optional;
 
 TEST(Generate, SeedsDecideTheValuesButNotTheSizes) {
-  for (const auto kernels : {machsuite_kernels(), probe_kernels()}) {
+  for (const auto kernels : {machsuite_kernels(), probe_kernels(), accelerator_kernels()}) {
     for (const std::string_view kernel : kernels) {
       for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::cuda}) {
         SCOPED_TRACE(kernel);

@@ -47,7 +47,8 @@ class Replay : public CommandTestWithDaemon {
 TEST_F(Replay, VerifiesEveryBuiltInKernelFromAProcessPerTenant) {
   std::string rows;
   int count = 0;
-  for (const auto& family : {samples::machsuite_kernels(), samples::probe_kernels()}) {
+  for (const auto& family :
+       {samples::machsuite_kernels(), samples::probe_kernels(), samples::accelerator_kernels()}) {
     for (const std::string_view kernel : family)
       rows += fmt::format("0.01,t{},{},9\n", count++ % 3, kernel);
   }

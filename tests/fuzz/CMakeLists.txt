@@ -49,6 +49,7 @@ fuzz_target(sweep ct_experiment)
 fuzz_target(swf ct_workloads)
 fuzz_target(timestamp ct_formats)
 fuzz_target(trace_question ct_trace)
+fuzz_target(verilog_declaration ct_verilog_build)
 fuzz_target(wire ct_daemon ct_client)
 
 # As one source, since the headers take far longer to compile than the targets.

@@ -165,7 +165,8 @@ std::uint32_t words_for(std::uint64_t bytes) {
 }
 
 Result<void> read_bank(std::string_view text, Design& design) {
-  const Result<std::uint64_t> bytes = formats::parse_size(text);
+  const Result<std::uint64_t> bytes =
+      formats::parse_size(std::string(text) + (parse_unsigned(text) ? "B" : ""));
   if (!bytes || *bytes == 0) {
     return fail(COTENANT_INVALID, "'{}' is no size for a bank; write such as 4096 or 4KiB",
                 printable(text));

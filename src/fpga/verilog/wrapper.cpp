@@ -41,7 +41,7 @@ constexpr std::string_view kControl = R"(
   wire k_start;
   wire [31:0] k_values, control_rdata;
   cotenant_control #(.REGISTERS({})) control (
-      .clk(aclk), .resetn(aresetn), .start, .ready, .en, .we, .mode, .addr, .hold_wdata(wdata[0]),
+      .clk(aclk), .resetn(aresetn), .start, .ready, .en, .we, .mode, .addr, .wdata,
       .rdata(control_rdata), .kernel_start(k_start), .kernel_ready({}), .values(k_values));
 )";
 

@@ -1,0 +1,15 @@
+// References for the built-in kernels that are also FPGA designs.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/rng.hpp"
+#include "samples/samples.hpp"
+
+namespace ct::samples {
+
+// Empty if `kernel` is none of them.
+std::optional<Sample> accelerator_sample(std::string_view kernel, Rng& rng);
+
+}  // namespace ct::samples
