@@ -11,7 +11,6 @@ module data_port #(
     input  logic [ 7:0] awlen,
     input  logic        awvalid,
     output logic        awready,
-    input  logic [31:0] wdata,
     input  logic        wlast,
     input  logic        wvalid,
     output logic        wready,
@@ -34,7 +33,7 @@ module data_port #(
     input logic [       15:0] block_words,
     input logic               abandon,      // what is left of a transfer
 
-    // To the slot bus, which takes `wdata` as it is.
+    // To the slot bus, which takes `wdata` straight from the master.
     input  logic             bus_is_taken,
     output logic             access,
     output logic             writing,

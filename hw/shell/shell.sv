@@ -138,14 +138,18 @@ module shell #(
       .power_valid, .power_rejected, .power_sample, .power_vref_5v
   );
 
-  // A slot whose clock stands neither gives nor takes a beat.
+  logic [SLOTS-1:0] loading;
+
+  always_ff @(posedge clk) loading <= decouple;
+
+  // A slot that is in reset, or whose clock stands, neither gives nor takes a beat.
   wire [SLOTS:0] is_live = {1'b1, slot_aresetn & slot_clock_enable};
 
   stream_switch #(.SLOTS(SLOTS)) streams (
       .clk, .resetn,
       .reg_en(request && is_for_switch), .reg_we(write), .reg_addr(address[9:0]),
       .reg_wdata(write_data), .reg_rdata(switch_data),
-      .isolate(~slot_aresetn),
+      .isolate(loading),
       .s_tdata, .s_tkeep, .s_tlast, .s_tvalid(s_tvalid & is_live), .s_tready,
       .m_tdata, .m_tkeep, .m_tlast, .m_tvalid, .m_tready(m_tready & is_live)
   );

@@ -135,7 +135,7 @@ module shuffler #(
   data_port #(.SLOTS(SLOTS)) data (
       .clk, .resetn,
       .awaddr(data_awaddr), .awlen(data_awlen), .awvalid(data_awvalid), .awready(data_awready),
-      .wdata(data_wdata), .wlast(data_wlast), .wvalid(data_wvalid), .wready(data_wready),
+      .wlast(data_wlast), .wvalid(data_wvalid), .wready(data_wready),
       .bresp(data_bresp), .bvalid(data_bvalid), .bready(data_bready), .araddr(data_araddr),
       .arlen(data_arlen), .arvalid(data_arvalid), .arready(data_arready), .rdata(data_rdata),
       .rresp(data_rresp), .rlast(data_rlast), .rvalid(data_rvalid), .rready(data_rready),

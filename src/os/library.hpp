@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "core/result.hpp"
 
@@ -19,6 +20,10 @@ class Library {
     if (!library.handle_) return fail(COTENANT_NOT_FOUND, "{}", ::dlerror());
     return library;
   }
+
+  // A copy of its own of the shared object in `code`. What the loader refuses is
+  // COTENANT_KERNEL_FAILED, with its reason.
+  static Result<Library> open_copy(const std::string& name, std::string_view code);
 
   // Null if it has no such symbol.
   template <typename Pointer>

@@ -1,1 +1,2 @@
 add_subdirectory(designs)
+add_subdirectory(shell)

@@ -1,26 +1,8 @@
 #include "device/cpu/cpu_kernel.hpp"
 
-#include <sys/mman.h>
-
-#include <atomic>
-#include <cfenv>
-
 #include "kernels/builtin.hpp"
-#include "os/file.hpp"
 
 namespace ct::cpu {
-namespace {
-
-// The loader reuses a library whose path it has seen, and descriptor numbers come round again. So
-// each load spells its path in a new way, with "/" and "/." standing for the bits of a counter.
-std::string unique_path_of(const os::Fd& file) {
-  static std::atomic<std::uint64_t> loads{0};
-  std::string path = "/proc/self/fd";
-  for (std::uint64_t bits = ++loads; bits != 0; bits >>= 1U) path += (bits & 1U) != 0 ? "/." : "/";
-  return fmt::format("{}/{}", path, file.get());
-}
-
-}  // namespace
 
 Result<std::unique_ptr<LoadedKernel>> CpuKernel::load(const KernelImage& image, std::size_t slots) {
   auto kernel = std::make_unique<CpuKernel>();
@@ -39,22 +21,13 @@ Result<std::unique_ptr<LoadedKernel>> CpuKernel::load(const KernelImage& image, 
 }
 
 Result<void> CpuKernel::open_shared_object(const KernelImage& image) {
-  CT_ASSIGN(const os::Fd file,
-            os::own(::memfd_create(image.name.c_str(), MFD_CLOEXEC), "hold a kernel's code"));
-  CT_TRY(os::write_all(file.get(), image.code));
-  const std::string path = unique_path_of(file);
-  // Code built with -ffast-math changes its loading thread's arithmetic, for other kernels too.
-  std::fenv_t arithmetic;
-  std::fegetenv(&arithmetic);
-  auto library = os::Library::open(path);
-  std::fesetenv(&arithmetic);
+  auto library = os::Library::open_copy(image.name, image.code);
   if (!library) {
-    std::string_view reason = library.error().message;
-    if (reason.starts_with(path + ": ")) reason.remove_prefix(path.size() + 2);
+    if (library.error().status != COTENANT_KERNEL_FAILED) return fail(library.error());
     return fail(COTENANT_KERNEL_FAILED,
                 "its shared object does not load ({}); link it with all that it needs, and add it "
                 "again",
-                reason);
+                library.error().message);
   }
   library_ = std::move(*library);
   entry_ = library_->find<cotenant_entry>(entry_symbol(image.name));
