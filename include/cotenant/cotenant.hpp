@@ -102,6 +102,15 @@ class Future {
     return info;
   }
 
+  // As `get`, but also for a job that failed, such as with COTENANT_MISMATCH.
+  cotenant_job_info info() const {
+    cotenant_job_info info{};
+    info.size = sizeof info;
+    const cotenant_status status = cotenant_wait(handle_.get(), COTENANT_FOREVER, &info);
+    if (!valid()) detail::check(status);
+    return info;
+  }
+
   // Whether the job has ended, in whatever way, within `timeout`.
   bool wait_for(std::chrono::nanoseconds timeout) const {
     const auto timeout_ns = std::max<std::int64_t>(timeout.count(), 0);
@@ -125,6 +134,8 @@ struct JobOptions {
   std::string device{};        // a name or a kind; empty: the best that can run the kernel
   // When it should have ended, from submission; 0: no deadline. A late job still runs.
   std::chrono::nanoseconds deadline{};
+  // 2 or 3: so many slots run every group, and their results are compared or voted on.
+  std::uint32_t redundancy = 0;
 };
 
 class Kernel {
@@ -150,7 +161,9 @@ class Kernel {
                                        .groups = options_.groups,
                                        .device = detail::or_null(options_.device),
                                        .priority = options_.priority,
-                                       .deadline_ns = options_.deadline.count()};
+                                       .deadline_ns = options_.deadline.count(),
+ .redundancy = options_.redundancy,
+ .reserved = 0};
     cotenant_job* job = nullptr;
     detail::check(cotenant_submit(handle_, args.data(), args.size(), &options, &job));
     return {connection_, job};

@@ -75,14 +75,33 @@ std::string seconds_between(std::int64_t from_ns, std::int64_t to_ns) {
   return fmt::format("{:.9f}", to_seconds(Nanos(to_ns - from_ns)));
 }
 
+std::string mismatches_of(const CallOptions& options, const cotenant_job_info& info) {
+  std::vector<std::string> counts;
+  for (const std::uint64_t words : std::span(info.mismatches).first(options.job.redundancy))
+    counts.push_back(std::to_string(words));
+  return join(counts, ", ");
+}
+
+// Replicas that disagree have still written the outputs. Any other failure is thrown.
+Result<void> await_outputs(const cotenant::Future& job) try {
+  job.get();
+  return {};
+} catch (const cotenant::Error& error) {
+  if (error.status() != COTENANT_MISMATCH) throw;
+  return fail(error.status(), "{}\n  the outputs are saved, with the last replica's words where they differ", error.what());
+}
+
 // A kernel's name is an identifier, so nothing here needs escaping.
-void print_call_json(const std::string& kernel, const cotenant_job_info& info) {
+void print_call_json(const CallOptions& options, const cotenant_job_info& info) {
+  std::string mismatches;
+  if (options.job.redundancy > 1)
+    mismatches = fmt::format(",\n  \"mismatches\": [{}]", mismatches_of(options, info));
   fmt::print(
       "{{\n  \"id\": {},\n  \"kernel\": \"{}\",\n  \"groups\": {},\n  \"peak_replicas\": {},\n"
-      "  \"wait_s\": {},\n  \"run_s\": {},\n  \"busy_s\": {:.9f}\n}}\n",
-      info.id == 0 ? "null" : std::to_string(info.id), kernel, info.groups, info.peak_replicas,
+      "  \"wait_s\": {},\n  \"run_s\": {},\n  \"busy_s\": {:.9f}{}\n}}\n",
+      info.id == 0 ? "null" : std::to_string(info.id), options.kernel, info.groups, info.peak_replicas,
       seconds_between(info.submitted_ns, info.started_ns),
-      seconds_between(info.started_ns, info.finished_ns), to_seconds(Nanos(info.busy_ns)));
+      seconds_between(info.started_ns, info.finished_ns), to_seconds(Nanos(info.busy_ns)), mismatches);
 }
 
 Result<int> run_call(const CallOptions& options) {
@@ -101,13 +120,20 @@ Result<int> run_call(const CallOptions& options) {
     std::memcpy(buffers[i].data(), data.data(), data.size());
     args.push_back(buffers[i].slice(0, bytes));
   }
-  const cotenant_job_info info = kernel.with(options.job).submit(args).get();
+  const cotenant::Future job = kernel.with(options.job).submit(args);
+  const Result<void> agreed = await_outputs(job);
+  const cotenant_job_info info = job.info();
 
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     if (call.arguments[i].target.empty()) continue;
     CT_TRY(write_output(list.signature, call, i, buffers[i].data()));
   }
-  if (options.json) print_call_json(options.kernel, info);
+  if (options.json) print_call_json(options, info);
+  CT_TRY(agreed);
+  if (std::ranges::any_of(info.mismatches, [](std::uint64_t words) { return words > 0; })) {
+    fmt::print(stderr, "the vote corrected the result; words outvoted in each replica: {}\n",
+               mismatches_of(options, info));
+  }
   return 0;
 }
 
@@ -125,6 +151,7 @@ void declare_call(Command root) {
       .option("--size", given.sizes, "NAME=ELEMENTS: an output whose size the inputs leave open")
       .option("--groups", options->job.groups, "The number of groups, if the sizes leave it open")
       .option("--replicas", options->job.replicas, "The most slots that the job may hold")
+      .option("--redundancy", options->job.redundancy, "2 or 3: run on so many slots, and compare or vote")
       .option("--priority", options->job.priority, "Higher runs first")
       .option("--on", options->job.device, "A device's name or kind; by default the best")
       .flag("--json", options->json, "Print the job's id, size and times")

@@ -60,6 +60,11 @@ std::string devices_table(const Json& devices) {
             fmt::format("{}:{} is {}{}\n", cell(device["name"]), index, cell(slot["state"]),
                         slot["reason"].is_null() ? "" : ": " + printable(cell(slot["reason"])));
       }
+      if (slot["mismatches"] > 0) {
+        notes += fmt::format("{}:{} has differed from other replicas in {} word{}\n",
+                             cell(device["name"]), index, cell(slot["mismatches"]),
+                             slot["mismatches"] == 1 ? "" : "s");
+      }
       ++index;
     }
   }

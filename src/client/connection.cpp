@@ -178,6 +178,7 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
                                        wire::Request& request) const {
   CT_TRY(check_argument_count(kernel.signature, args.size()));
   CT_TRY(wire::check_deadline(Nanos(options.deadline_ns)));
+  if (options.redundancy != 0) CT_TRY(wire::check_redundancy(options.redundancy));
   CT_ASSIGN(wire::DeviceMask wanted, control_->select(options.device));
   wire::Invocation& invocation = request.invocation;
   invocation.kernel = kernel.id.load(std::memory_order_relaxed);
@@ -220,7 +221,7 @@ Result<void> cotenant_client::describe(const cotenant_kernel& kernel,
   invocation.groups = layout.groups;
 
   request.kind = wire::RequestKind::submit;
-  request.redundancy = 0;
+  request.redundancy = static_cast<std::uint16_t>(options.redundancy);
   request.replicas = options.replicas;
   request.priority = options.priority;
   request.deadline = Nanos(options.deadline_ns);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/redundancy.hpp"
 #include "knowledge/work.hpp"
 
 namespace ct::daemon {
@@ -25,15 +26,15 @@ GroupBytes bytes_per_group(const Signature& signature, const Layout& layout) {
   return bytes;
 }
 
-Result<void> check_usable(const DeviceEntry& device, const Job& job, const Catalog& catalog) {
+Result<void> check_usable(const DeviceEntry& device, const Job& job, const Layout& layout, const Catalog& catalog) {
   CT_TRY(job.kernel->check_runs_on(device));
   if (device.info.kind == DeviceKind::fpga)
     CT_TRY(catalog.check_approved_for_fpga(job.session->identity()->owner, *job.kernel));
-  if (job.session->tenant().quota_on(device).max_slots > 0) return {};
+  if (job.session->tenant().quota_on(device).max_slots > 0) return check_redundancy(job, layout, device);
   return fail(no_slots_error(job.session->tenant(), device));
 }
 
-Result<DeviceIndex> choose_device(const Job& job, wire::DeviceMask allowed, const Catalog& catalog,
+Result<DeviceIndex> choose_device(const Job& job, const Layout& layout, wire::DeviceMask allowed, const Catalog& catalog,
                                   std::span<const DeviceEntry> devices,
                                   std::span<const std::size_t> jobs_by_device) {
   for (const Job::Argument& arg : job.args) {
@@ -51,7 +52,7 @@ Result<DeviceIndex> choose_device(const Job& job, wire::DeviceMask allowed, cons
   std::optional<Error> refusal;
   for (DeviceIndex i = 0; i < devices.size(); ++i) {
     if ((allowed >> i & 1U) == 0 || job.kernel->code_for(devices[i].info.kind) == nullptr) continue;
-    if (Result<void> usable = check_usable(devices[i], job, catalog); !usable) {
+    if (Result<void> usable = check_usable(devices[i], job, layout, catalog); !usable) {
       refusal = std::move(usable.error());
     } else if (!best || is_better(i, *best)) {
       best = i;
@@ -96,7 +97,9 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   std::optional<Nanos> deadline;
   if (request.deadline != Nanos{}) deadline = request.deadline;
   const Kernel& kernel = *known->second;
-  Job job{.session = session, .token = request.token, .kernel = known->second};
+  CT_TRY(wire::check_redundancy(request.redundancy));
+  const auto redundancy = static_cast<std::uint8_t>(std::max<int>(request.redundancy, 1));
+  Job job{.record = {.redundancy = redundancy}, .session = session, .token = request.token, .kernel = known->second};
 
   const auto args = request.invocation.args();
   std::array<std::uint64_t, kMaxArgs> arena_bytes;
@@ -109,7 +112,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   CT_TRY(wire::check_invocation(request.invocation, kernel.signature,
                                 {arena_bytes.data(), args.size()}, layout));
   CT_ASSIGN(const DeviceIndex device,
-            choose_device(job, request.devices, catalog, devices, jobs_by_device));
+            choose_device(job, layout, request.devices, catalog, devices, jobs_by_device));
 
   const DeviceKind kind = devices[device].info.kind;
   const bool shared =
@@ -128,6 +131,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                 .device = device,
                 .priority = request.priority,
                 .deadline = deadline,
+                .redundancy = redundancy,
                 .groups = layout.groups};
   const GroupBytes bytes = bytes_per_group(kernel.signature, layout);
   const WorkKey family = family_of(kernel, kind);
@@ -140,7 +144,8 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                      .priority = request.priority,
                      .deadline = deadline,
                      // A process of its own would only take turns with the shared one on the card.
-                     .alone = kind != DeviceKind::cpu && !shared};
+                     .alone = kind != DeviceKind::cpu && !shared,
+ .gang = redundancy};
   return Admitted{std::move(job), spec, family, bytes.slices + bytes.constants};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/deadline.hpp"
+#include "daemon/redundancy.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
@@ -31,6 +32,7 @@ wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record) {
                                  .started_ns = record.started.count(),
                                  .finished_ns = record.finished.count(),
                                  .busy_ns = record.busy.count()}};
+  std::ranges::copy(record.mismatches, outcome.info.mismatches);
   if (record.error) outcome.message.set(record.error->message);
   return outcome;
 }
@@ -201,6 +203,13 @@ void Dispatcher::finish(const action::Finish& finished) {
   record.finished = os::now();
   if (finished.state == JobState::done)
     record.error.reset();  // it ended before it could be stopped
+  if (job.gang && (job.gang->disputed || !job.gang->mismatches.empty())) {
+    std::optional<Error> dispute = account_for_mismatches(job, devices_[record.device]);
+    if (dispute && !record.error) {
+      record.state = JobState::failed;
+      record.error = std::move(dispute);
+    }
+  }
   monitor_.job_ended(record);
   if (record.is_awaited) on_awaited_end(record);
   if (job.is_stream()) {

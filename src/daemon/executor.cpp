@@ -39,18 +39,35 @@ Executor::Executor(os::Poller& poller, launch::Launcher& launcher,
       config_(config),
       monitor_(monitor),
       tell_(std::move(tell)),
+      hang_ledgers_(devices.size()),
       workers_(poller, launcher, devices,
                {[this](const WorkerKey& key, WorkerProcess& worker) { read_reports(key, worker); },
                 [this](const WorkerKey& key, WorkerProcess& worker, int status) {
                   recover(key, worker, status);
                 }}) {
-  for (const DeviceEntry& device : devices) holdings_.emplace_back(device.info.slots);
+  for (const DeviceEntry& device : devices) {
+    holdings_.emplace_back(device.info.slots);
+    mismatches_.emplace_back(device.info.slots);
+  }
 }
 
 void Executor::grant(const Lease& lease, Job& job) {
   Holding& holding = holdings_[lease.device][lease.slot];
   CT_ASSERT(holding.job == nullptr);
   holding = {lease, &job};
+  if (!job.record.is_redundant()) return begin(holding);
+  // Each order names all the slots, so none goes out before the last grant.
+  if (!job.gang) job.gang = std::make_unique<Job::Gang>();
+  std::vector<SlotIndex>& slots = job.gang->slots;
+  if (slots.size() == job.record.redundancy) slots.clear();
+  holding.rank = static_cast<std::uint8_t>(slots.size());
+  slots.push_back(lease.slot);
+  if (slots.size() < job.record.redundancy) return;
+  for (const SlotIndex slot : slots) begin(holdings_[lease.device][slot]);
+}
+
+void Executor::begin(Holding& holding) {
+  Job& job = *holding.job;
   // An earlier grant of the same decision may have failed the job.
   if (!job.record.error) {
     const Result<void> ordered = order(holding);
@@ -67,6 +84,11 @@ Result<void> Executor::order(Holding& holding) {
   if (worker->retire_by) return {};
 
   wire::Order order{.epoch = holding.lease.epoch, .stream = job.is_stream()};
+  if (job.gang) {
+    order.gang_size = static_cast<std::uint8_t>(job.gang->slots.size());
+    order.rank = holding.rank;
+    std::ranges::copy(job.gang->slots, order.gang.begin());
+  }
   // It costs up to 2% of a slot's time.
   order.gives_way =
       devices_[job.worker.device].info.kind == DeviceKind::cpu && config_.has_guarantees();
@@ -158,16 +180,10 @@ void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::
     return Error{wire::failure_status(report.status), worker.message_of(holding.lease.slot)};
   };
   if (report.kind == ReportKind::chunk) {
-    if (report.begin < Nanos{} || report.end < report.begin || report.end > os::now() ||
-        !job.undone.remove(report.groups)) {
-      stop(job, {COTENANT_KERNEL_FAILED, "it overwrote its worker's memory; check its indices"});
-      return;
-    }
-    holding.heard = std::max(holding.heard, report.end);
-    job.record.groups_done += report.groups.count;
-    job.record.busy += report.end - std::max(report.begin, job.record.started);
-    monitor_.chunk_done(holding.lease, job, report);
-    tell_(event::ChunkDone{holding.lease, report.groups.count, report.begin, report.end});
+    take_chunk(holding, report);
+  } else if (report.kind == ReportKind::hung && !job.is_stream()) {
+    take_reset(holding, error().message);
+    release(holding, &worker, false);
   } else if (report.kind == ReportKind::device_lost) {
     holding.device_fault = error();  // the slot is free only once the process has gone
   } else if (report.kind == ReportKind::unusable) {
@@ -182,6 +198,34 @@ void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::
     if (job.is_stream()) job.session->lane_losses = job.session->lane_hangs = 0;
     release(holding, &worker, report.kind == ReportKind::exhausted);
   }
+}
+
+// Every slot of a gang reports each chunk, and the groups are done when its leader has.
+void Executor::take_chunk(Holding& holding, const wire::Report& report) {
+  Job& job = *holding.job;
+  const bool leads = holding.rank == 0;
+  if (job.is_stream() || report.begin < Nanos{} || report.end < report.begin || report.end > os::now() ||
+      (leads ? !job.undone.remove(report.groups) : report.groups.count > job.record.groups)) {
+    stop(job, {COTENANT_KERNEL_FAILED, "it overwrote its worker's memory; check its indices"});
+    return;
+  }
+  holding.heard = std::max(holding.heard, report.end);
+  job.record.busy += report.end - std::max(report.begin, job.record.started);
+  monitor_.chunk_done(holding.lease, job, report);
+  hang_ledgers_[holding.lease.device].note_chunk(job.kernel->id, holding.lease.slot);
+  if (job.gang) take_mismatches(holding, report);
+  if (!leads) return;
+  job.record.groups_done += report.groups.count;
+  tell_(event::ChunkDone{holding.lease, report.groups.count, report.begin, report.end});
+}
+
+void Executor::take_mismatches(const Holding& holding, const wire::Report& report) {
+  Job& job = *holding.job;
+  job.gang->disputed = job.gang->disputed || report.disputed != 0;
+  if (report.mismatches == 0) return;
+  job.record.mismatches.at(holding.rank) += report.mismatches;
+  job.gang->mismatches[holding.lease.slot] += report.mismatches;
+  mismatches_[holding.lease.device][holding.lease.slot] += report.mismatches;
 }
 
 void Executor::transfer(const Session& session, const wire::Transfer& request,

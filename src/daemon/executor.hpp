@@ -30,6 +30,11 @@ class Executor {
     return holdings_[device][slot].job;
   }
 
+  // The words in which the slot's replicas were outvoted or differed, since the daemon started.
+  std::uint64_t mismatches_of(DeviceIndex device, SlotIndex slot) const {
+    return mismatches_[device][slot];
+  }
+
   WorkerPool& workers() { return workers_; }
 
   // `job` must live until the engine has finished it.
@@ -53,6 +58,7 @@ class Executor {
   struct Holding {
     Lease lease;
     Job* job = nullptr;
+    std::uint8_t rank = 0;  // in its gang
     bool ordered = false;  // false while it waits for a retiring worker to end
     std::optional<Error> device_fault;
     std::optional<Nanos> kill_at;
@@ -62,12 +68,16 @@ class Executor {
     bool hung = false;
   };
 
+  void begin(Holding& holding);
   Result<void> order(Holding& holding);
   void release(Holding& holding, WorkerProcess* worker, bool exhausted);
 
   void read_reports(const WorkerKey& key, WorkerProcess& worker);
   void take_report(Holding& holding, WorkerProcess& worker, const wire::Report& report);
+  void take_chunk(Holding& holding, const wire::Report& report);
+  void take_mismatches(const Holding& holding, const wire::Report& report);
 
+  void take_reset(const Holding& holding, const std::string& reason);
   void take_crash(Holding& holding, WorkerProcess& worker);
   void retire(const WorkerKey& key, WorkerProcess& worker);
   void kill_if_drained(const WorkerKey& key, WorkerProcess& worker);
@@ -79,6 +89,7 @@ class Executor {
   void enforce_time_limit(Holding& holding, Nanos now);
   std::optional<std::string> diagnose(const Holding& holding, const WorkerProcess& worker,
                                       Nanos now) const;
+  void suspect(const Job& job, SlotIndex slot, const std::string& reason);
   void blame_slot(Holding& holding, const std::string& reason, bool counts_against_job);
 
   // Calls `visit` for each slot that is leased to a job of that worker.
@@ -95,6 +106,8 @@ class Executor {
   std::function<void(const Event&)> tell_;
   std::optional<Nanos> patrol_at_;
   std::vector<std::vector<Holding>> holdings_;  // by device and slot
+  std::vector<std::vector<std::uint64_t>> mismatches_;  // likewise
+  std::vector<HangLedger> hang_ledgers_;  // by device
   std::multimap<Nanos, WorkerKey> deadlines_;   // when to look at a worker again
   WorkerPool workers_;
 };

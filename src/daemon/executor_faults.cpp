@@ -68,6 +68,25 @@ void Executor::enforce_deadlines(Nanos time) {
   }
 }
 
+// The device has mended the slot, so the worker goes on, and the groups that were lost run again.
+void Executor::take_reset(const Holding& holding, const std::string& reason) {
+  Job& job = *holding.job;
+  if (job.record.error) return;
+  const DeviceEntry& device = devices_[holding.lease.device];
+  const std::vector<SlotIndex> slots = job.gang ? job.gang->slots : std::vector{holding.lease.slot};
+  if (!job.resets) job.resets = std::make_unique<Resets>();
+  const HangLedger::Finding finding = hang_ledgers_[holding.lease.device].note_hang(
+      job.kernel->id, slots, job.record.groups_done, *job.resets);
+  warn({"slot_reset", {{"job", raw(job.record.id)}, {"device", device.name}}},
+       "job {} hung on {}: {}", raw(job.record.id), device.name, reason);
+  for (const SlotIndex slot : finding.suspects) suspect(job, slot, "it keeps hanging: " + reason);
+  if (!finding.gives_up) return tell_(event::SlotAvoided{job.record.id, finding.avoid});
+  stop(job, {COTENANT_KERNEL_FAILED,
+             fmt::format("it hung {} times on {} ({}); check that it ends for this input, with "
+                         "`cotenant kernel test`",
+                         job.resets->total, device.name, reason)});
+}
+
 // The slot's thread is parked for good, so neither the slot nor the job waits for the process.
 void Executor::take_crash(Holding& holding, WorkerProcess& worker) {
   Job& job = *holding.job;

@@ -40,7 +40,12 @@ void Executor::patrol(Nanos now) {
       if (const auto reason = diagnose(holding, worker, now))
         blame_slot(holding, *reason, hung.insert(holding.job).second);
     });
-    if (!hung.empty()) retire(key, worker);
+    if (hung.empty()) continue;
+    // The rest of a gang waits for the slot that hangs, so the worker must not wait for them.
+    for_each_holding(key, [&](Holding& holding) {
+      if (holding.job->gang && hung.contains(holding.job)) holding.hung = true;
+    });
+    retire(key, worker);
   }
 }
 
@@ -58,7 +63,8 @@ void Executor::enforce_time_limit(Holding& holding, Nanos now) {
 std::optional<std::string> Executor::diagnose(const Holding& holding, const WorkerProcess& worker,
                                               Nanos now) const {
   if (holding.job->record.error) return std::nullopt;
-  const Nanos silence = now - holding.heard;
+  // One that waits for another slot is blamed only if that is not.
+  const Nanos silence = (now - holding.heard) / (worker.waits_for_gang(holding.lease.slot) ? 2 : 1);
   const Nanos timeout = config_.slot_timeout.value_or(Nanos::max());
   Nanos limit = timeout;
   if (!worker.ready()) {
@@ -72,11 +78,15 @@ std::optional<std::string> Executor::diagnose(const Holding& holding, const Work
   return fmt::format("it reported nothing for {}", formats::format_duration(limit));
 }
 
+void Executor::suspect(const Job& job, SlotIndex slot, const std::string& reason) {
+  on_suspect(job.worker.device, slot, reason,
+             job.worker.client == kAllClients ? nullptr : &job.session->tenant());
+}
+
 void Executor::blame_slot(Holding& holding, const std::string& reason, bool counts_against_job) {
   holding.hung = true;
   Job& job = *holding.job;
-  on_suspect(holding.lease.device, holding.lease.slot, reason,
-             job.worker.client == kAllClients ? nullptr : &job.session->tenant());
+  suspect(job, holding.lease.slot, reason);
   std::uint32_t& hangs = job.is_stream() ? job.session->lane_hangs : job.hangs;
   if (!counts_against_job || ++hangs < kMaxHangs) return;
   hangs = 0;

@@ -1,12 +1,15 @@
 // What the daemon keeps about a job, beside what the engine does.
 #pragma once
 
+#include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/group_set.hpp"
+#include "daemon/hang_ledger.hpp"
 #include "daemon/session.hpp"
 #include "daemon/worker_pool.hpp"
 #include "energy/book.hpp"
@@ -15,6 +18,8 @@ namespace ct::daemon {
 
 // What `ps` shows, and the history keeps.
 struct JobRecord {
+  bool is_redundant() const { return redundancy > 1; }
+
   JobId id{};
   std::shared_ptr<const Identity> client;
   std::string kernel;  // empty for a stream
@@ -24,6 +29,8 @@ struct JobRecord {
   std::optional<Nanos> deadline;  // from submission
   std::uint32_t replicas = 0;
   std::uint32_t peak_replicas = 0;
+  std::uint32_t redundancy = 1;
+  std::array<std::uint64_t, kMaxRedundancy> mismatches{};  // words, by replica
   std::uint64_t groups = 0;
   std::uint64_t groups_done = 0;
   Nanos submitted{};
@@ -42,6 +49,12 @@ struct Job {
     std::uint64_t bytes;
   };
 
+  struct Gang {
+    std::vector<SlotIndex> slots;                   // of its latest turn, the leader first
+    std::map<SlotIndex, std::uint64_t> mismatches;  // words, of those slots that had any
+    bool disputed = false;                          // a word had no majority
+  };
+
   bool is_stream() const { return kernel == nullptr; }
 
   JobRecord record;
@@ -55,6 +68,9 @@ struct Job {
   std::uint32_t cursor = 0;  // its worker's, while it has replicas
   std::uint32_t unexplained_losses = 0;
   std::uint32_t hangs = 0;
+  // Few jobs have these, and many may be queued.
+  std::unique_ptr<Gang> gang;  // from a redundant job's first grant
+  std::unique_ptr<Resets> resets;
   Nanos ran{};            // with at least one slot, before `running_since`
   Nanos running_since{};  // while it has replicas
   Charge counted;         // among its tenant's jobs

@@ -4,6 +4,7 @@
 #include "daemon/job_requests.hpp"
 #include "daemon/json.hpp"
 #include "daemon/power.hpp"
+#include "daemon/redundancy.hpp"
 #include "formats/quantity.hpp"
 
 namespace ct::daemon {
@@ -57,6 +58,11 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
   const bool some_keep = std::ranges::any_of(node.tenants.all(), [&](const Tenant& other) {
     return &other != &tenant && !other.rules.lends && other.quota_on(device).guaranteed > 0;
   });
+  bool gangs_run = false;
+  for (SlotIndex slot = 0; slot < device.info.slots; ++slot) {
+    const Job* holder = node.dispatcher.executor().holder_of(index, slot);
+    gangs_run = gangs_run || (holder != nullptr && holder->record.is_redundant());
+  }
   switch (obstacle.kind) {
     case Kind::none:
       return {"starting", "it starts as soon as running kernel jobs have given back its slots"};
@@ -82,8 +88,8 @@ Reason reason_to_wait(const Node& node, const Identity& viewer, const Tenant& te
                                         count_of(obstacle.amount, "slot"), device.name)};
     case Kind::slots:
       return {"slots",
-              fmt::format("it needs more slots of {} than the {} that running commands{} leave",
-                          device.name, obstacle.amount,
+              fmt::format("it needs more slots of {} than the {} that running commands{}{} leave",
+                          device.name, obstacle.amount, gangs_run ? " and redundant jobs" : "",
                           some_keep ? " and guarantees that are not lent" : "")};
     case Kind::reservation: {
       const bool visible =
@@ -176,8 +182,16 @@ Reason reason_of(const Node& node, const Identity& viewer, const JobRecord& job)
   if (is_final(job.state))
     return {"ended", job.error ? job.error->message : "all its groups are done"};
   if (job.error) return {"stopping", job.error->message + ", and it has yet to leave its slots"};
-  if (job.state == JobState::waiting)
-    return reason_to_wait(node, viewer, *job.client->tenant, job.device, job.id);
+  if (job.state == JobState::waiting) {
+    const Tenant& tenant = *job.client->tenant;
+    Reason reason = reason_to_wait(node, viewer, tenant, job.device, job.id);
+    if (!job.is_redundant() || tenant.is_spent) return reason;
+    // The rules may have changed since it was accepted.
+    if (const auto fits = check_gang_fits(job.redundancy, node.devices[job.device], tenant); !fits)
+      return {"too_large", fits.error().message};
+    reason.words = fmt::format("its redundancy takes {} slots at once; {}", job.redundancy, reason.words);
+    return reason;
+  }
   return {"running", fmt::format("it holds {} of {}", count_of(job.replicas, "slot"),
                                  node.devices[job.device].name)};
 }

@@ -49,6 +49,10 @@ class Lister {
     add("device", node_.devices[job.device].name);
     add("slots", job.replicas);
     add("peak_slots", job.peak_replicas);
+    if (job.is_redundant()) {
+      add("redundancy", job.redundancy);
+      add("mismatches", std::span(job.mismatches).first(job.redundancy));
+    }
     add("priority", job.priority);
     add("deadline_s", job.deadline);
     add("groups", only_if(!stream, job.groups));

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -82,6 +83,15 @@ class JsonWriter {
   void put(Whole number) {
     char* at = room_for(kMaxDigits);
     used_ += std::to_chars(at, at + kMaxDigits, number).ptr - at;
+  }
+
+  void put(std::span<const std::uint64_t> numbers) {
+    raw("[");
+    for (const std::uint64_t& number : numbers) {
+      if (&number != numbers.data()) raw(",");
+      put(number);
+    }
+    raw("]");
   }
 
   void put(Nanos time) { put(Millionths{time.count() / 1000}); }

@@ -8,6 +8,7 @@
 #include "daemon/node.hpp"
 #include "daemon/power.hpp"
 #include "daemon/tracing.hpp"
+#include "engine/gang.hpp"
 #include "os/clock.hpp"
 
 namespace ct::daemon {
@@ -16,8 +17,8 @@ namespace {
 energy::Holder holder_of(const Job& job) {
   const TenantId tenant = job.record.client->tenant->id;
   // Each owner's small calls are a work of their own, as they may be of any kernel.
-  const WorkKey work =
-      job.is_stream() ? WorkKey{scramble(raw(job.record.client->owner))} : job.work;
+  WorkKey work = job.is_stream() ? WorkKey{scramble(raw(job.record.client->owner))} : job.work;
+  if (job.record.is_redundant()) work = gang_power_work(work);
   return {job.record.id, tenant, work, 1, !job.is_stream()};
 }
 
@@ -101,7 +102,7 @@ void Monitor::refund(Job& job, Nanos slot_time) {
   tenant.unbilled[job.record.device].refund(slot_time);
   DeviceMeter* meter = power_->meter_of(job.record.device);
   if (meter == nullptr || !job.record.energy) return;
-  const energy::Microjoules waived = meter->waive(job.work, slot_time, *job.record.energy);
+  const energy::Microjoules waived = meter->waive(holder_of(job).work, slot_time, *job.record.energy);
   *job.record.energy -= waived;
   const Billing::Line lines[] = {{energy::Heading::tenant, &tenant, {-waived}},
                                  {energy::Heading::unassigned, nullptr, {waived}}};

@@ -86,7 +86,8 @@ Json slots_of(const Node& node, const Identity& viewer, DeviceIndex device) {
     list.push_back({{"state", state},
                     {"job", value_if(visible, raw(holder.job))},
                     {"tenant", visible ? Json(holder.tenant->name) : Json()},
-                    {"reason", trouble ? Json(*trouble) : Json()}});
+                    {"reason", trouble ? Json(*trouble) : Json()},
+                    {"mismatches", node.dispatcher.executor().mismatches_of(device, slot.second)}});
   }
   return list;
 }

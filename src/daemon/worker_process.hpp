@@ -81,6 +81,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
 
   bool next_report(SlotIndex slot, wire::Report& report);
   std::string message_of(SlotIndex slot) const { return area().slots.at(slot).message.get(); }
+  bool waits_for_gang(SlotIndex slot) const { return area().slots.at(slot).waits_for_gang != 0; }
   int crash_of(SlotIndex slot) const { return area().slots.at(slot).crash.load(); }
 
   // Kills it and whatever it started, as destroying this does too.

@@ -55,6 +55,10 @@ struct Work {
   // On a device that votes: the other slots that run every chunk with this one. Their own threads
   // leave them alone until the last chunk is reaped.
   std::span<const SlotIndex> followers;
+  // Elsewhere, for one of the slots whose results the worker compares. `out` arguments then start
+  // as the host's. While no chunk is outstanding, the offsets of written arguments may change, and
+  // may wrap around so that only the next chunk's slices lie in the memory.
+  bool is_replica = false;
 };
 
 struct ChunkLimits {

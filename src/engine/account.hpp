@@ -33,6 +33,17 @@ struct Account {
     Nanos served{};             // when it last held a slot, or began to wait
   };
 
+  // They count among the commands too.
+  struct Gangs {
+    std::uint32_t jobs = 0;
+    std::uint32_t running = 0;
+    std::uint32_t running_slots = 0;
+    std::uint32_t slots = 0;  // of those running and promised
+    // What they have had more than its other kernel jobs, while both wanted more.
+    double lead_ms = 0;
+    double lead_rate = 0;
+  };
+
   bool has_jobs() const {
     return !kernels.jobs.empty() || !commands.waiting.empty() || commands.running > 0;
   }
@@ -55,6 +66,7 @@ struct Account {
   Quota quota;
   Commands commands;
   Kernels kernels;
+  Gangs gangs;
 
   bool is_listed = false;  // among the arbiter's present accounts
   bool hungry = false;     // it could use more than it holds, or than it is due

@@ -40,6 +40,7 @@ void Arbiter::advance(Nanos now) {
   for (Account* account : present_) {
     account->lag_ms += account->lag_rate * passed_ms;
     account->lead_ms += account->lead_rate * passed_ms;
+    account->gangs.lead_ms += account->gangs.lead_rate * passed_ms;
     if (account->kernels.held > 0) account->kernels.served = now;
   }
 }
@@ -137,6 +138,7 @@ void Arbiter::settle(Nanos now) {
     account.lead_rate = rivals ? account.held - 2.0 * kernels.charge : 0;
     if (!rivals) account.lead_ms = 0;
     if (kernels.held >= kernels.demand) account.lead_ms = std::min(account.lead_ms, 0.0);
+    settle_gang_lead(account);
   }
   balance_lags();
   std::erase_if(present_, [](Account* account) {

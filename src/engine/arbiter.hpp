@@ -33,7 +33,7 @@ class Arbiter {
   static void remove(Account& account, Job& job);
 
   // Ignored if the id is in use.
-  void add(Nanos now, const CommandSpec& spec);
+  void add(Nanos now, const CommandSpec& spec, Role role = Role::program);
   const Command* find(JobId id) const;
   // A promised command has been given `slots`.
   void start(Nanos now, Command& command, std::vector<SlotIndex> slots);
@@ -44,6 +44,20 @@ class Arbiter {
   Account& account_of(const Command& command) { return accounts_.at(command.tenant); }
   const std::set<const Command*>& running() const { return running_; }
   bool has_commands() const { return !commands_.empty(); }
+
+  bool has_waiting_commands() const { return commands_.size() > running_.size(); }
+
+  // While some kernel job must run alone, gangs and the other kernel jobs take turns on the device.
+  void note_lone_kernels(bool exist) { has_lone_kernels_ = exist; }
+  bool bars_kernels() const { return lone_gangs_ > 0 || (gangs_ > 0 && has_lone_kernels_); }
+
+  // Whether a maximum is exceeded, or kernel jobs cannot have their guarantees in `spare` slots.
+  bool breaks_a_quota(std::uint32_t spare) const;
+
+  // Deals as if these running gangs were waiting, and returns those that would get no slots. All of
+  // them go on running, and nothing stays promised.
+  std::vector<JobId> contest(Nanos now, std::span<const JobId> gangs, std::uint32_t in_service,
+                             std::uint32_t spare);
 
   // False while one tenant's kernel jobs are all there is, and may have the whole device.
   bool has_a_say() const;
@@ -87,13 +101,16 @@ class Arbiter {
   void assess();
   void share(double slots);
   void balance_lags();
+  void settle_gang_lead(Account& account) const;
   void set_promised(Command& command, bool promised);
+  void withdraw_promises();
+  void note_passing(Nanos now, const Command& command);
   bool is_overdue(const Account& account, Nanos now) const;
   bool could_ever_start(const Command& command) const;
   Obstacle own_obstacle(const Command& command) const;
   Obstacle device_obstacle(const Command& command) const;
-  std::uint32_t slots_beyond_guarantees(const Account& of) const;
-  std::uint32_t slots_on_offer(const Account& to) const;
+  std::uint32_t slots_beyond_guarantees(const Command& command) const;
+  std::uint32_t slots_on_offer(const Command& command) const;
 
   std::uint32_t slots_;
   std::uint64_t memory_bytes_;
@@ -113,6 +130,9 @@ class Arbiter {
   std::uint32_t spare_slots_ = slots_;  // that no command holds or is promised, as is the next
   std::uint64_t spare_memory_bytes_ = memory_bytes_;
   std::uint32_t sharers_ = 0;  // commands without slots, running or promised
+  std::uint32_t gangs_ = 0;    // running or promised, as is the next
+  std::uint32_t lone_gangs_ = 0;
+  bool has_lone_kernels_ = false;
 
   // Members only to keep their memory.
   std::vector<Claim> claims_;

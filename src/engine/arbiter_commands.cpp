@@ -22,7 +22,7 @@ class Arbiter::CommandDeal {
     // long.
     horizon_ms_ = std::max({arbiter.typical_command_ms_, to_millis(arbiter.slack()), 1.0});
     for (const Command* command : arbiter.running_) {
-      horizon_ms_ = std::max(horizon_ms_, to_millis(now - command->began));
+      if (!command->is_gang()) horizon_ms_ = std::max(horizon_ms_, to_millis(now - command->began));
     }
     for (Account* account : arbiter.present_) bids_.push_back({account});
   }
@@ -52,7 +52,15 @@ class Arbiter::CommandDeal {
 
   bool has_waited(Nanos since) const { return now_ - since >= arbiter_.patience_.wait_bound; }
 
+  // A gang can be asked for its slots again, so it needs no long view.
+  double horizon_ms(const Command* command) const {
+    return command && command->is_gang() ? std::max(to_millis(arbiter_.slack()), 1.0) : horizon_ms_;
+  }
+
   bool fits(const Command& command) const {
+    const bool bars_kernels =
+        command.role == Role::lone_gang || (command.is_gang() && arbiter_.has_lone_kernels_);
+    if (bars_kernels && kernels_won_) return false;
     return command.slots <= left_ && arbiter_.device_obstacle(command).kind == Kind::none;
   }
 
@@ -92,8 +100,9 @@ class Arbiter::CommandDeal {
       return true;
     const std::int32_t priority = (*account.kernels.jobs.begin())->priority;
     if (command.priority != priority) return command.priority > priority;
-    return account.commands.charge + command.charge + account.lead_ms / horizon_ms_ <=
-           bid.kernel_slots + 1;
+    const double held = command.is_gang() ? account.gangs.slots : account.commands.charge;
+    const double lead_ms = command.is_gang() ? account.gangs.lead_ms : account.lead_ms;
+    return held + command.charge + lead_ms / horizon_ms(&command) <= bid.kernel_slots + 1;
   }
 
   // Whether its next command has waited for the bound, while its tenant was within its share.
@@ -125,7 +134,7 @@ class Arbiter::CommandDeal {
       merit = Merit::overdue;
     }
     const double lag_ms = account.lag_ms + (bid.command ? forgiven_ms(account) : 0);
-    bid.rank = {merit, held + size / 2 - account.due - lag_ms / horizon_ms_};
+    bid.rank = {merit, held + size / 2 - account.due - lag_ms / horizon_ms(bid.command)};
   }
 
   void serve(Bid& bid) {
@@ -133,6 +142,7 @@ class Arbiter::CommandDeal {
       if (left_ == 0) return;
       --left_;
       ++bid.kernel_slots;
+      kernels_won_ = true;
       return;
     }
     Command& command = *bid.command;
@@ -160,11 +170,12 @@ class Arbiter::CommandDeal {
   std::uint32_t left_;
   double horizon_ms_ = 0;
   bool blocked_ = false;
+  bool kernels_won_ = false;
   std::vector<Bid> bids_;
 };
 
-void Arbiter::add(Nanos now, const CommandSpec& spec) {
-  const auto [entry, is_new] = commands_.try_emplace(spec.id, Command{spec});
+void Arbiter::add(Nanos now, const CommandSpec& spec, Role role) {
+  const auto [entry, is_new] = commands_.try_emplace(spec.id, Command{spec, role});
   if (!is_new) return;
   Command& command = entry->second;
   const double memory_part = static_cast<double>(spec.memory_bytes) /
@@ -173,6 +184,7 @@ void Arbiter::add(Nanos now, const CommandSpec& spec) {
   Account::Commands& commands = list(spec.tenant).commands;
   if (commands.waiting.empty()) commands.served = commands.idle_since = now;
   commands.waiting.add(command);
+  if (command.is_gang()) ++account_of(command).gangs.jobs;
 }
 
 const Command* Arbiter::find(JobId id) const {
@@ -184,6 +196,11 @@ const Command* Arbiter::find(JobId id) const {
 void Arbiter::set_promised(Command& command, bool promised) {
   command.promised = promised;
   if (command.slots == 0) sharers_ += promised ? 1 : -1;
+  if (command.is_gang()) {
+    gangs_ += promised ? 1 : -1;
+    account_of(command).gangs.slots += promised ? command.slots : -command.slots;
+  }
+  if (command.role == Role::lone_gang) lone_gangs_ += promised ? 1 : -1;
   Account::Commands& commands = account_of(command).commands;
   if (promised) {
     commands.slots += command.slots;
@@ -202,10 +219,25 @@ void Arbiter::set_promised(Command& command, bool promised) {
   }
 }
 
-void Arbiter::start(Nanos now, Command& command, std::vector<SlotIndex> slots) {
+void Arbiter::withdraw_promises() {
+  for (Command* command : promised_) set_promised(*command, false);
+  promised_.clear();
+}
+
+// A waiting command is about to be served.
+void Arbiter::note_passing(Nanos now, const Command& command) {
   Account::Commands& commands = account_of(command).commands;
   commands.passed_over =
       &command == &commands.waiting.oldest() ? kNever : std::min(commands.passed_over, now);
+}
+
+void Arbiter::start(Nanos now, Command& command, std::vector<SlotIndex> slots) {
+  note_passing(now, command);
+  if (command.is_gang()) {
+    ++account_of(command).gangs.running;
+    account_of(command).gangs.running_slots += command.slots;
+  }
+  Account::Commands& commands = account_of(command).commands;
   commands.waiting.remove(command);
   commands.served = now;
   ++commands.running;
@@ -218,12 +250,19 @@ void Arbiter::start(Nanos now, Command& command, std::vector<SlotIndex> slots) {
 void Arbiter::remove(Nanos now, JobId id) {
   Command& command = commands_.at(id);
   Account::Commands& commands = account_of(command).commands;
+  Account::Gangs& gangs = account_of(command).gangs;
   if (command.promised) set_promised(command, false);
+  if (command.is_gang()) --gangs.jobs;
   if (running_.erase(&command) > 0) {
     --commands.running;
     commands.idle_since = now;
-    const double weight = typical_command_ms_ == 0 ? 1 : kNewDurationWeight;
-    typical_command_ms_ += weight * (to_millis(now - command.began) - typical_command_ms_);
+    if (command.is_gang()) {
+      --gangs.running;
+      gangs.running_slots -= command.slots;
+    } else {
+      const double weight = typical_command_ms_ == 0 ? 1 : kNewDurationWeight;
+      typical_command_ms_ += weight * (to_millis(now - command.began) - typical_command_ms_);
+    }
   } else {
     if (&command == &commands.waiting.oldest()) commands.passed_over = kNever;
     commands.waiting.remove(command);
@@ -235,14 +274,13 @@ void Arbiter::remove(Nanos now, JobId id) {
 std::span<Command* const> Arbiter::deal_commands(Nanos now, std::uint32_t in_service,
                                                  std::uint32_t spare) {
   advance(now);
-  for (Command* command : promised_) set_promised(*command, false);
-  promised_.clear();
+  withdraw_promises();
   reserved_for_ = {};
   in_service_ = in_service;
   spare_slots_ = spare;
   assess();
   balance_lags();
-  if (commands_.size() > running_.size()) CommandDeal(*this, now).run();
+  if (has_waiting_commands()) CommandDeal(*this, now).run();
   return promised_;
 }
 
@@ -256,24 +294,31 @@ bool Arbiter::could_ever_start(const Command& command) const {
   const Account& account = accounts_.at(command.tenant);
   return command.charge <= account.quota.max_slots &&
          command.memory_bytes <= std::min(account.quota.max_memory_bytes, memory_bytes_) &&
-         command.slots <= slots_beyond_guarantees(account);
+         command.slots <= slots_beyond_guarantees(command);
 }
 
-// The slots in service, less the guarantees that others keep or have a use for.
-std::uint32_t Arbiter::slots_beyond_guarantees(const Account& of) const {
+// The slots in service, less the guarantees that others keep or have a use for. Nobody keeps a slot
+// from a gang, which gives it back.
+std::uint32_t Arbiter::slots_beyond_guarantees(const Command& command) const {
+  const Account& of = accounts_.at(command.tenant);
   std::uint32_t taken = 0;
   for (const Account* other : keepers_) {
-    if (other != &of) taken += other->quota.guaranteed;
+    if (other != &of && !command.is_gang()) taken += other->quota.guaranteed;
   }
   for (const Account* other : present_) {
-    if (other == &of || !other->quota.lends) continue;
+    if (other == &of || (!other->quota.lends && !command.is_gang())) continue;
     taken += std::min(other->quota.guaranteed, static_cast<std::uint32_t>(other->demand));
   }
   return in_service_ - std::min(in_service_, taken);
 }
 
 // The spare slots, less those that others keep.
-std::uint32_t Arbiter::slots_on_offer(const Account& to) const {
+std::uint32_t Arbiter::slots_on_offer(const Command& command) const {
+  if (command.is_gang()) {
+    const bool shut_out = lone_gangs_ > 0 || (command.role == Role::lone_gang && gangs_ > 0);
+    return shut_out ? 0 : spare_slots_;
+  }
+  const Account& to = accounts_.at(command.tenant);
   std::uint32_t kept = 0;
   for (const Account* other : keepers_) {
     if (other != &to) kept += other->kernel_guarantee();
@@ -295,11 +340,10 @@ Obstacle Arbiter::own_obstacle(const Command& command) const {
 }
 
 Obstacle Arbiter::device_obstacle(const Command& command) const {
-  const Account& account = accounts_.at(command.tenant);
-  if (const auto slots = slots_beyond_guarantees(account); command.slots > slots) {
+  if (const auto slots = slots_beyond_guarantees(command); command.slots > slots) {
     return {Kind::guarantees, slots};
   }
-  if (const auto slots = slots_on_offer(account); command.slots > slots) {
+  if (const auto slots = slots_on_offer(command); command.slots > slots) {
     return {Kind::slots, slots};
   }
   // A command that has all the slots has the device to itself.

@@ -9,7 +9,13 @@
 
 namespace ct {
 
+// A gang is a kernel job, but needs all its slots at once as a program does.
+enum class Role : std::uint8_t { program, gang, lone_gang };
+
 struct Command : CommandSpec {
+  bool is_gang() const { return role != Role::program; }
+
+  Role role = Role::program;
   double charge = 0;      // in slots: those that it takes, or else its part of the device's memory
   bool promised = false;  // by the deal in force
   Nanos began = kNever;

@@ -73,7 +73,10 @@ void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
     post<action::Finish>() = {spec.id, JobState::done};
   } else if (slots_.empty()) {
     post<action::Finish>() = {spec.id, JobState::failed};
+  } else if (spec.gang > 1) {
+    admit_gang(now, spec);
   } else if (Job* job = queue_.add(now, spec)) {
+    if (spec.alone) ++lone_jobs_;
     if (arbiter_) job->client->account = &arbiter_->add(now, spec.tenant, *job);
     if (!spec.stream) ++view_.arrivals;
     plan_is_stale_ = true;
@@ -81,6 +84,7 @@ void DeviceScheduler::handle(Nanos now, const event::Submitted& event) {
 }
 
 void DeviceScheduler::handle(Nanos now, const event::Stopped& event) {
+  if (Gang* gang = find_gang(event.job)) stop_gang(now, *gang, event.outcome);
   Job* job = queue_.find(event.job);
   if (!job || job->outcome) return;
   job->outcome = event.outcome;
@@ -93,12 +97,19 @@ void DeviceScheduler::handle(Nanos now, const event::Stopped& event) {
   }
 }
 
-void DeviceScheduler::handle(Nanos /*now*/, const event::Isolated& event) {
+void DeviceScheduler::handle(Nanos now, const event::Isolated& event) {
+  if (Gang* gang = find_gang(event.job)) isolate_gang(now, *gang);
   Job* job = queue_.find(event.job);
   if (!job || job->alone) return;
   job->alone = true;
+  ++lone_jobs_;
   alone_ += job->held;
   plan_is_stale_ = true;
+}
+
+void DeviceScheduler::handle(Nanos /*now*/, const event::SlotAvoided& event) {
+  if (Gang* gang = find_gang(event.job)) gang->spec.avoid_slot = event.slot;
+  if (Job* job = queue_.find(event.job)) job->avoid_slot = event.slot;
 }
 
 void DeviceScheduler::gauge_delay(Slot& slot, Nanos began) {
@@ -166,18 +177,28 @@ inline void DeviceScheduler::note_release(Nanos now, Slot& slot, SlotIndex index
 }
 
 void DeviceScheduler::handle(Nanos now, const event::ChunkDone& event) {
-  if (Slot* slot = slot_of(event.lease)) note_chunk(now, *slot, event);
+  if (Slot* slot = slot_of(event.lease)) {
+    note_chunk(now, *slot, event);
+  } else {
+    note_gang_report(now, {event});
+  }
 }
 
 void DeviceScheduler::handle(Nanos now, const event::Released& event) {
-  if (Slot* slot = slot_of(event.lease))
+  if (Slot* slot = slot_of(event.lease)) {
     note_release(now, *slot, event.lease.slot, event.exhausted);
+  } else {
+    note_gang_report(now, {.chunk = {event.lease}, .released = true});
+  }
 }
 
 void DeviceScheduler::handle(Nanos now, std::span<const SlotReport> reports) {
   for (const SlotReport& report : reports) {
     Slot* slot = slot_of(report.chunk.lease);
-    if (!slot) continue;
+    if (!slot) {
+      note_gang_report(now, report);
+      continue;
+    }
     if (report.chunk.groups > 0) note_chunk(now, *slot, report.chunk);
     if (report.released) note_release(now, *slot, report.chunk.lease.slot, report.exhausted);
   }
@@ -306,6 +327,7 @@ void DeviceScheduler::revoke(Nanos now, SlotIndex index) {
 void DeviceScheduler::finish(Nanos now, Job& job) {
   post<action::Finish>() = {job.id, job.outcome.value_or(JobState::done)};
   if (&job == overdue_) overdue_ = nullptr;
+  if (job.alone) --lone_jobs_;
   if (arbiter_) Arbiter::remove(*job.client->account, job);
   queue_.remove(now, job);
   plan_is_stale_ = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "engine/delay_gauge.hpp"
 #include "engine/engine.hpp"
 #include "engine/free_slots.hpp"
+#include "engine/gang.hpp"
 #include "engine/job_queue.hpp"
 #include "engine/observer.hpp"
 #include "sched/baselines.hpp"
@@ -29,6 +31,7 @@ class DeviceScheduler {
   void handle(Nanos now, const event::Submitted& event);
   void handle(Nanos now, const event::Stopped& event);
   void handle(Nanos now, const event::Isolated& event);
+  void handle(Nanos now, const event::SlotAvoided& event);
   void handle(Nanos now, const event::ChunkDone& event);
   void handle(Nanos now, const event::Released& event);
   void handle(Nanos now, const event::ModelUpdated& event);
@@ -73,7 +76,7 @@ class DeviceScheduler {
     bool revoked = false;
     bool late = false;  // revoked so long ago that plans no longer count on it
     bool in_service = true;
-    const Command* command = nullptr;  // that holds it in place of a job
+    const Command* command = nullptr;  // or gang, that holds it in place of a job
 
     bool is_loading(Nanos now) const { return loads && now < ready; }
   };
@@ -148,6 +151,21 @@ class DeviceScheduler {
   void plan_for_tenants(Nanos now);
   bool start_next_tenants_jobs(Nanos now);
 
+  // Gangs: device_gangs.cpp.
+  void admit_gang(Nanos now, const JobSpec& spec);
+  void queue_gang(Nanos now, const Gang& gang);
+  void dismiss_gang(Nanos now, Gang& gang);
+  Gang* find_gang(JobId id);
+  void stop_gang(Nanos now, Gang& gang, JobState outcome);
+  void isolate_gang(Nanos now, Gang& gang);
+  bool grant_gang(Nanos now, Command& command);
+  void note_gang_report(Nanos now, const SlotReport& report);
+  void revoke_gang(Gang& gang);
+  std::vector<Gang*> working_gangs();
+  bool gangs_have_rivals() const;
+  void review_gangs(Nanos now, std::uint32_t in_service, std::uint32_t spare);
+  Nanos next_gang_review(Nanos now);
+
   DeviceIndex device_;
   Nanos wait_bound_;
   Nanos stream_turn_;
@@ -182,6 +200,8 @@ class DeviceScheduler {
   bool awaits_power_ = false;  // a promised command does
   bool deal_is_stale_ = false;
   Nanos deal_at_ = kNever;
+  std::map<JobId, Gang> gangs_;  // which `queue_` does not have
+  std::size_t lone_jobs_ = 0;    // in `queue_`, that must run alone
 
   Job* overdue_ = nullptr;  // null while `divided_`, when each account has its own
   JobId newest_started_{};

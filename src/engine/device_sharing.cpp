@@ -141,6 +141,7 @@ bool DeviceScheduler::launch(Nanos now, Command& command) {
   // Its tenant's kernel jobs may still hold what they must give up for it.
   const Account& account = arbiter_->account_of(command);
   if (command.slots > free_.size() || account.kernels.held > account.kernel_limit()) return false;
+  if (command.is_gang()) return grant_gang(now, command);
   const WorkKey work = command.work.value_or(kStreamWork);
   std::vector<SlotIndex> slots;
   if (command.slots > 0) {
@@ -208,6 +209,8 @@ void DeviceScheduler::deal(Nanos now) {
     draining += !slot.in_service && slot.job ? 1 : 0;
   }
   const auto in_service = static_cast<std::uint32_t>(slots_.size()) - out_of_service_;
+  arbiter_->note_lone_kernels(lone_jobs_ > 0);
+  if (!gangs_.empty()) review_gangs(now, in_service, spare);
   const std::span<Command* const> promised = arbiter_->deal_commands(now, in_service, spare);
   reserved_ = 0;
   awaits_power_ = false;
@@ -221,7 +224,7 @@ void DeviceScheduler::deal(Nanos now) {
   for (const Slot& slot : slots_) {
     if (slot.command) add_slots(view_.commands, slot.command->work.value_or(kStreamWork), 1);
   }
-  const std::uint32_t pool = powered_pool(spare + draining, in_service - spare);
+  const std::uint32_t pool = arbiter_->bars_kernels() ? 0 : powered_pool(spare + draining, in_service - spare);
   arbiter_->deal_kernel_slots(pool, deal_gap());
 
   const bool was_divided = divided_;
@@ -266,6 +269,7 @@ void DeviceScheduler::close_deal(Nanos now) {
   } else {
     deal_at_ = deal_at_ <= now ? now + gap : std::min(deal_at_, now + gap);
   }
+  if (!gangs_.empty()) deal_at_ = std::min(deal_at_, next_gang_review(now));
 }
 
 // Has the next view show the account's overdue job, and the first of those that wait.

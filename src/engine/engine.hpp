@@ -16,7 +16,7 @@
 
 namespace ct {
 
-// Without this, all jobs count as one tenant's, and there are no commands.
+// Without this, all jobs count as one tenant's, there are no commands, and gangs fail.
 struct SharingOptions {
   std::vector<std::uint64_t> device_memory_bytes;  // that commands may ask for; by DeviceIndex
   // A policy may favour a tenant until it is ahead of its share by this much time.

@@ -31,7 +31,14 @@ struct Isolated {
   JobId job{};
 };
 
-// May come some 20 ms after `end`, in a batch, but before the lease's Released.
+// From now on, as if the job had been submitted with this `avoid_slot`.
+struct SlotAvoided {
+  JobId job{};
+  SlotIndex slot = 0;
+};
+
+// May come some 20 ms after `end`, in a batch, but before the lease's Released. Only one lease of a
+// gang reports each chunk.
 struct ChunkDone {
   Lease lease;
   std::uint64_t groups = 0;
@@ -53,7 +60,7 @@ struct ModelUpdated {
   std::shared_ptr<const Predictor> predictor;
 };
 
-// The rest need EngineOptions::sharing.
+// The rest need EngineOptions::sharing, as gangs do.
 
 struct CommandQueued {
   CommandSpec command;
@@ -93,13 +100,14 @@ struct PowerSet {
 
 }  // namespace event
 
-using Event = std::variant<event::Submitted, event::Stopped, event::Isolated, event::ChunkDone,
+using Event = std::variant<event::Submitted, event::Stopped, event::Isolated, event::SlotAvoided, event::ChunkDone,
                            event::Released, event::ModelUpdated, event::CommandQueued,
                            event::CommandLeft, event::QuotaSet, event::ServiceSet, event::PowerSet>;
 
 namespace action {
 
 // The slot is free: its previous lease has been released. The driver owes one Released.
+// A gang's grants come one after another, and so do its revocations.
 struct Grant {
   Lease lease;
 };

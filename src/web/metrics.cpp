@@ -45,6 +45,11 @@ void expose_device(Exposition& out, const Json& device) {
   for (const auto& [state, count] : slots.items())
     out.add({"slots", "A device's slots in each state."}, {{"device", name}, {"state", state}},
             count);
+  std::size_t index = 0;
+  for (const Json& slot : field(device, "slot_states")) {
+    out.add({"slot_mismatches_total", "Words in which a slot's replica was outvoted or differed."},
+            {{"device", name}, {"slot", std::to_string(index++)}}, field(slot, "mismatches"));
+  }
 }
 
 void expose_meter(Exposition& out, const Json& meter) {

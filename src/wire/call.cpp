@@ -1,5 +1,7 @@
 #include "wire/call.hpp"
 
+#include "core/platform.hpp"
+
 namespace ct::wire {
 
 Result<void> check_deadline(Nanos deadline) {
@@ -9,6 +11,13 @@ Result<void> check_deadline(Nanos deadline) {
   return fail(COTENANT_INVALID,
               "its deadline is {} ns; give the time from submission, at most {} s, or 0 for none",
               deadline.count(), kLongest.count());
+}
+
+Result<void> check_redundancy(std::uint32_t redundancy) {
+  if (redundancy <= kMaxRedundancy) return {};
+  return fail(COTENANT_INVALID,
+              "there is no redundancy of {}; ask for 2 replicas to compare, or 3 to vote",
+              redundancy);
 }
 
 Result<void> check_invocation(const Invocation& invocation, const Signature& signature,

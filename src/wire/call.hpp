@@ -65,6 +65,9 @@ constexpr cotenant_status failure_status(std::uint32_t number) {
 // `deadline` counts from submission, and is 0 if there is none.
 Result<void> check_deadline(Nanos deadline);
 
+// 0 counts as 1.
+Result<void> check_redundancy(std::uint32_t redundancy);
+
 // Checks an invocation against its kernel, and that each argument lies within its arena.
 // `arena_bytes` has each argument's arena's size.
 Result<void> check_invocation(const Invocation& invocation, const Signature& signature,

@@ -32,6 +32,10 @@ struct Order {
   std::uint32_t cursor;
   bool stream;     // serve the client's lane instead
   bool gives_way;  // between chunks, to the daemon, which has no core of its own
+  // The slots of a redundant job, the leader first, and which of them this one is. Else all 0.
+  std::uint8_t gang_size;
+  std::uint8_t rank;
+  std::array<SlotIndex, kMaxRedundancy> gang;
   Invocation invocation;
 };
 
@@ -42,6 +46,7 @@ enum class ReportKind : std::uint32_t {
   stopped,      // revoked, or the lane fell idle
   failed,       // the job cannot go on
   unusable,     // the slot could not be opened, which is not the job's fault
+  hung,         // the device has reset the slot, or one of its gang; `inout` arguments are intact
   device_lost,  // the worker cannot go on; `inout` arguments are intact
 };
 
@@ -54,6 +59,8 @@ struct Report {
   Nanos end;
   float inbound;  // as in a Completion
   float outbound;
+  std::uint32_t mismatches;  // of this slot
+  std::uint32_t disputed;
 };
 
 // In SlotArea::crash, for a kernel that called exit().
@@ -66,6 +73,7 @@ struct SlotArea {
   Bell wake;
   alignas(kCacheLine) std::atomic<Epoch> revoked;
   std::atomic<int> crash;  // the signal that this slot's thread took; it is then parked for good
+  std::atomic<std::uint32_t> waits_for_gang;  // its thread waits for another slot's
   ShortText message;       // goes with a report of failure
   Orders orders;
   Reports reports;

@@ -2,7 +2,7 @@
 
 namespace ct::worker {
 
-Result<ChunkLimits> Binder::bind(const wire::Invocation& invocation, Slot& slot) {
+inline Result<void> Binder::fill_work(const wire::Invocation& invocation) {
   if (const std::uint64_t drops = resources_.drops(); drops != drops_seen_) {
     drops_seen_ = drops;
     clear();
@@ -15,9 +15,24 @@ Result<ChunkLimits> Binder::bind(const wire::Invocation& invocation, Slot& slot)
     arena_bytes[i] = holder->mapping.bytes().size();
     work_.args[i] = {holder->memory.get(), args[i].offset};
   }
-  CT_TRY(wire::check_invocation(invocation, work_.kernel->declaration().signature,
-                                {arena_bytes.data(), args.size()}, work_.layout));
+  return wire::check_invocation(invocation, work_.kernel->declaration().signature,
+                                {arena_bytes.data(), args.size()}, work_.layout);
+}
+
+Result<ChunkLimits> Binder::bind(const wire::Invocation& invocation, Slot& slot) {
+  CT_TRY(fill_work(invocation));
   return slot.bind(work_);
+}
+
+Result<Binder::Found> Binder::look_up(const wire::Invocation& invocation) {
+  CT_TRY(fill_work(invocation));
+  Found found{&work_, {}};
+  const auto args = invocation.args();
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    CT_ASSIGN(const Arena* holder, arena(args[i].arena));
+    found.hosts[i] = holder->mapping.bytes().data() + args[i].offset;
+  }
+  return found;
 }
 
 void Binder::clear() {

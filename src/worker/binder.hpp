@@ -17,6 +17,14 @@ class Binder {
   // Checks the invocation, and binds the slot to it until the next call.
   Result<ChunkLimits> bind(const wire::Invocation& invocation, Slot& slot);
 
+  struct Found {
+    const Work* work;                        // valid until the next call
+    std::array<std::byte*, kMaxArgs> hosts;  // where each argument begins in host memory
+  };
+
+  // Only checks it.
+  Result<Found> look_up(const wire::Invocation& invocation);
+
   // Lets go of kernels and arenas, which may have been dropped.
   void clear();
 
@@ -31,6 +39,7 @@ class Binder {
     std::shared_ptr<Arena> arena;
   };
 
+  Result<void> fill_work(const wire::Invocation& invocation);
   Result<LoadedKernel*> kernel(KernelId id);
   Result<const Arena*> arena(ArenaId id);
 

@@ -49,6 +49,7 @@ void SlotRunner::run() {
     note_work_handed_back();
     wire::Report last{.epoch = order.epoch, .kind = ending.value_or(ReportKind::failed)};
     if (!ending) {
+      if (ending.error().status == COTENANT_TIMEOUT) last.kind = ReportKind::hung;
       if (!slot_) last.kind = ReportKind::unusable;
       if (ending.error().status == COTENANT_DEVICE_LOST) last.kind = ReportKind::device_lost;
       last.status = ending.error().status;
@@ -69,22 +70,27 @@ wire::Order SlotRunner::next_order() {
   }
 }
 
-Result<ReportKind> SlotRunner::carry_out(const wire::Order& order) {
+Result<void> SlotRunner::open() {
   if (!slot_) {
     CT_ASSIGN(slot_, context_.device.open(index_));
   }
+  return {};
+}
+
+Result<ReportKind> SlotRunner::carry_out(const wire::Order& order) {
+  if (order.gang_size > 1) return serve_gang(order);
+  CT_TRY(open());
   if (order.stream) {
     CT_ASSERT(context_.client != nullptr);
     LaneServer(*context_.client, *slot_, binder_).serve(shared_.revoked, order);
     return ReportKind::stopped;
   }
   CT_ASSIGN(const ChunkLimits limits, binder_.bind(order.invocation, *slot_));
-  lease_began_ = os::now();
-  next_ring_ = lease_began_ + kFirstRing;
-  return run_chunks(order, limits);
+  return run_chunks(order, *slot_, limits);
 }
 
-Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, const ChunkLimits& limits) {
+Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, Slot& slot, const ChunkLimits& limits) {
+  begin_reporting();
   wire::Cursor& cursor = context_.area.cursors.at(order.cursor);
   ChunkSizer sizer(limits);
   os::Courtesy courtesy;
@@ -92,27 +98,27 @@ Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, const ChunkL
   std::uint32_t outstanding = 0;
   while (!ending || outstanding > 0) {
     const std::uint64_t left = unclaimed(cursor);
-    const std::uint32_t replicas = cursor.replicas.load();
+    const std::uint32_t replicas = order.gang_size > 1 ? 1 : cursor.replicas.load();
     if (!ending && shared_.revoked.load() == order.epoch) {
       ending = left == 0 ? ReportKind::exhausted : ReportKind::stopped;
     } else if (!ending && sizer.may_start(outstanding, left, replicas)) {
       const GroupRange groups = claim(cursor, sizer.size(left, replicas));
       if (groups.count == 0) {
         ending = ReportKind::exhausted;
-      } else if (const auto started = slot_->start(groups); started) {
+      } else if (const auto started = slot.start(groups); started) {
         ++outstanding;
       } else {
         ending = fail(started.error());
       }
     } else {
-      const Result<Completion> done = slot_->reap();
+      const Result<Completion> done = slot.reap();
       --outstanding;
       if (!done && done.error().status == COTENANT_DEVICE_LOST) return fail(done.error());
       if (!done || done->status != 0) {
         ending = fail(done ? refusal_of(*done) : done.error());
       } else {
         sizer.record(*done);
-        report_chunk(order.epoch, *done);
+        report_chunk(order, *done);
         if (order.gives_way) courtesy.give_way(done->end);
       }
     }
@@ -120,9 +126,14 @@ Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, const ChunkL
   return *ending;
 }
 
-void SlotRunner::report_chunk(Epoch lease, const Completion& chunk) {
-  report({lease, ReportKind::chunk, COTENANT_OK, chunk.groups, chunk.begin, chunk.end,
-          chunk.inbound, chunk.outbound});
+void SlotRunner::begin_reporting() {
+  lease_began_ = os::now();
+  next_ring_ = lease_began_ + kFirstRing;
+}
+
+void SlotRunner::report_chunk(const wire::Order& order, const Completion& chunk) {
+  report({order.epoch, ReportKind::chunk, COTENANT_OK, chunk.groups, chunk.begin, chunk.end,
+          chunk.inbound, chunk.outbound, chunk.mismatches.at(order.rank), chunk.disputed ? 1U : 0U});
   if (chunk.end < next_ring_ && reports_.used() < wire::SlotArea::Reports::kCapacity / 2) return;
   next_ring_ = chunk.end + std::min(chunk.end - lease_began_, kLongestRingGap);
   ring_daemon();

@@ -4,6 +4,7 @@
 #include "wire/client_area.hpp"
 #include "wire/worker_area.hpp"
 #include "worker/binder.hpp"
+#include "worker/gang.hpp"
 
 namespace ct::worker {
 
@@ -12,6 +13,7 @@ struct Context {
   Resources& resources;
   wire::WorkerArea& area;
   wire::ClientArea* client;  // null in a worker that serves no lane
+  std::span<Seat> seats;     // by slot
 };
 
 class SlotRunner {
@@ -23,10 +25,18 @@ class SlotRunner {
  private:
   wire::Order next_order();
   Result<wire::ReportKind> carry_out(const wire::Order& order);
-  Result<wire::ReportKind> run_chunks(const wire::Order& order, const ChunkLimits& limits);
-  void report_chunk(Epoch lease, const Completion& chunk);
+  Result<void> open();
+  Result<wire::ReportKind> run_chunks(const wire::Order& order, Slot& slot, const ChunkLimits& limits);
+  void begin_reporting();
+  void report_chunk(const wire::Order& order, const Completion& chunk);
   void report(const wire::Report& report);
   void ring_daemon();
+
+  // Redundant jobs: slot_runner_gang.cpp.
+  Result<wire::ReportKind> serve_gang(const wire::Order& order);
+  Result<wire::ReportKind> lead(const wire::Order& order, GangSlot& gang);
+  Result<ChunkLimits> prepare_to_follow(const wire::Order& order);
+  Result<wire::ReportKind> follow(const wire::Order& order);
 
   Context context_;
   SlotIndex index_;

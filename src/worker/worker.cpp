@@ -111,8 +111,9 @@ Result<void> serve(Device& device, std::uint32_t devices_of_kind, wire::Channel&
   }
   install_crash_handlers(area);
   Resources resources(area.messages_sent);
+  std::vector<Seat> seats(info.slots);
   const Context context{device, resources, area,
-                        client.bytes().empty() ? nullptr : &client.as<wire::ClientArea>()};
+                        client.bytes().empty() ? nullptr : &client.as<wire::ClientArea>(), seats};
   daemon.send(
       wire::Started{.memory_bytes = info.memory_bytes,
                     .slots = info.slots,

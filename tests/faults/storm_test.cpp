@@ -31,6 +31,7 @@ class Storm {
   // With nothing wrong any more, every job must end.
   void calm_down() {
     world_.fill_disk(false);
+    world_.limit_power(kMaxSlots);
     for (SlotIndex slot = 0; slot < slots(); ++slot) world_.set_service(slot, true);
     for (std::uint32_t tenant = 0; tenant < tenants(); ++tenant)
       world_.set_quota(TenantId{tenant}, {});
@@ -60,20 +61,21 @@ class Storm {
           continue;
         if (commands) world_.submit({.slots = width, .priority = 1}, tenant, {1 + rng_.below(5)});
         if (!commands)
-          world_.submit({.client = client_of(tenant, 1),
+          submit_kernel({.client = client_of(tenant, 1),
                          .tenant = tenant,
                          .groups = 1 + rng_.below(8),
-                         .priority = 1});
+                         .priority = 1},
+                        open_slots);
       }
       if (tick == 50) {
         submitted = world_.now();
         victim = one_in(2) ? world_.submit(
                                  {.slots = static_cast<std::uint32_t>(1 + rng_.below(open_slots))},
                                  TenantId{0}, {})
-                           : world_.submit({.client = client_of(TenantId{0}, 0),
+                           : submit_kernel({.client = client_of(TenantId{0}, 0),
                                             .groups = 20,
                                             .stream = one_in(4),
-                                            .alone = one_in(4)});
+                                            .alone = one_in(4)}, open_slots);
       }
       world_.tick();
     }
@@ -132,6 +134,18 @@ class Storm {
     world_.submit(job, tenant, {1 + rng_.below(one_in(8) ? 150 : 10), one_in(5) ? 1 : 0});
   }
 
+  // By the seed, none of them, a few or all are gangs.
+  JobId submit_kernel(JobSpec job, std::uint32_t widest) {
+    constexpr std::uint64_t kGangsInFour[] = {0, 0, 1, 2, 4};
+    const auto gang = static_cast<std::uint8_t>(2 + rng_.below(2));
+    if (!job.stream && gang <= widest &&
+        rng_.below(4) < kGangsInFour[world_.setup().seed % std::size(kGangsInFour)]) {
+      job.gang = gang;
+      job.work = World::kGangWork;
+    }
+    return world_.submit(job);
+  }
+
   void act() {
     const auto tenant = static_cast<TenantId>(rng_.below(tenants()));
     const auto priority = static_cast<std::int32_t>(one_in(5) ? rng_.below(3) : 1) - 1;
@@ -139,14 +153,14 @@ class Storm {
     if (roll < 15) {
       submit_command(tenant, priority);
     } else if (roll < 35) {
-      world_.submit({.client = client_of(tenant, rng_.below(3)),
+      submit_kernel({.client = client_of(tenant, rng_.below(3)),
                      .tenant = tenant,
                      .work = WorkKey{rng_.below(3)},
                      .groups = 1 + rng_.below(one_in(2) ? 3 : 60),
                      .max_replicas = static_cast<std::uint32_t>(one_in(3) ? rng_.below(3) : 0),
                      .priority = priority,
                      .stream = one_in(8),
-                     .alone = one_in(15)});
+                     .alone = one_in(15)}, kMaxRedundancy);
     } else if (roll < 45) {
       world_.cancel(recent_job());
     } else if (roll < 47) {
@@ -155,6 +169,8 @@ class Storm {
       world_.set_service(rng_.below(slots()), !one_in(3));
     } else if (roll < 54) {
       world_.set_policy(random_policy());
+    } else if (roll < 56) {
+      world_.limit_power(one_in(2) ? kMaxSlots : rng_.below(3));
     }
   }
 

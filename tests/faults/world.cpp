@@ -22,6 +22,7 @@ void World::boot() {
                     .wait_bound = kWaitBound,
                     .sharing = SharingOptions{{kMemoryBytes}, 10 * kTick}});
   set_policy(setup_.policy);
+  limit_power(powered_slots_);
   for (std::size_t i = 0; i < setup_.quotas.size(); ++i)
     tell(event::QuotaSet{0, TenantId(i), setup_.quotas[i]});
   for (SlotIndex i = 0; i < slots_.size(); ++i) tell(event::ServiceSet{0, i, slots_[i].in_service});
@@ -51,6 +52,7 @@ void World::set_service(SlotIndex slot, bool in_service) {
 JobId World::submit(JobSpec spec) {
   spec.id = JobId{++last_id_};
   kernels_.emplace(spec.id, Kernel{spec});
+  if (spec.gang > setup_.slots) kernels_.at(spec.id).stopped_as = JobState::failed;
   tell(event::Submitted{spec});
   return spec.id;
 }
@@ -61,6 +63,7 @@ void World::cancel(JobId id) {
   if (kernel == kernels_.end()) return;
   // One whose Finish is on its way has ended already.
   Kernel& job = kernel->second;
+  if (job.stopped_as) return;
   if (job.held > 0 || (job.done < job.spec.groups && !(job.spec.stream && job.started)))
     job.stopped_as = JobState::cancelled;
   tell(event::Stopped{id});
@@ -68,6 +71,11 @@ void World::cancel(JobId id) {
 
 void World::isolate(JobId id) {
   if (kernels_.contains(id)) tell(event::Isolated{id});
+}
+
+void World::limit_power(std::uint32_t slots) {
+  powered_slots_ = slots;
+  tell(event::PowerSet{.slots = slots});
 }
 
 void World::kill_worker(SlotIndex slot) {
@@ -99,7 +107,10 @@ void World::check(const action::Grant& grant) {
   require(!slot.lease && !slot.command, "a slot in two leases");
   require(slot.in_service, "a grant of a slot out of service");
   require(!job.stopped_as, "a grant to a job that was stopped");
-  require(job.spec.max_replicas == 0 || job.held < job.spec.max_replicas, "too many replicas");
+  const std::uint32_t most = job.spec.gang > 1 ? job.spec.gang : job.spec.max_replicas;
+  require(most == 0 || job.held < most, "too many replicas");
+  require(job.spec.gang == 1 || job.held == job.grants % job.spec.gang, "a gang was refilled");
+  ++job.grants;
   for (const Slot& other : slots_) {
     if (!other.lease || other.lease->job == lease.job) continue;
     require(!job.spec.alone && !kernels_.at(other.lease->job).spec.alone,
@@ -133,6 +144,23 @@ void World::check(const action::Finish& finish) {
 
 void World::check(const action::Observe& observe) {
   require(observe.observation.group_ms > 0, "an impossible observation");
+  require(observe.observation.work != kGangWork, "a gang taught the model");
+}
+
+void World::check_gangs() {
+  for (const Slot& slot : slots_) {
+    if (!slot.lease) continue;
+    const Kernel& job = kernels_.at(slot.lease->job);
+    if (job.spec.gang == 1) continue;
+    require(job.grants % job.spec.gang == 0, "a gang got only some of its slots");
+    const auto kept = std::ranges::count_if(slots_, [&](const Slot& other) {
+      return other.lease && other.lease->job == slot.lease->job && !other.revoked;
+    });
+    require(kept == 0 || kept == job.spec.gang, "a gang keeps only some of its slots");
+    const bool may_stay = slot.in_service && !job.stopped_as && powered_slots_ > 0 &&
+                          job.spec.gang <= setup_.quotas[raw(job.spec.tenant)].max_slots;
+    require(kept == 0 || may_stay, "a gang keeps a slot that it must leave");
+  }
 }
 
 void World::check(const action::Launch& launch) {
@@ -175,6 +203,7 @@ void World::decide() {
     engine_->decide(now_, actions);
     for (const Action& action : actions) std::visit([&](const auto& what) { check(what); }, action);
   } while (engine_has_news_);
+  check_gangs();
   const auto free = std::ranges::count_if(
       slots_, [](const Slot& slot) { return slot.in_service && !slot.lease && !slot.command; });
   require(engine_->free_slots(0) == free, "the count of free slots is wrong");
@@ -195,9 +224,23 @@ void World::work(SlotIndex index) {
     return;
   }
   Kernel& job = kernels_.at(slot.lease->job);
+  if (job.spec.gang > 1) return work_in_gang(index, job);
   if (job.done < job.spec.groups) {
     ++job.done;
     if (!job.spec.stream) tell(event::ChunkDone{*slot.lease, 1, now_ - kTick, now_});
+  }
+  if (slot.revoked || job.done == job.spec.groups) release(index, job.done == job.spec.groups);
+}
+
+// Its last slot counts the groups, so the others leave a tick after it.
+void World::work_in_gang(SlotIndex index, Kernel& job) {
+  const Slot& slot = slots_[index];
+  const auto working = std::count_if(&slots_.front(), &slots_[index] + 1, [&](const Slot& other) {
+    return other.lease && other.lease->job == slot.lease->job && other.hangs_for == 0;
+  });
+  if (working == job.spec.gang && job.done < job.spec.groups) {
+    ++job.done;
+    tell(event::ChunkDone{*slot.lease, 1, now_ - kTick, now_});
   }
   if (slot.revoked || job.done == job.spec.groups) release(index, job.done == job.spec.groups);
 }

@@ -19,6 +19,9 @@ class World final : private spool::Host {
   static constexpr Nanos kWaitBound = std::chrono::milliseconds(100);
   static constexpr std::uint64_t kMemoryBytes = 1000;
 
+  // For gangs alone, so that it shows if the model hears of one.
+  static constexpr WorkKey kGangWork{77};
+
   struct Setup {
     std::uint32_t slots = 2;
     std::string policy = "planner";
@@ -34,6 +37,7 @@ class World final : private spool::Host {
     std::uint32_t held = 0;
     std::optional<JobState> stopped_as;
     std::optional<Nanos> started;
+    std::uint32_t grants = 0;
   };
 
   struct Program {
@@ -66,6 +70,7 @@ class World final : private spool::Host {
   void kill_keeper(SlotIndex slot);
   void repeat_old_report();
   void isolate(JobId id);
+  void limit_power(std::uint32_t slots);
   void fill_disk(bool full) { disk_is_full_ = full; }
   // Some of the changes under way reach the disk, and then a new daemon starts.
   void crash();
@@ -80,6 +85,8 @@ class World final : private spool::Host {
   std::size_t unfinished(TenantId tenant, bool commands) const;
   bool is_at_rest() const;
   std::optional<Nanos> started(JobId id) const;
+  // It must not have ended.
+  const Kernel& kernel(JobId id) const { return kernels_.at(id); }
   std::uint64_t slot_ticks(TenantId tenant) const { return slot_ticks_[raw(tenant)]; }
   std::uint32_t held(TenantId tenant) const;
 
@@ -116,7 +123,9 @@ class World final : private spool::Host {
   void check(const action::Finish& finish);
   void check(const action::Observe& observe);
   void check(const action::Launch& launch);
+  void check_gangs();
   void work(SlotIndex index);
+  void work_in_gang(SlotIndex index, Kernel& job);
   void release(SlotIndex index, bool exhausted);
 
   // world_host.cpp
@@ -146,6 +155,7 @@ class World final : private spool::Host {
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<spool::Spool> spool_;
   bool engine_has_news_ = false;
+  std::uint32_t powered_slots_ = kMaxSlots;
 
   std::vector<Slot> slots_;
   std::vector<Lease> old_leases_;

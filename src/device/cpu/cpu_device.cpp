@@ -54,8 +54,8 @@ class CpuSlot final : public Slot {
     for (std::size_t i = 0; i < arg_count_; ++i) {
       const Binding& binding = work_->args[i];
       const ArgLayout& layout = work_->layout.args[i];
-      std::byte* base = static_cast<HostMemory*>(binding.memory)->base + binding.offset;
-      group_.args[i] = {base + index * layout.stride, last ? layout.last_count : layout.count};
+      std::byte* base = static_cast<HostMemory*>(binding.memory)->base;
+      group_.args[i] = {base + (binding.offset + index * layout.stride), last ? layout.last_count : layout.count};
     }
   }
 

@@ -19,6 +19,12 @@ const std::vector<Parameter>& parameters_of(const Work& work) {
   return work.kernel->declaration().signature.parameters;
 }
 
+// Replicas must agree on what their kernel leaves unwritten, too.
+Access access_of(const Work& work, std::size_t position) {
+  const Access access = parameters_of(work)[position].access;
+  return work.is_replica && access == Access::out ? Access::inout : access;
+}
+
 GpuMemory& memory_of(const Binding& binding) { return *static_cast<GpuMemory*>(binding.memory); }
 
 }  // namespace
@@ -44,7 +50,7 @@ Staging::Needs Staging::survey(const Work& work) {
     if (layout.bytes == 0 || memory_of(work.args[i]).copy() != 0) continue;
     GpuMemory& memory = memory_of(work.args[i]);
     const bool large = layout.bytes > Shipment::kMaxSmallBytes;
-    const Access access = parameters[i].access;
+    const Access access = access_of(work, i);
     if (access == Access::constant) {
       if (large) memory.pin();
       constants_.add(i, access, memory.host() + work.args[i].offset, layout.bytes);
@@ -116,7 +122,7 @@ void Staging::pack(std::size_t lane, GroupRange groups, cotenant_run& run) {
     } else if (is_sliced(parameters[i].access)) {
       const std::uint64_t bytes = std::min(groups.count * layout.stride, layout.bytes - skipped);
       if (bytes > Shipment::kMaxSmallBytes) memory.pin();
-      chunk.add(i, parameters[i].access, memory.host() + offset, bytes);
+      chunk.add(i, access_of(*work_, i), memory.host() + offset, bytes);
     }
   }
 }
