@@ -1,6 +1,7 @@
 cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_replay ct_formats ct_samples
                              ct_registry ct_scoring ct_report ct_external ct_bound ct_web)
 cotenant_embed(ct_cli kernel_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.c)
+cotenant_embed(ct_cli verilog_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.sv)
 
 target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external ct_fpga_device ct_boards)
 

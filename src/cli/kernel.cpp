@@ -1,79 +1,23 @@
-// kernel add, list, remove, new, test and approve.
+// kernel add, list, remove, new, test, export and approve.
 #include <fcntl.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "cli/commands.hpp"
-#include "cli/kernel_build.hpp"
-#include "cli/kernel_trial.hpp"
-#include "cli/private_daemon.hpp"
+#include "cli/kernel_options.hpp"
 #include "cli/query.hpp"
 #include "cli/table.hpp"
 #include "core/kernel_image.hpp"
+#include "os/file.hpp"
 
 namespace ct {
-std::string_view kernel_template();  // embedded by the build
-}
+// Embedded by the build.
+std::string_view kernel_template();
+std::string_view verilog_template();
+}  // namespace ct
 
 namespace ct::cli {
 namespace {
-
-struct KernelOptions {
-  std::vector<std::string> operands;
-  std::string operand;
-  std::string language;
-  std::vector<std::string> flags;
-  std::string output;
-  bool json = false;
-};
-
-Result<std::optional<Language>> chosen_language(const KernelOptions& options) {
-  if (options.language.empty()) return std::nullopt;
-  return parse_language(options.language);
-}
-
-// Builds them all before adding any, so that a compile error changes nothing. Returns the names.
-Result<std::vector<std::string>> add_files(client::Control& control,
-                                           const std::vector<std::string>& files,
-                                           const KernelOptions& options) {
-  BuildOptions build{.flags = options.flags};
-  CT_ASSIGN(build.language, chosen_language(options));
-  CT_ASSIGN(const Json devices, query(control, "devices"));
-  for (const Json& device : devices) {
-    if (device["compute_capability"].is_null()) continue;
-    const int capability = device["compute_capability"].get<int>();
-    if (build.compute_capability == 0 || capability < build.compute_capability) {
-      build.compute_capability = capability;
-    }
-  }
-  std::vector<std::string> codes;
-  for (const std::string& file : files) {
-    CT_ASSIGN(codes.emplace_back(), build_kernel(file, build));
-  }
-  std::vector<std::string> names;
-  for (const std::string& code : codes) {
-    CT_ASSIGN(const std::string lines, control.add_kernels(code));
-    for (std::string_view rest = lines; !rest.empty();) {
-      const std::string name(take_until(rest, '\n'));
-      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    }
-  }
-  return names;
-}
-
-// The listing of these kernels alone.
-Result<Json> describe(client::Control& control, const std::vector<std::string>& names) {
-  for (const std::string& name : names)
-    CT_TRY(control.ask<wire::KernelFound>(wire::FindKernel{}, name));
-  CT_ASSIGN(const Json all, query(control, "kernels"));
-  Json chosen = Json::array();
-  for (const Json& kernel : all) {
-    if (std::find(names.begin(), names.end(), cell(kernel["name"])) != names.end())
-      chosen.push_back(kernel);
-  }
-  return chosen;
-}
 
 std::string kernels_table(const Json& kernels) {
   Table table({"NAME", "FROM", "VARIANTS", "PARAMETERS"});
@@ -87,8 +31,8 @@ std::string kernels_table(const Json& kernels) {
 
 Result<int> add(const KernelOptions& options) {
   CT_ASSIGN(const auto control, connect());
-  CT_ASSIGN(const auto names, add_files(*control, options.operands, options));
-  CT_ASSIGN(const Json kernels, describe(*control, names));
+  CT_ASSIGN(const auto names, add_kernel_files(*control, options.operands, options));
+  CT_ASSIGN(const Json kernels, describe_kernels(*control, names));
   if (options.json) {
     print_json(kernels);
   } else {
@@ -128,76 +72,42 @@ Result<int> write_template(const KernelOptions& options) {
                 "'{}' is no name for a kernel; use up to {} letters, digits and underscores",
                 printable(name), kMaxNameLength);
   }
-  CT_ASSIGN(const auto language, chosen_language(options));
-  if (!has_extension) path += extension_of(language.value_or(Language::c));
+  CT_ASSIGN(const BuildOptions build, build_options(options));
+  if (!has_extension) path += extension_of(build.language.value_or(Language::c));
   if (!options.output.empty()) path = options.output;
+  const bool is_verilog = !verilog_among({path}, build).empty();
 
   const os::Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (const int cause = errno; !file) {
     if (cause != EEXIST) return os::system_error("create " + path.string(), cause);
     return fail(COTENANT_INVALID, "{} exists; choose another name, or remove it", path.string());
   }
-  const std::string text = replaced(std::string(kernel_template()), "twice", name);
+  std::string text(is_verilog ? verilog_template() : kernel_template());
+  // The kernel's name may be a keyword there, and its module's need not be the same.
+  text = replaced(replaced(text, "module twice", "module twice_kernel"), "twice", name);
   CT_TRY(os::write_all(file.get(), replaced(text, "THIS_FILE", path.filename().string())));
   fmt::print("{}\n", path.string());
   fmt::print(stderr, "Edit it, then run `cotenant kernel add {}`.\n", path.string());
   return 0;
 }
 
-std::vector<TrialDevice> devices_for(const Json& kernel, const Json& devices) {
-  std::vector<TrialDevice> able;
-  const Json& variants = kernel["variants"];
-  // From the CPU on, since others are compared with the first.
-  for (auto device = devices.rbegin(); device != devices.rend(); ++device) {
-    if (std::find(variants.begin(), variants.end(), device->at("kind")) == variants.end()) continue;
-    const bool cpu = device->at("kind") == name_of(DeviceKind::cpu);
-    able.push_back({cell(device->at("name")), cpu ? DeviceKind::cpu : DeviceKind::cuda});
+Result<int> export_design(const KernelOptions& options) {
+  if (options.output.empty() && options.wrapper_folder.empty())
+    return fail(COTENANT_INVALID, "say what to write: --image FILE, --wrapper FOLDER, or both");
+  if (verilog_among(options.operands, {}).size() != options.operands.size())
+    return fail(COTENANT_INVALID, "only Verilog is exported; give files named .v or .sv");
+  if (!options.output.empty()) {
+    CT_ASSIGN(const auto images, build_fpga_images(options.operands, options.fpga));
+    if (images.size() > 1)
+      return fail(COTENANT_INVALID, "an image holds one kernel; give only its files");
+    CT_TRY(os::write_file(options.output, {images.front()}));
+    fmt::print("{}\n", options.output);
   }
-  return able;
-}
-
-Result<int> test(const KernelOptions& options) {
-  // Files get a daemon of their own, so that trying them replaces nothing and disturbs nobody.
-  std::unique_ptr<PrivateDaemon> own;
-  if (!is_identifier(options.operands.front())) {
-    CT_ASSIGN(own, PrivateDaemon::start({}));
+  if (!options.wrapper_folder.empty()) {
+    CT_ASSIGN(const auto paths, write_wrapper_of(options.operands, options.wrapper_folder));
+    fmt::print("{}\n", join(paths, "\n"));
   }
-  const std::string socket = own ? own->socket() : "";
-  CT_ASSIGN(const auto control, connect(socket));
-  CT_ASSIGN(const auto names,
-            own ? add_files(*control, options.operands, options) : options.operands);
-  CT_ASSIGN(const Json kernels, describe(*control, names));
-  CT_ASSIGN(const Json devices, query(*control, "devices"));
-
-  const cotenant::Client client({.socket = socket, .daemon_fed = true});
-  Json list = Json::array();
-  Table table({"KERNEL", "DEVICE", "RESULT", "DETAIL"});
-  int code = 0;
-  for (const Json& kernel : kernels) {
-    const std::string name = cell(kernel["name"]);
-    const std::vector<TrialDevice> able = devices_for(kernel, devices);
-    if (able.empty()) {
-      return fail(COTENANT_NOT_FOUND, "no device here runs kernel '{}'; see `cotenant doctor`",
-                  name);
-    }
-    for (const auto& [device, outcome] :
-         try_kernel(client, name, kernel["builtin"] == true, able)) {
-      const std::string& detail = outcome ? *outcome : outcome.error().message;
-      list.push_back({{"kernel", name},
-                      {"device", device},
-                      {"passed", outcome.has_value()},
-                      {"detail", detail}});
-      table.add({name, device, outcome ? "passed" : "FAILED", detail});
-      if (!outcome) code = 1;
-    }
-  }
-  if (own) fmt::print(stderr, "{}", own->log());
-  if (options.json) {
-    print_json(list);
-  } else {
-    fmt::print("{}", table.render());
-  }
-  return code;
+  return 0;
 }
 
 }  // namespace
@@ -207,33 +117,60 @@ void declare_kernel(Command root) {
   Command kernel = root.add("kernel", "Write, add and list kernels");
   const auto building = [&](const char* name, const char* summary) {
     return kernel.add(name, summary)
-        .option("--lang", options->language, "Compile as c, c++ or cuda, whatever the extension")
+        .option("--lang", options->language, "Take as c, c++, cuda or verilog, whatever the name")
         .option("--flag", options->flags,
                 "An argument for the C or C++ compiler, as in --flag=-lfftw3")
         .flag("--json", options->json, "Print JSON");
   };
+  const auto for_boards = [&](Command command) {
+    return command
+        .option("--bitstream", options->fpga.bitstreams,
+                "SLOT=FILE: a Verilog kernel's partial bitstream for one slot of a board")
+        .option("--part", options->fpga.part, "The FPGA that they are for, such as xc7z020");
+  };
   kernel.add("new", "Write a working kernel to start from")
       .required("NAME", options->operand, "Its name, or a file name")
-      .option("--lang", options->language, "c (default), c++ or cuda")
+      .option("--lang", options->language, "c (default), c++, cuda or verilog")
+      .flag("--verilog", options->verilog, "The same as --lang verilog")
       .option("-o,--output", options->output, "The file to write (default: NAME.c)")
-      .examples("cotenant kernel new scale\ncotenant kernel new scale.cu")
+      .examples(
+          "cotenant kernel new scale\ncotenant kernel new scale.cu\ncotenant kernel new scale "
+          "--verilog")
       .run([options] { return write_template(*options); });
-  building("add", "Add kernels, or replace their variants for one kind of device")
-      .required("FILE", options->operands,
-                "C, C++ or a shared object for CPUs; CUDA or PTX for GPUs")
-      .examples("cotenant kernel add scale.c\ncotenant kernel add --lang cuda scale.c")
+  for_boards(building("add", "Add kernels, or replace their variants for one kind of device"))
+      .required(
+          "FILE", options->operands,
+          "C, C++ or a shared object for CPUs; CUDA or PTX for GPUs; Verilog or an image for FPGAs")
+      .examples(
+          "cotenant kernel add scale.c\ncotenant kernel add --lang cuda scale.c\ncotenant kernel "
+          "add scale.sv")
       .run([options] { return add(*options); });
   kernel.add("list", "List the kernels that you can call")
       .flag("--json", options->json, "Print JSON")
       .run([options] { return print_listing("kernels", options->json, kernels_table); });
   building("test", "Run kernels on made-up inputs, on every device")
       .required("KERNEL", options->operands, "Names; or files, which are tried without being added")
-      .examples("cotenant kernel test scale\ncotenant kernel test scale.c scale.cu")
-      .run([options] { return test(*options); });
+      .option("--waveform", options->waveform, "Write a VCD file of a Verilog kernel's slot")
+      .option(
+          "--max-cycles", options->max_cycles,
+          fmt::format("After which a simulated group has hung (default: {})", kDefaultMaxCycles))
+      .examples(
+          "cotenant kernel test scale\ncotenant kernel test scale.c scale.cu\ncotenant kernel test "
+          "scale.c scale.sv --waveform scale.vcd")
+      .run([options] { return test_kernels(*options); });
+  for_boards(kernel.add("export", "Write a Verilog kernel's FPGA image, or its wrapper"))
+      .required("FILE", options->operands, "Its Verilog sources")
+      .option("--image", options->output, "The file to write, which `kernel add` takes")
+      .option("--wrapper", options->wrapper_folder,
+              "The folder for the sources to synthesise it in")
+      .examples(
+          "cotenant kernel export scale.sv --wrapper rtl\ncotenant kernel export scale.sv --image "
+          "scale.fpga")
+      .run([options] { return export_design(*options); });
   kernel.add("remove", "Remove kernels of yours")
       .required("NAME", options->operands, "Their names")
       .run([options] { return remove(*options); });
-  kernel.add("approve", "Let another user's GPU kernel run in the shared worker")
+  kernel.add("approve", "Let another user's GPU or FPGA kernel run in the shared worker")
       .required("HASH", options->operand, "From its owner's `cotenant kernel list --json`")
       .run([options] { return approve(*options); });
 }

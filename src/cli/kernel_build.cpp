@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
+#include "fpga/design.hpp"
 #include "kernels/builtin.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
@@ -102,6 +103,10 @@ Result<void> check_loads(const std::string& code) {
               os::describe_exit(status));
 }
 
+std::optional<Language> language_for(const std::string& path, const BuildOptions& options) {
+  return options.language ? options.language : language_of(path);
+}
+
 Result<std::string> build(const std::string& path, std::string content,
                           const BuildOptions& options) {
   if (content.starts_with("\xff\xfe") || content.starts_with("\xfe\xff")) {
@@ -109,7 +114,7 @@ Result<std::string> build(const std::string& path, std::string content,
                 "it is UTF-16 text, which compilers do not read; save it as UTF-8");
   }
   if (content.starts_with("\xef\xbb\xbf")) content.erase(0, 3);
-  const std::optional<Language> language = options.language ? options.language : language_of(path);
+  const std::optional<Language> language = language_for(path, options);
   if (language == Language::cuda) {
     if (!options.flags.empty()) return fail(COTENANT_INVALID, "--flag is for C and C++ only");
     return cuda::compile_to_ptx(content, path, options.compute_capability);
@@ -119,7 +124,17 @@ Result<std::string> build(const std::string& path, std::string content,
   }
   CT_ASSIGN(const DeviceKind kind, kind_of_code(content));
   if (kind == DeviceKind::cpu) CT_TRY(check_loads(content));
+  if (kind == DeviceKind::fpga) CT_TRY(fpga::parse_image(content));
   return content;
+}
+
+Result<std::string> build_kernel(const std::string& path, const BuildOptions& options) {
+  CT_ASSIGN(std::string content, os::read_file(path, kMaxImageBytes));
+  auto code = build(path, std::move(content), options);
+  const auto declared =
+      code.and_then([](const std::string& built) { return find_declarations(built); });
+  if (!declared) return fail(declared.error().status, "{}: {}", path, declared.error().message);
+  return code;
 }
 
 }  // namespace
@@ -129,7 +144,10 @@ Result<Language> parse_language(const std::string& name) {
   if (lower == "c") return Language::c;
   if (lower == "c++" || lower == "cpp" || lower == "cc" || lower == "cxx") return Language::cpp;
   if (lower == "cuda" || lower == "cu") return Language::cuda;
-  return fail(COTENANT_INVALID, "there is no language '{}'; choose c, c++ or cuda",
+  for (const char* spelling : {"verilog", "systemverilog", "v", "sv", "vh", "svh"}) {
+    if (lower == spelling) return Language::verilog;
+  }
+  return fail(COTENANT_INVALID, "there is no language '{}'; choose c, c++, cuda or verilog",
               printable(name));
 }
 
@@ -140,7 +158,8 @@ std::optional<Language> language_of(const std::string& path) {
 }
 
 std::string_view extension_of(Language language) {
-  return language == Language::c ? ".c" : language == Language::cpp ? ".cpp" : ".cu";
+  constexpr std::string_view kExtensions[] = {".c", ".cpp", ".cu", ".sv"};
+  return kExtensions[static_cast<std::size_t>(language)];
 }
 
 Result<std::string> describe_compiler(Language language) {
@@ -149,13 +168,26 @@ Result<std::string> describe_compiler(Language language) {
   return output.text.substr(0, output.text.find('\n'));
 }
 
-Result<std::string> build_kernel(const std::string& path, const BuildOptions& options) {
-  CT_ASSIGN(std::string content, os::read_file(path, kMaxImageBytes));
-  auto code = build(path, std::move(content), options);
-  const auto declared =
-      code.and_then([](const std::string& built) { return find_declarations(built); });
-  if (!declared) return fail(declared.error().status, "{}: {}", path, declared.error().message);
-  return code;
+std::vector<std::string> verilog_among(const std::vector<std::string>& paths,
+                                       const BuildOptions& options) {
+  std::vector<std::string> chosen;
+  for (const std::string& path : paths) {
+    if (language_for(path, options) == Language::verilog) chosen.push_back(path);
+  }
+  return chosen;
+}
+
+Result<std::vector<std::string>> build_kernels(const std::vector<std::string>& paths,
+                                               const BuildOptions& options) {
+  const std::vector<std::string> verilog = verilog_among(paths, options);
+  if (verilog.size() == paths.size() && !options.flags.empty())
+    return fail(COTENANT_INVALID, "--flag is for C and C++ only");
+  CT_ASSIGN(std::vector<std::string> codes, build_fpga_images(verilog, options.verilog));
+  for (const std::string& path : paths) {
+    if (language_for(path, options) == Language::verilog) continue;
+    CT_ASSIGN(codes.emplace_back(), build_kernel(path, options));
+  }
+  return codes;
 }
 
 }  // namespace ct::cli

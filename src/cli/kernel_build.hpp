@@ -7,30 +7,38 @@
 #include <string>
 #include <vector>
 
+#include "cli/kernel_verilog.hpp"
 #include "core/result.hpp"
 
 namespace ct::cli {
 
-enum class Language : std::uint8_t { c, cpp, cuda };
+enum class Language : std::uint8_t { c, cpp, cuda, verilog };
 
 // By a file name's extension.
 std::optional<Language> language_of(const std::string& path);
 
-// "c", "c++" or "cuda", or an extension of one.
+// "c", "c++", "cuda" or "verilog", or an extension of one.
 Result<Language> parse_language(const std::string& name);
 
 std::string_view extension_of(Language language);
 
-// The compiler's name and version, or how to get one.
+// The name and version of the compiler for C, C++ or CUDA, or how to get one.
 Result<std::string> describe_compiler(Language language);
 
 struct BuildOptions {
   std::optional<Language> language;  // whatever the extension says
   std::vector<std::string> flags;    // for the C or C++ compiler
   int compute_capability = 0;        // see cuda::compile_to_ptx
+  VerilogOptions verilog;
 };
 
-// Compiles a source, or reads a shared object or PTX. A compile error carries the compiler's words.
-Result<std::string> build_kernel(const std::string& path, const BuildOptions& options);
+// Those of `paths` that are built together, as Verilog.
+std::vector<std::string> verilog_among(const std::vector<std::string>& paths,
+                                       const BuildOptions& options);
+
+// Compiles sources, and reads shared objects, PTX and FPGA images. A compile error carries the
+// compiler's words.
+Result<std::vector<std::string>> build_kernels(const std::vector<std::string>& paths,
+                                               const BuildOptions& options);
 
 }  // namespace ct::cli

@@ -17,6 +17,7 @@ using Arguments = std::vector<Bytes>;  // by parameter
 constexpr std::uint64_t kGroups = 13;
 constexpr std::uint64_t kOpenRows = 61;  // for a size that is left to the caller
 constexpr Nanos kTimeLimit = std::chrono::seconds(30);
+constexpr Nanos kSimulatedTimeLimit = std::chrono::minutes(5);  // a hung slot is found long before
 
 std::uint64_t trial_bytes(const Signature& signature, const Parameter& parameter) {
   const std::uint64_t capacity =
@@ -104,9 +105,10 @@ class Trial {
     }
     const cotenant::Future job =
         kernel_.with({.groups = kGroups, .replicas = replicas, .device = device.name}).submit(args);
-    if (!job.wait_for(kTimeLimit)) {
+    const Nanos limit = device.simulated ? kSimulatedTimeLimit : kTimeLimit;
+    if (!job.wait_for(limit)) {
       job.cancel();
-      return fail(COTENANT_TIMEOUT, "it did not end within {} s", to_seconds(kTimeLimit));
+      return fail(COTENANT_TIMEOUT, "it did not end within {} s", to_seconds(limit));
     }
     job.get();
     Arguments results;
@@ -144,8 +146,9 @@ std::vector<TrialResult> try_kernel(const cotenant::Client& client, const std::s
   std::vector<TrialResult> results;
   results.reserve(devices.size());
   for (const TrialDevice& device : devices) {
-    results.push_back(
-        {device.name, builtin ? trial.against_reference(device) : trial.against_itself(device)});
+    auto outcome = builtin ? trial.against_reference(device) : trial.against_itself(device);
+    if (outcome && device.simulated) *outcome += ", in simulation";
+    results.push_back({device.name, std::move(outcome)});
   }
   return results;
 }

@@ -13,6 +13,7 @@ namespace ct::cli {
 struct TrialDevice {
   std::string name;
   DeviceKind kind;
+  bool simulated = false;
 };
 
 struct TrialResult {

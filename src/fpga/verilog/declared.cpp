@@ -160,8 +160,8 @@ Result<void> read_reset(std::string_view text, VerilogKernel& kernel) {
 }
 
 std::uint32_t words_for(std::uint64_t bytes) {
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes / 4 + (bytes % 4 != 0 ? 1 : 0),
-                                                            UINT32_MAX));
+  return static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(bytes / 4 + (bytes % 4 != 0 ? 1 : 0), UINT32_MAX));
 }
 
 Result<void> read_bank(std::string_view text, Design& design) {
@@ -268,29 +268,30 @@ Result<std::optional<DeclaredKernel>> parse_declared(std::string_view source) {
   return declared;
 }
 
-Result<DeclaredKernel> read_declared(const std::vector<std::string>& files) {
-  std::optional<DeclaredKernel> found;
-  std::string_view found_in;
+Result<std::vector<DeclaredKernel>> read_declared(const std::vector<std::string>& files) {
+  std::vector<DeclaredKernel> kernels;
+  std::vector<std::string> shared;
   for (const std::string& file : files) {
     CT_ASSIGN(const std::string source, read_verilog(file));
-    auto declared = parse_declared(source);
-    if (!declared) return fail(declared.error().status, "{}: {}", file, declared.error().message);
-    if (!*declared) continue;
-    if (found) {
-      return fail(COTENANT_INVALID, "{} and {} both declare a kernel; give one kernel at a time",
-                  found_in, file);
+    auto parsed = parse_declared(source);
+    if (!parsed) return fail(parsed.error().status, "{}: {}", file, parsed.error().message);
+    if (std::optional<DeclaredKernel>& declared = *parsed) {
+      declared->kernel.files = {file};
+      kernels.push_back(std::move(*declared));
+    } else {
+      shared.push_back(file);
     }
-    found = std::move(*declared);
-    found_in = file;
   }
-  if (!found) {
+  if (kernels.empty()) {
     return fail(COTENANT_INVALID,
                 "{}: no kernel is declared; add a comment such as `// cotenant kernel: twice(in "
                 "i32 x[64], out i32 y[64])`, as `cotenant kernel new NAME --verilog` shows",
                 join(files, ", "));
   }
-  found->kernel.files = files;
-  return std::move(*found);
+  // First, as they may hold packages and macros.
+  for (auto& [kernel, design] : kernels)
+    kernel.files.insert(kernel.files.begin(), shared.begin(), shared.end());
+  return kernels;
 }
 
 }  // namespace ct::fpga

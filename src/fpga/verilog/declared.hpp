@@ -21,7 +21,7 @@ Result<std::string> read_verilog(const std::string& path);
 // Empty if it declares nothing. The kernel has no files yet.
 Result<std::optional<DeclaredKernel>> parse_declared(std::string_view source);
 
-// Exactly one of the files must declare a kernel.
-Result<DeclaredKernel> read_declared(const std::vector<std::string>& files);
+// A kernel for each file that declares one, which at least one must. The rest belong to them all.
+Result<std::vector<DeclaredKernel>> read_declared(const std::vector<std::string>& files);
 
 }  // namespace ct::fpga

@@ -26,8 +26,9 @@ TEST(Declared, SizesBanksToFitAndGivesRegistersTheirRoles) {
             (std::vector<Register>{{Register::Role::value, 0}, {Register::Role::count, 1}}));
   EXPECT_TRUE(kernel.resets_high);
   EXPECT_EQ(kernel.top, "scale");
-  EXPECT_EQ(declared_by("// cotenant kernel: k(in u8 x[n])\n// cotenant bank: 4 KiB").design.words(),
-            1024U);
+  EXPECT_EQ(
+      declared_by("// cotenant kernel: k(in u8 x[n])\n// cotenant bank: 4 KiB").design.words(),
+      1024U);
   EXPECT_EQ(declared_by("// cotenant stream: s").design.convention, Convention::stream);
 }
 

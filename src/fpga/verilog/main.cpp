@@ -17,7 +17,8 @@ Result<void> run_design_tool(const std::vector<std::string>& words) {
                 "usage: design_tool --image|--traced-image|--sources OUTPUT FILE [FOLDER...]\n"
                 "       design_tool --runtime");
   }
-  CT_ASSIGN(DeclaredKernel declared, read_declared({words[2]}));
+  CT_ASSIGN(std::vector<DeclaredKernel> kernels, read_declared({words[2]}));
+  DeclaredKernel& declared = kernels.front();
   declared.kernel.include_folders.assign(words.begin() + 3, words.end());
   declared.kernel.traces = words[0] == "--traced-image";
   if (words[0] == "--sources") {

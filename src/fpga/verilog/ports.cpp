@@ -188,10 +188,10 @@ std::vector<Port> ports_in(std::string_view xml) {
     if (!in_top || !element.starts_with("<var ") || attribute(element, "pinIndex").empty())
       continue;
     const std::string_view direction = attribute(element, "dir");
-    ports.push_back({std::string(attribute(element, "name")),
-                     direction == "input"    ? Direction::input
-                     : direction == "output" ? Direction::output
-                                             : Direction::inout});
+    ports.push_back(
+        {std::string(attribute(element, "name")), direction == "input"    ? Direction::input
+                                                  : direction == "output" ? Direction::output
+                                                                          : Direction::inout});
     types.push_back(attribute(element, "dtype_id"));
   }
   for (std::size_t i = 0; i < ports.size(); ++i) ports[i].bits = widths[types[i]];

@@ -19,9 +19,9 @@ constexpr const char* kWrapperParts[] = {"cotenant_bank.sv", "cotenant_control.s
                                          "cotenant_register.sv", "cotenant_stream_stage.sv"};
 
 // Users' lint is their own business, and delays mean nothing to a synthesiser either.
-constexpr const char* kCommonArguments[] = {"-Wno-fatal",      "-Wno-lint",   "-Wno-style",
-                                            "-Wno-BLKANDNBLK", "--no-timing", "--timescale-override",
-                                            "1ns/1ns"};
+constexpr const char* kCommonArguments[] = {
+    "-Wno-fatal",           "-Wno-lint", "-Wno-style", "-Wno-BLKANDNBLK", "--no-timing",
+    "--timescale-override", "1ns/1ns"};
 
 Result<std::vector<std::string>> write_wrapper_files(const std::string& top,
                                                      const std::string& folder) {
@@ -140,9 +140,10 @@ Result<Design> build_simulation(const VerilogKernel& kernel, Design design) {
   Workshop workshop(tools, kernel);
   CT_ASSIGN(const std::string top, workshop.wrap(design));
   CT_TRY(write_wrapper_files(top, tools.path("")));
-  std::vector<std::string> arguments{"--cc",          "-O3",      "--Mdir", "model",
-                                     "--top-module",  "cotenant_slot", "--prefix", "Vslot",
-                                     "-DCOTENANT_SIMULATION", kTopFile};
+  std::vector<std::string> arguments{"--cc",     "-O3",          "--Mdir",
+                                     "model",    "--top-module", "cotenant_slot",
+                                     "--prefix", "Vslot",        "-DCOTENANT_SIMULATION",
+                                     kTopFile};
   arguments.insert(arguments.end(), std::begin(kWrapperParts), std::end(kWrapperParts));
   if (kernel.traces) arguments.emplace_back("--trace");
   CT_TRY(workshop.verilate(std::move(arguments)));

@@ -117,7 +117,8 @@ class TopWriter {
   void declare_outputs() {
     for (const Port& port : ports_) {
       if (port.direction != Port::Direction::output || port.signal.empty()) continue;
-      text_ += fmt::format("  wire [{}:0] k_{};\n", port.bits == 0 ? 31 : port.bits - 1, port.signal);
+      text_ +=
+          fmt::format("  wire [{}:0] k_{};\n", port.bits == 0 ? 31 : port.bits - 1, port.signal);
     }
   }
 

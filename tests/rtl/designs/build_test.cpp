@@ -34,8 +34,8 @@ class VerilogBuild : public testing::Test {
   }
 
   static Result<fpga::Design> build(const std::vector<std::string>& files) {
-    CT_ASSIGN(const fpga::DeclaredKernel declared, fpga::read_declared(files));
-    return fpga::build_simulation(declared.kernel, declared.design);
+    CT_ASSIGN(const auto declared, fpga::read_declared(files));
+    return fpga::build_simulation(declared.at(0).kernel, declared.at(0).design);
   }
 
   std::string refusal(const std::string& ports, const std::string& body = "") const {
@@ -53,7 +53,8 @@ class VerilogBuild : public testing::Test {
 
 TEST_F(VerilogBuild, TakesOldUntidyVerilogHoweverItWasSaved) {
   write("step.vh", "\xef\xbb\xbf`define STEP 3\r\n");
-  write("adder.v", "module adder(input [31:0] a, output [31:0] b); assign b = a + `STEP; endmodule");
+  write("adder.v",
+        "module adder(input [31:0] a, output [31:0] b); assign b = a + `STEP; endmodule");
   const std::string text =
       "`timescale 1ns/1ps\r\n`default_nettype none\r\n`include \"step.vh\"\r\n"
       "/* COTENANT  Kernel : plus(in u32 x,\r\n *   out u32 y) */\r\n"
@@ -90,11 +91,12 @@ TEST_F(VerilogBuild, SaysWhichToolIsMissing) {
 
 TEST_F(VerilogBuild, WritesAWrapperThatIsLintCleanAndThatYosysReads) {
   const std::string source = COTENANT_SOURCE_DIR "/hw/kernels/vadd.sv";
-  const fpga::DeclaredKernel vadd = fpga::read_declared({source}).value();
+  const fpga::DeclaredKernel vadd = fpga::read_declared({source}).value().at(0);
   std::vector<std::string> files = fpga::write_wrapper(vadd.kernel, vadd.design, path("w")).value();
   files.push_back(source);
   for (std::vector<std::string> command :
-       {std::vector<std::string>{"verilator", "--lint-only", "-Wall", "--top-module", "cotenant_slot"},
+       {std::vector<std::string>{"verilator", "--lint-only", "-Wall", "--top-module",
+                                 "cotenant_slot"},
         {"yosys", "-q", "-p", "hierarchy -check -top cotenant_slot; proc; check -assert"}}) {
     command.insert(command.end(), files.begin(), files.end());
     const os::Output output = os::run({.argv = command}).value();
