@@ -1,1 +1,5 @@
-cotenant_library(boards LINKS ct_bitstream ct_fpga_sim ct_formats)
+add_subdirectory(hardware)
+cotenant_library(boards LINKS ct_hardware ct_fpga_sim)
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/boards/*.yaml)
+cotenant_embed_files(ct_boards board_preset_files ${presets})
+install(FILES ${presets} DESTINATION ${CMAKE_INSTALL_DATADIR}/cotenant/boards)
