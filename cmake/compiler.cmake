@@ -21,6 +21,15 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # Files beyond 2 GiB, and dates beyond 2038.
+  add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
+  # GCC would note each call whose convention has changed since GCC 7 or 10. It would also fuse
+  # multiplications with additions, and results would differ from those of other machines.
+  add_compile_options(-Wno-psabi -ffp-contract=off)
+endif()
 if(COTENANT_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -36,9 +36,9 @@ Result<void> fit_sizes(const Signature& signature, std::uint64_t groups, Call& c
   }
   std::uint64_t total = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i) total += call.layout.args[i].bytes;
-  if (total <= os::physical_memory_bytes()) return {};
+  if (total <= os::addressable_memory_bytes()) return {};
   return fail(COTENANT_LIMIT, "the arguments take {}, and this machine has {}; split the job",
-              format_bytes(total), format_bytes(os::physical_memory_bytes()));
+              format_bytes(total), format_bytes(os::addressable_memory_bytes()));
 }
 
 // Everything that can be refused before the job runs.
@@ -67,7 +67,7 @@ Result<void> write_output(const Signature& signature, const Call& call, std::siz
       is_named_npy(path)
           ? formats::npy_header(type, output_shape(signature, call.arguments, call.layout, index))
           : "";
-  return os::write_file(path, {header, {data, call.layout.args[index].bytes}});
+  return os::write_file(path, {header, std::string_view(data, call.layout.args[index].bytes)});
 }
 
 std::string seconds_between(std::int64_t from_ns, std::int64_t to_ns) {

@@ -140,7 +140,7 @@ Result<void> load_source(const Parameter& parameter, CallArgument& argument) {
     return {};
   }
   // An input is in memory twice while it is loaded.
-  CT_ASSIGN(std::string bytes, os::read_file(argument.source, os::physical_memory_bytes() / 2));
+  CT_ASSIGN(std::string bytes, os::read_file(argument.source, os::addressable_memory_bytes() / 2));
   if (formats::has_npy_magic(bytes) || is_named_npy(argument.source) ||
       to_lower(argument.source).ends_with(".npz")) {
     return load_npy(bytes, parameter, argument);

@@ -15,6 +15,13 @@
 namespace ct::cli {
 namespace {
 
+// On 32-bit ARM, -march=native can choose an architecture without floating point, and then fail.
+#ifdef __arm__
+constexpr const char* kOwnProcessor = "-mtune=native";
+#else
+constexpr const char* kOwnProcessor = "-march=native";
+#endif
+
 constexpr unsigned kLoadTimeoutSeconds = 20;
 
 std::vector<std::string> compiler_command(Language language) {
@@ -49,7 +56,7 @@ Result<std::string> compile_for_cpu(const std::string& path, Language language,
   std::vector<std::string> arguments{
       is_c ? "-std=gnu17" : "-std=gnu++20",
       "-O3",
-      "-march=native",
+      kOwnProcessor,
       "-ffp-contract=off",
       "-fPIC",
       "-fvisibility=hidden",

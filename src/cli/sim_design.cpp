@@ -111,7 +111,8 @@ Result<experiment::Design> read_design(const SimOptions& options) {
   if (options.seeds - 1 > std::numeric_limits<std::uint64_t>::max() - options.seed) {
     return fail(COTENANT_INVALID, "the last seed would pass 2^64; choose a lower --seed");
   }
-  experiment::Design design{.first_seed = options.seed, .seeds = options.seeds};
+  const auto seeds = static_cast<std::size_t>(std::min<std::uint64_t>(options.seeds, SIZE_MAX));
+  experiment::Design design{.first_seed = options.seed, .seeds = seeds};
   CT_ASSIGN(design.axes, read_axes(options));
   CT_ASSIGN(design.policies, read_policies(options, design.axes));
   const std::string_view reference = trim(options.reference);

@@ -187,7 +187,7 @@ void DeviceScheduler::recall_streams(Nanos now) {
     const Slot& slot = slots_[index];
     if (!slot.job || !slot.job->stream || slot.revoked) continue;
     const Account* account = slot.job->client->account;
-    const auto kept = std::ranges::count_if(slots_, [&](const Slot& other) {
+    const std::int64_t kept = std::ranges::count_if(slots_, [&](const Slot& other) {
       return other.job && !other.revoked && other.job->client->account == account;
     });
     if (kept <= account->kernels.dealt || (!urgent && now < slot.granted + stream_turn_)) continue;

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <limits>
 #include <optional>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "core/text.hpp"
@@ -13,9 +15,29 @@
 namespace ct::formats {
 namespace {
 
-// Holds every value of every element type.
-using Wide = long double;
-static_assert(std::numeric_limits<Wide>::digits >= 64);
+// Holds every value of every element type, which a long double does not on 32-bit ARM.
+using Wide = std::variant<std::int64_t, std::uint64_t, double>;
+
+template <typename T>
+using WideFor =
+    std::conditional_t<std::is_floating_point_v<T>, double,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+
+// Nothing if the value is beyond the type's range, or a fraction for an integer. Reals are rounded.
+template <typename To, typename From>
+std::optional<To> fit_into(From value) {
+  using Limits = std::numeric_limits<To>;
+  bool fits = true;
+  if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
+    fits = std::in_range<To>(value);
+  } else if constexpr (std::is_integral_v<To>) {
+    fits = value >= static_cast<From>(Limits::lowest()) &&
+           value < std::ldexp(1.0, Limits::digits) && value == std::trunc(value);
+  } else if constexpr (std::is_floating_point_v<From>) {
+    fits = !std::isfinite(value) || std::abs(value) <= Limits::max();
+  }
+  return fits ? std::optional(static_cast<To>(value)) : std::nullopt;
+}
 
 // Calls `function` with a zero of the C++ type.
 template <typename Function>
@@ -46,21 +68,24 @@ auto with_type(ElementType type, Function function) {
 }
 
 Wide load(const char* place, ElementType type) {
-  return with_type(type, [&](auto element) {
+  return with_type(type, [&]<typename T>(T element) {
     std::memcpy(&element, place, sizeof element);
-    return static_cast<Wide>(element);
+    return Wide(static_cast<WideFor<T>>(element));
   });
 }
 
-// Returns what was stored, or nothing if the value is beyond the type's range.
-std::optional<Wide> store(Wide value, ElementType type, char* place) {
-  return with_type(type, [&]<typename T>(T element) -> std::optional<Wide> {
-    const bool in_range = value >= static_cast<Wide>(std::numeric_limits<T>::lowest()) &&
-                          value <= static_cast<Wide>(std::numeric_limits<T>::max());
-    if (!in_range && (std::is_integral_v<T> || std::isfinite(value))) return std::nullopt;
-    element = static_cast<T>(value);
-    std::memcpy(place, &element, sizeof element);
-    return static_cast<Wide>(element);
+enum class Stored { nothing, rounded, exactly };
+
+Stored store(Wide wide, ElementType type, char* place) {
+  const auto store_as = [&]<typename From, typename To>(From value, To) {
+    const std::optional<To> element = fit_into<To>(value);
+    if (!element) return Stored::nothing;
+    std::memcpy(place, &*element, sizeof(To));
+    const bool is_same = std::isnan(value) || fit_into<From>(WideFor<To>{*element}) == value;
+    return is_same ? Stored::exactly : Stored::rounded;
+  };
+  return with_type(type, [&](auto zero) {
+    return std::visit([&](auto value) { return store_as(value, zero); }, wide);
   });
 }
 
@@ -70,7 +95,7 @@ std::optional<Wide> parse_as(std::string_view text) {
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;
-  return static_cast<Wide>(value);
+  return Wide(value);
 }
 
 // Empty unless every item is a number.
@@ -104,9 +129,7 @@ Result<std::string> convert_exactly(std::string_view data, ElementType from, Ele
   std::string converted(count * size_of(to), '\0');
   for (std::size_t i = 0; i < count; ++i) {
     const char* source = &data[i * size_of(from)];
-    const Wide value = load(source, from);
-    const auto stored = store(value, to, &converted[i * size_of(to)]);
-    if (stored && (*stored == value || std::isnan(value))) continue;
+    if (store(load(source, from), to, &converted[i * size_of(to)]) == Stored::exactly) continue;
     return fail(COTENANT_INVALID, "element {} is {}, which {} cannot hold exactly", i,
                 describe(source, from), name_of(to));
   }
@@ -121,8 +144,7 @@ Result<std::string> parse_literal(std::string_view text, ElementType type) {
   const bool rounds = type == ElementType::f32 || type == ElementType::f64;
   std::string data(values.size() * size_of(type), '\0');
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto stored = store(values[i], type, &data[i * size_of(type)]);
-    if (stored && (rounds || *stored == values[i])) continue;
+    if (store(values[i], type, &data[i * size_of(type)]) != Stored::nothing) continue;
     return fail(COTENANT_INVALID, "{} cannot hold '{}'; give a {}number in its range",
                 name_of(type), printable(text), rounds ? "" : "whole ");
   }

@@ -112,6 +112,11 @@ TEST(Elements, ConvertOnlyWithoutLoss) {
   EXPECT_FALSE(convert_exactly(bytes_of<double>({0x1p63}), f64, i64));
   EXPECT_FALSE(convert_exactly(bytes_of<std::int64_t>({-1}), i64, u64));
   EXPECT_FALSE(convert_exactly(bytes_of<std::int64_t>({(1LL << 53) + 1}), i64, f64));
+  EXPECT_FALSE(convert_exactly(bytes_of<std::uint64_t>({UINT64_MAX}), u64, f64));
+  EXPECT_EQ(convert_exactly(bytes_of<std::uint64_t>({INT64_MAX}), u64, i64).value(),
+            bytes_of<std::int64_t>({INT64_MAX}));
+  EXPECT_EQ(convert_exactly(bytes_of<double>({-0x1p63}), f64, i64).value(),
+            bytes_of<std::int64_t>({INT64_MIN}));
 }
 
 TEST(Elements, LiteralsRoundOnlyAsReals) {

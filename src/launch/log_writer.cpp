@@ -34,7 +34,8 @@ bool LogWriter::copy_from(int pipe) {
 
 void LogWriter::take(std::string_view bytes) {
   if (room_bytes_ > 0) {
-    const std::size_t written = write(bytes.substr(0, room_bytes_));
+    const auto fitting = std::min<std::uint64_t>(room_bytes_, bytes.size());
+    const std::size_t written = write(bytes.substr(0, static_cast<std::size_t>(fitting)));
     room_bytes_ = write_failed_ ? 0 : room_bytes_ - written;
     bytes.remove_prefix(written);
   }

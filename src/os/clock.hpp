@@ -28,7 +28,10 @@ inline std::uint64_t wall_time_us() {
 }
 
 inline timespec to_timespec(Nanos time) {
-  return {time.count() / 1'000'000'000, time.count() % 1'000'000'000};
+  timespec parts{};
+  parts.tv_sec = time.count() / 1'000'000'000;
+  parts.tv_nsec = static_cast<long>(time.count() % 1'000'000'000);
+  return parts;
 }
 
 }  // namespace ct::os

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -29,14 +30,15 @@ void sync_folder_of(const fs::path& file) {
 
 }  // namespace
 
-Result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
+Result<std::string> read_file(const std::string& path, std::uint64_t max_bytes) {
+  max_bytes = std::min<std::uint64_t>(max_bytes, std::string().max_size());
   const std::string action = "read " + path;
   CT_ASSIGN(const Fd file, own(::open(path.c_str(), O_RDONLY | O_CLOEXEC), action));
   struct stat status {};
   if (::fstat(file.get(), &status) != 0) return system_error(action);
-  const auto stated_bytes = static_cast<std::size_t>(status.st_size);
+  const auto stated_bytes = static_cast<std::uint64_t>(status.st_size);
   std::string bytes;
-  if (stated_bytes <= max_bytes) bytes.reserve(stated_bytes);
+  if (stated_bytes <= max_bytes) bytes.reserve(static_cast<std::size_t>(stated_bytes));
   std::array<char, 65536> block;
   while (stated_bytes <= max_bytes && bytes.size() <= max_bytes) {
     const ssize_t got = ::read(file.get(), block.data(), block.size());

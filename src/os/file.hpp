@@ -11,7 +11,7 @@
 namespace ct::os {
 
 // Also reads pipes. A larger file is refused before it is read.
-Result<std::string> read_file(const std::string& path, std::size_t max_bytes);
+Result<std::string> read_file(const std::string& path, std::uint64_t max_bytes);
 
 // With `to_disk`, a power cut too leaves either the old file or the new.
 enum class Sync : bool { no, to_disk };

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace ct::os {
@@ -36,14 +38,23 @@ std::uint64_t physical_memory_bytes() {
          static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
 }
 
+std::size_t addressable_memory_bytes() {
+  return static_cast<std::size_t>(std::min<std::uint64_t>(physical_memory_bytes(), PTRDIFF_MAX));
+}
+
 Result<Mapping> Mapping::map(int fd, std::uint64_t bytes, int flags) {
-  void* address = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
+  if (bytes > PTRDIFF_MAX) {
+    return fail(COTENANT_LIMIT, "cannot map {}: a {}-bit program maps less than {} in one piece",
+                format_bytes(bytes), 8 * sizeof(void*), format_bytes(PTRDIFF_MAX + 1ULL));
+  }
+  const auto length = static_cast<std::size_t>(bytes);
+  void* address = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, flags, fd, 0);
   if (address == MAP_FAILED) {
     const int cause = errno;
     return system_error("map " + format_bytes(bytes), cause);
   }
   Mapping mapping;
-  mapping.bytes_ = {static_cast<std::byte*>(address), bytes};
+  mapping.bytes_ = {static_cast<std::byte*>(address), length};
   return mapping;
 }
 

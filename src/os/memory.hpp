@@ -18,6 +18,9 @@ Result<std::uint64_t> sealed_size(int fd);
 
 std::uint64_t physical_memory_bytes();
 
+// As much of that as this process could hold in one piece, which with 32 bits may be less.
+std::size_t addressable_memory_bytes();
+
 class Mapping {
  public:
   Mapping() = default;

@@ -30,6 +30,29 @@ TEST(Files, AreReplacedThroughLinksAndReadUpToALimit) {
               HasSubstr("No such file"));
 }
 
+// With 32 bits, each of these numbers could be cut down to a small one.
+TEST(Sizes, BeyondFourGibibytesAreKeptWhole) {
+  constexpr std::uint64_t kLarge = (std::uint64_t{1} << 32U) + 4096;
+  const Fd sparse = create_shared_memory("test", kLarge).value();
+  EXPECT_EQ(sealed_size(sparse.get()), kLarge);
+  const std::string path = fmt::format("/proc/self/fd/{}", sparse.get());
+  EXPECT_EQ(read_file(path, 8192).error().status, COTENANT_LIMIT);
+  EXPECT_TRUE(read_file("/proc/self/status", std::uint64_t{1} << 32U));
+
+  if (const auto mapping = Mapping::shared(sparse.get(), kLarge); sizeof(void*) == 8) {
+    EXPECT_EQ(mapping.value().bytes().size(), kLarge);
+  } else {
+    ASSERT_FALSE(mapping);
+    EXPECT_THAT(mapping.error().message, HasSubstr("32-bit"));
+  }
+}
+
+TEST(Times, BeyondTheYear2038AreKeptWhole) {
+  const timespec parts = to_timespec(std::chrono::seconds(1LL << 32U) + Nanos(5));
+  EXPECT_EQ(parts.tv_sec, 1LL << 32U);
+  EXPECT_EQ(parts.tv_nsec, 5);
+}
+
 TEST(SharedMemory, CannotBeResizedAndUnsealedMemoryIsRefused) {
   const Fd sealed = create_shared_memory("test", 4096).value();
   EXPECT_EQ(sealed_size(sealed.get()), 4096U);

@@ -32,7 +32,8 @@ std::optional<std::uint64_t> number_of(const std::string& path, std::string_view
 
 std::uint64_t available_memory_bytes() {
   const auto free_kib = number_of("/proc/meminfo", "MemAvailable:");
-  std::uint64_t bytes = free_kib ? *free_kib * 1024 : os::physical_memory_bytes();
+  std::uint64_t bytes = os::addressable_memory_bytes();
+  if (free_kib) bytes = std::min(bytes, *free_kib * 1024);
   const auto limit_by = [&](const std::string& path) {
     bytes = std::min(bytes, number_of(path, "").value_or(bytes));
   };

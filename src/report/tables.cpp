@@ -32,7 +32,7 @@ std::string with_decimals(const Estimate& estimate, int decimals, bool show_marg
   return show_margin && estimate.margin ? mean + " ± " + fixed(*estimate.margin, decimals) : mean;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
+std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 

@@ -72,9 +72,9 @@ class ByteReader {
   }
 
  private:
-  std::string_view take(std::size_t bytes) {
+  std::string_view take(std::uint64_t bytes) {
     require(bytes <= rest_.size());
-    const std::string_view taken = rest_.substr(0, bytes);
+    const std::string_view taken = rest_.substr(0, static_cast<std::size_t>(bytes));
     rest_.remove_prefix(taken.size());
     return taken;
   }

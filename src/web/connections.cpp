@@ -29,9 +29,9 @@ void pause_accepting(evconnlistener* listener, void* /*server*/) {
   const auto resume = [](evutil_socket_t, short, void* paused) {
     evconnlistener_enable(static_cast<evconnlistener*>(paused));
   };
-  const timeval pause = to_timeval(kAcceptPause);
+  const Timeval pause(kAcceptPause);
   if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener,
-                      &pause) == 0)
+                      pause.get()) == 0)
     evconnlistener_disable(listener);
 }
 

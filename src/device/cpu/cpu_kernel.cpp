@@ -1,8 +1,36 @@
 #include "device/cpu/cpu_kernel.hpp"
 
+#include <elf.h>
+
+#include <cstring>
+
 #include "kernels/builtin.hpp"
 
 namespace ct::cpu {
+namespace {
+
+// The loader would only say that it finds no such file.
+Result<void> check_processor(std::string_view code) {
+  if (code.size() < sizeof(Elf32_Ehdr) || !code.starts_with(ELFMAG)) return {};
+  std::uint16_t theirs = 0;
+  std::memcpy(&theirs, &code[offsetof(Elf32_Ehdr, e_machine)], sizeof theirs);
+  Dl_info program{};
+  if (::dladdr(reinterpret_cast<void*>(&check_processor), &program) == 0) return {};
+  const std::uint16_t own = static_cast<const Elf32_Ehdr*>(program.dli_fbase)->e_machine;
+  if (theirs == own) return {};
+  const auto name_of = [](std::uint16_t machine) {
+    return machine == EM_X86_64    ? "x86-64"
+           : machine == EM_AARCH64 ? "aarch64"
+           : machine == EM_ARM     ? "32-bit ARM"
+                                   : "another processor";
+  };
+  return fail(COTENANT_KERNEL_FAILED,
+              "its shared object was built for {}, and cotenant here for {}; add its source "
+              "instead, or build it with a cross compiler",
+              name_of(theirs), name_of(own));
+}
+
+}  // namespace
 
 Result<std::unique_ptr<LoadedKernel>> CpuKernel::load(const KernelImage& image, std::size_t slots) {
   auto kernel = std::make_unique<CpuKernel>();
@@ -21,6 +49,7 @@ Result<std::unique_ptr<LoadedKernel>> CpuKernel::load(const KernelImage& image, 
 }
 
 Result<void> CpuKernel::open_shared_object(const KernelImage& image) {
+  CT_TRY(check_processor(image.code));
   auto library = os::Library::open_copy(image.name, image.code);
   if (!library) {
     if (library.error().status != COTENANT_KERNEL_FAILED) return fail(library.error());

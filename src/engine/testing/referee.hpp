@@ -55,7 +55,7 @@ class Referee {
     for (const Action& action : actions) std::visit([&](const auto& what) { check(what); }, action);
     for (DeviceIndex device = 0; device < slots_.size(); ++device) {
       const auto free = std::ranges::count_if(slots_[device], [](const auto& s) { return !s; });
-      require(engine_.free_slots(device) == free, "the count of free slots is wrong");
+      require(std::cmp_equal(engine_.free_slots(device), free), "the count of free slots is wrong");
       for (const auto& holding : slots_[device]) {
         require(!holding || holding->revoked || !jobs_[holding->lease.job].stopped_as,
                 "a stopped job keeps a slot");

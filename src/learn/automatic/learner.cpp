@@ -153,7 +153,7 @@ void Learner::fit_scale(float deviation) {
 void Learner::rehearse() {
   Batch batch;
   for (std::size_t b = 0; b < kBatch; ++b) {
-    const std::size_t reach = b < kLatestExamples ? kLatestVisits : kVisits;
+    const std::uint64_t reach = b < kLatestExamples ? kLatestVisits : kVisits;
     const std::size_t index =
         b < kLatestExamples + kVisitedExamples
             ? visits_[(visit_count_ - 1 - rng_.below(std::min(visit_count_, reach))) % kVisits]
