@@ -45,8 +45,11 @@ endif()
 # The archives of these names if the compiler finds them all, and otherwise the `fallback`.
 function(cotenant_prefer_archives variable fallback)
   set(archives)
+  if(CMAKE_SYSROOT)
+    set(sysroot --sysroot=${CMAKE_SYSROOT})
+  endif()
   foreach(name ${ARGN})
-    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name}
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${sysroot} -print-file-name=${name}
                     OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
     if(IS_ABSOLUTE "${path}")
       list(APPEND archives ${path})
