@@ -150,12 +150,12 @@ void Tracing::step(const Node& node, Nanos now) {
 
 Result<std::string> Tracing::answer(const Node& node, const Identity& viewer,
                                     std::string_view request) {
-  using Topic = trace::Question::Topic;
+  using Asked = trace::Question::Topic;
   CT_ASSIGN(const trace::Question question, trace::Question::decode(request));
-  if (question.topic == Topic::capture_list || question.topic == Topic::capture_piece) {
+  if (question.topic == Asked::capture_list || question.topic == Asked::capture_piece) {
     CT_TRY(node.tenants.require_operator(viewer));
     const CaptureStore& store = captures_->store;
-    if (question.topic == Topic::capture_list) return trace::encode_capture_list(store.list());
+    if (question.topic == Asked::capture_list) return trace::encode_capture_list(store.list());
     return store.read_piece(question.item, question.offset);
   }
   if (!recording_) {
