@@ -10,13 +10,13 @@ namespace {
 
 void declare(ct::cli::Command root) {
   using namespace ct::cli;
-  for (const auto add : {declare_demo,      declare_serve,    declare_doctor,      declare_listings,
-                         declare_run,       declare_submit,   declare_job_control, declare_top,
-                         declare_operation, declare_usage,    declare_sensors,     declare_trace,
-                         declare_dashboard, declare_model,    declare_kernel,      declare_call,
-                         declare_bitstream, declare_stream,   declare_artico3,     declare_replay,
-                         declare_learn,     declare_workload, declare_sim,         declare_thesis,
-                         declare_bench}) {
+  for (const auto add :
+       {declare_demo,    declare_serve,       declare_doctor,    declare_listings,  declare_run,
+        declare_submit,  declare_job_control, declare_top,       declare_operation, declare_usage,
+        declare_sensors, declare_trace,       declare_dashboard, declare_model,     declare_kernel,
+        declare_call,    declare_fpga,        declare_bitstream, declare_stream,    declare_artico3,
+        declare_replay,  declare_learn,       declare_workload,  declare_sim,       declare_thesis,
+        declare_bench}) {
     add(root);
   }
 }
