@@ -57,8 +57,10 @@ TEST_P(Conformance, RaggedSizesWorkOnAnyNumberOfSlots) {
 TEST_P(Conformance, EveryKindOfArgumentWorksAtEverySize) {
   LoadedKernel& kernel = load("blend");
   constexpr std::uint64_t kGroups = 11;
-  for (const std::size_t table_words : {3, 50'000}) {
-    for (const std::size_t slice_words : {1, 2048, 2049, 30'000}) {
+  const auto at_most = [](std::size_t words) { return std::min(words, GetParam().can.bank_words); };
+  for (const std::size_t table_words : {at_most(3), at_most(50'000)}) {
+    for (const std::size_t slice_words :
+         {at_most(1), at_most(2048), at_most(2049), at_most(30'000)}) {
       SCOPED_TRACE(fmt::format("a table of {}, slices of {}", table_words, slice_words));
       const Blend blend(table_words, kGroups * slice_words, table_words + slice_words);
       const Arg x = holding(blend.x);
@@ -116,7 +118,8 @@ TEST_P(Conformance, AResidentBufferStartsAsTheHosts) {
 
 TEST_P(Conformance, JobsTakingTurnsOnASlotKeepTheirOwnConstants) {
   LoadedKernel& kernel = load("blend");
-  const std::array blends{Blend(5, 600, 10), Blend(9000, 600, 20)};
+  const std::size_t large_table = std::min<std::size_t>(9000, GetParam().can.bank_words);
+  const std::array blends{Blend(5, 600, 10), Blend(large_table, 600, 20)};
   std::vector<Arg> sums;
   std::vector<Work> works;
   for (const Blend& blend : blends) {

@@ -66,10 +66,18 @@ std::vector<samples::Sample> generate(std::string_view kernel, DeviceKind kind) 
   return generated;
 }
 
+// A device that lacks one must say so.
+bool lacks_builtin(Device& device, const Target& target, std::string_view name) {
+  if (target.can.has_builtin(name)) return false;
+  EXPECT_EQ(error_of(device.load({std::string(name), ""})).status, COTENANT_NOT_FOUND) << name;
+  return true;
+}
+
 }  // namespace
 
 TEST_P(Conformance, MachSuiteKernelsMatchTheReference) {
   for (const std::string_view name : samples::machsuite_kernels()) {
+    if (lacks_builtin(device(), GetParam(), name)) continue;
     auto cases = generate(name, GetParam().variants);
     const auto published = published_sample(name);
     if (published) cases.push_back(*published);
@@ -81,18 +89,22 @@ TEST_P(Conformance, MachSuiteKernelsMatchTheReference) {
   }
 }
 
-TEST_P(Conformance, ProbesMatchTheReference) {
-  for (const std::string_view name : samples::probe_kernels()) {
-    const BuiltinChecker checker(load_builtin(std::string(name)),
-                                 generate(name, GetParam().variants),
-                                 [&](std::uint64_t bytes) { return zeros(bytes); });
-    run(checker.work(), 2, 2);
-    checker.check();
+TEST_P(Conformance, ProbesAndAcceleratorsMatchTheReference) {
+  for (const auto names : {samples::probe_kernels(), samples::accelerator_kernels()}) {
+    for (const std::string_view name : names) {
+      if (lacks_builtin(device(), GetParam(), name)) continue;
+      const BuiltinChecker checker(load_builtin(std::string(name)),
+                                   generate(name, GetParam().variants),
+                                   [&](std::uint64_t bytes) { return zeros(bytes); });
+      run(checker.work(), 2, 2);
+      checker.check();
+    }
   }
 }
 
 TEST_P(Conformance, EveryBuiltinLoadsWithTheSignatureOfItsCpuVariant) {
   for (const BuiltinKernel& builtin : builtin_kernels()) {
+    if (lacks_builtin(device(), GetParam(), builtin.name)) continue;
     const Declaration expected = must(find_declaration(builtin.declaration, builtin.name));
     EXPECT_EQ(to_string(load_builtin(expected.name).declaration().signature),
               to_string(expected.signature));

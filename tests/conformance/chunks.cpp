@@ -6,17 +6,17 @@ namespace ct::conformance {
 
 TEST_P(Conformance, TheDeviceDescribesItself) {
   const DeviceInfo& info = device().info();
-  EXPECT_TRUE(info.slots == kSlots || info.slot_description.starts_with("the whole card"));
+  EXPECT_TRUE(info.slots == std::max(kSlots, GetParam().can.fewest_slots) ||
+              info.slot_description.starts_with("the whole card"));
   EXPECT_FALSE(info.model.empty());
   EXPECT_FALSE(info.slot_description.empty());
   EXPECT_EQ(info.memory_bytes != 0, info.kind == DeviceKind::cuda);
 }
 
-// More groups than one launch of a GPU takes.
 TEST_P(Conformance, EveryGroupKnowsItsPlace) {
-  constexpr std::uint64_t kGroups = 150'001;
+  const std::uint64_t groups = GetParam().can.many_groups;
   std::vector<std::uint64_t> expected;
-  for (std::uint64_t i = 0; i < kGroups; ++i) expected.insert(expected.end(), {i, kGroups});
+  for (std::uint64_t i = 0; i < groups; ++i) expected.insert(expected.end(), {i, groups});
   const Arg places = zeros(expected.size() * sizeof expected[0]);
   run(make_work(load("locate"), {places}), 2);
   EXPECT_TRUE(places.read<std::uint64_t>() == expected);

@@ -23,7 +23,7 @@ TEST_P(GpuConformance, TooManySlotsAreRefused) {
 
 TEST_P(GpuConformance, RunningOutOfMemoryFailsOnlyTheJob) {
   // Declares 512 GiB of scratch for code that uses 16 KiB of it.
-  std::string code = must(GetParam().code());
+  std::string code = must(GetParam().code("tally"));
   const std::string_view declared = "scratch u32 counts[4096]";
   code.replace(code.find(declared), declared.size(), "scratch u64 counts[68719476736]");
   const auto greedy = must(device().load({"tally", code}));

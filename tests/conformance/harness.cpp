@@ -65,15 +65,20 @@ void Conformance::SetUp() {
 
 void Conformance::reopen(std::uint32_t slots) {
   device_.reset();
-  device_ = must(GetParam().open(slots));
+  device_ = must(GetParam().open(std::max(slots, GetParam().can.fewest_slots)));
 }
 
 LoadedKernel& Conformance::load(const std::string& name) {
-  return *kernels_.emplace_back(must(device_->load({name, must(GetParam().code())})));
+  return load_code({name, must(GetParam().code(name))});
 }
 
 LoadedKernel& Conformance::load_builtin(const std::string& name) {
-  return *kernels_.emplace_back(must(device_->load({name, ""})));
+  const auto stand_in = GetParam().can.builtin_code;
+  return load_code({name, stand_in != nullptr ? must(stand_in(name)) : ""});
+}
+
+LoadedKernel& Conformance::load_code(const KernelImage& image) {
+  return *kernels_.emplace_back(must(device_->load(image)));
 }
 
 Arg Conformance::zeros(std::uint64_t bytes, Residence residence) {

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -29,12 +30,32 @@ namespace ct::conformance {
 
 inline constexpr std::uint32_t kSlots = 3;
 
+// What sets an FPGA apart. The suite asks everything of a target that leaves these alone.
+struct Capabilities {
+  std::uint32_t fewest_slots = 1;
+  std::size_t bank_words = SIZE_MAX;    // the most that `blend` takes of one argument in a group
+  std::uint64_t many_groups = 150'001;  // more than one launch of a GPU takes
+  std::vector<std::string> builtins;    // if it has only some
+
+  // Where built-in kernels are not part of the device: the code that stands for one.
+  Result<std::string> (*builtin_code)(std::string_view name) = nullptr;
+
+  // Where a kernel's declaration is not bound to its code by name: one of `ghost`, with no code.
+  std::string (*ghost)() = nullptr;
+
+  bool has_builtin(std::string_view name) const {
+    return builtins.empty() || std::ranges::count(builtins, name) != 0;
+  }
+};
+
 struct Target {
   std::string name;
   Result<std::unique_ptr<Device>> (*open)(std::uint32_t slots);
-  Result<std::string> (*code)();           // kernels.cu, in the form that the device loads
+  // That kernel of kernels.cu, with or without the others, in the form that the device loads.
+  Result<std::string> (*code)(std::string_view kernel);
   DeviceKind variants;                     // whose variants of the built-in kernels it runs
   std::string (*why_missing)() = nullptr;  // for real hardware: a reason to skip, or nothing
+  Capabilities can;
 };
 
 inline void PrintTo(const Target& target, std::ostream* out) { *out << target.name; }
@@ -94,6 +115,7 @@ class Conformance : public testing::TestWithParam<Target> {
   // What these return lives until the test ends.
   LoadedKernel& load(const std::string& name);
   LoadedKernel& load_builtin(const std::string& name);
+  LoadedKernel& load_code(const KernelImage& image);
   Arg zeros(std::uint64_t bytes, Residence residence = Residence::host);
 
   template <typename T>

@@ -4,7 +4,7 @@
 namespace ct::conformance {
 
 TEST_P(Conformance, BadImagesAreRefusedAndHarmNothing) {
-  const std::string code = must(GetParam().code());
+  const std::string code = must(GetParam().code("twice"));
   const std::string declaration = "cotenant-kernel/1 twice 1x256 (in u32 x)";
   const std::string broken_ptx = ".version 7.0\n.entry nonsense\n// " + declaration + "\n";
 
@@ -21,9 +21,10 @@ TEST_P(Conformance, BadImagesAreRefusedAndHarmNothing) {
 }
 
 TEST_P(Conformance, ADeclarationWithoutCodeIsRefused) {
-  std::string code = must(GetParam().code());
+  std::string code = must(GetParam().code("twice"));
   const std::string_view declared = "cotenant-kernel/1 twice";
   code.replace(code.find(declared), declared.size(), "cotenant-kernel/1 ghost");
+  if (GetParam().can.ghost != nullptr) code = GetParam().can.ghost();
   const Error error = error_of(device().load({"ghost", code}));
   EXPECT_NE(error.status, COTENANT_OK);
   EXPECT_NE(error.status, COTENANT_DEVICE_LOST);

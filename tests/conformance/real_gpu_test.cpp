@@ -15,7 +15,7 @@ std::string why_missing() {
   return "";
 }
 
-Result<std::string> compile_kernels() {
+Result<std::string> compile_kernels(std::string_view /*kernel*/) {
   static const auto ptx = cuda::compile_to_ptx(conformance_source(), "kernels.cu", 0);
   return ptx;
 }

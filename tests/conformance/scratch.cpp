@@ -31,7 +31,7 @@ TEST_P(Conformance, EachSlotKeepsItsOwnScratchBetweenJobs) {
 TEST_P(Conformance, AKernelLoadedAgainGetsFreshScratch) {
   const Arg seen = zeros(2 * kTallyBytes);
   for (int round = 0; round < 2; ++round) {
-    const auto tally = must(device().load({"tally", must(GetParam().code())}));
+    const auto tally = must(device().load({"tally", must(GetParam().code("tally"))}));
     run(make_work(*tally, {seen}));
     EXPECT_EQ(seen.read<std::uint32_t>(), tallies(1, 2));
   }

@@ -22,8 +22,12 @@ Result<std::unique_ptr<Device>> open_fake(std::uint32_t slots, const char* lacks
   return cuda::open_device(0, slots);
 }
 
-Result<std::string> shared_object() { return std::string(conformance_shared_object()); }
-Result<std::string> fake_image() { return fake_cuda::image_of(conformance_shared_object()); }
+Result<std::string> shared_object(std::string_view /*kernel*/) {
+  return std::string(conformance_shared_object());
+}
+Result<std::string> fake_image(std::string_view /*kernel*/) {
+  return fake_cuda::image_of(conformance_shared_object());
+}
 
 const Target kCpu{"cpu", open_cpu, shared_object, DeviceKind::cpu};
 const Target kFake{"fake_cuda", [](std::uint32_t slots) { return open_fake(slots, ""); },

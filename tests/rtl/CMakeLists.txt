@@ -1,2 +1,3 @@
 add_subdirectory(designs)
 add_subdirectory(shell)
+add_subdirectory(driver)
