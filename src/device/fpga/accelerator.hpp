@@ -51,7 +51,7 @@ class Accelerator {
   // the next run must send.
   //
   // A design without a hold register starts at the end of this block as of any other. That run is
-  // stopped within microseconds, and has only zeros for inputs and in its registers.
+  // stopped within microseconds, and finds zeros in `next_block` and in its registers.
   Result<void> overwrite(std::span<const std::uint32_t> memory, WordRange next_block);
 
   // What the kernel's `values` counts on from. Only a design with a hold register takes it.
@@ -68,6 +68,7 @@ class Accelerator {
   Result<void> receive(std::uint32_t first_word, std::span<std::uint32_t> block);
 
   bool members_differed() const;
+  bool is_disputed() const { return disputed_; }
 
   // All but its groups and status.
   Completion completion() const;

@@ -10,6 +10,9 @@
 namespace ct::fpga {
 namespace {
 
+// A call cannot be interrupted, and rounds that move no words are bounded by nothing else.
+constexpr std::uint32_t kMaxRounds = 1U << 20U;
+
 // Whoever knows a stamp is given the banks that it names, so it must not be guessable.
 std::uint64_t new_stamp() {
   thread_local std::random_device source;
@@ -40,6 +43,8 @@ class Artico3Call final : public Call {
     CT_TRY(
         check_size(kSent, rounds == 0 ? 0 : plan_.first_words + (rounds - 1) * plan_.later_words));
     CT_TRY(check_size(kReceived, rounds * plan_.received_words));
+    if (rounds > kMaxRounds)
+      return fail(COTENANT_LIMIT, "an ARTICo3 call has at most {} rounds; split it", kMaxRounds);
     return check_size(kState, sizeof header_ / 4 + registers_.size() + memory_.size());
   }
 

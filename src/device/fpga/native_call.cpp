@@ -64,7 +64,7 @@ class NativeCall final : public Call {
       CT_ASSIGN(const std::int32_t status, run_once(accelerator, std::nullopt, block));
       if (status != 0) return fail(COTENANT_KERNEL_FAILED, "its setup failed with code {}", status);
       CT_TRY(accelerator.receive(scratch_.first, scratch));
-      if (accelerator.completion().disputed)
+      if (accelerator.is_disputed())
         return fail(COTENANT_MISMATCH, "the replicas disagreed in its setup; run it again");
     }
     saved = std::move(scratch);
@@ -93,7 +93,7 @@ class NativeCall final : public Call {
     // Saved after every chunk, so that the slot may be reset or loaded at any time between them.
     Words scratch(scratch_.count);
     CT_TRY(accelerator.receive(scratch_.first, scratch));
-    kernel_.scratch(accelerator.leader()) = std::move(scratch);
+    if (!accelerator.is_disputed()) kernel_.scratch(accelerator.leader()) = std::move(scratch);
     release_withheld({groups.first, group - groups.first});
     // A replica that was outvoted may be wrong in its constants or scratch, so all start afresh.
     if (!accelerator.members_differed()) accelerator.set_occupant(occupant_);

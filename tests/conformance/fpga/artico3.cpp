@@ -153,6 +153,7 @@ TEST_P(FpgaConformance, Artico3PlansAreCheckedAgainstArgumentsAndDesign) {
   EXPECT_THAT(refusal({1, 0, 0, 0, 0, 25}), HasSubstr("the design has 24"));
   EXPECT_THAT(refusal({2, 0, kBank, 0, 1}), HasSubstr("'sent'"));
   EXPECT_THAT(refusal({1U << 29U, 0, 0, 0, 0, kBank}), HasSubstr("'received'"));
+  EXPECT_THAT(refusal({UINT32_MAX}), HasSubstr("at most 1048576 rounds"));
   EXPECT_THAT(refusal({.flags = 2}), HasSubstr("flags"));
   program.state.pop_back();
   EXPECT_THAT(refusal({}), HasSubstr("'state'"));

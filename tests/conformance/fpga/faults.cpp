@@ -101,6 +101,19 @@ TEST_P(FpgaConformance, AnUpsetInScratchIsMendedForTheNextChunk) {
   EXPECT_EQ(seen.read<std::uint32_t>(), (Words{1, 1, 0, 1, 2, 0}));
 }
 
+TEST_P(FpgaConformance, DisputedScratchIsNotKept) {
+  const Arg seen = zeros(3 * sizeof(std::uint32_t));
+  const std::array<SlotIndex, 1> follower{1};
+  Work tally = make_work(load("tally"), {seen});
+  tally.followers = follower;
+  const auto slot = open(0);
+  must(drive(*slot, tally));
+  ask("fault upset 1 8200 0xff");
+  EXPECT_TRUE(must(drive(*slot, tally)).at(0).disputed);
+  must(drive(*slot, tally));
+  EXPECT_EQ(seen.read<std::uint32_t>(), (Words{1, 2, 0}));
+}
+
 TEST_P(FpgaConformance, BadFollowersAreRefused) {
   LoadedKernel& twice = load("twice");
   EXPECT_EQ(error_of(Replicated(device(), twice, 0, {0}).run()).status, COTENANT_INVALID);
