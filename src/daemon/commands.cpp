@@ -246,6 +246,11 @@ const std::string* Commands::start_problem(JobId id) const {
   return running == running_.end() || running->second.process ? nullptr : &running->second.problem;
 }
 
+const std::vector<SlotIndex>* Commands::slots_of(JobId id) const {
+  const auto running = running_.find(id);
+  return running != running_.end() && running->second.process ? &running->second.slots : nullptr;
+}
+
 Result<void> Commands::start_process(const spool::Job& job, Running& running) {
   const std::span<const SlotIndex> slots = running.slots;
   const DeviceIndex index = device_of(job).value();
@@ -280,10 +285,11 @@ void Commands::on_process_end(JobId id, const launch::End& end) {
   running.process.reset();
   if (end.never_forked) return postpone(job, running, end.start_error);
   running_.erase(id);
-  spool_.exited(id, exit_of(end, *job.batch));
+  on_leave(id, [this, id, exit = exit_of(end, *job.batch)] { spool_.exited(id, exit); });
 }
 
 void Commands::stop(const spool::Job& job) {
+  if (!running_.contains(job.id)) return;  // it has left
   Running& running = running_.at(job.id);
   running.is_stopping = true;
   running.process ? running.process->stop() : postpone(job, running, running.problem);

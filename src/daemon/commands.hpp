@@ -34,8 +34,10 @@ class Commands final : private spool::Host {
 
   explicit Commands(const Parts& parts);
 
-  // Set this before `recover`.
+  // Set these before `recover`.
   std::function<void(const spool::Job&)> on_end;
+  // Its processes have gone. It keeps its slots until the function that is given has been called.
+  std::function<void(JobId, std::function<void()>)> on_leave;
 
   void recover(spool::Saved saved);
   void reconfigure();
@@ -55,6 +57,9 @@ class Commands final : private spool::Host {
 
   // What keeps a job that has its slots from starting; null if nothing does.
   const std::string* start_problem(JobId id) const;
+
+  // Null unless its process runs.
+  const std::vector<SlotIndex>* slots_of(JobId id) const;
 
   // Empty if the job's device is absent.
   std::optional<DeviceIndex> device_of(const spool::Job& job) const;

@@ -47,6 +47,8 @@ Result<void> Connection::answer(wire::Message& message) {
     CT_TRY(check_may_ask(node_, *identity_, question->device, question->text));
     ask_device(node_.dispatcher.executor().workers(), question->device, question->text, {},
                reply_later());
+  } else if (const auto stream = message.as<wire::ConnectStream>()) {
+    node_.streams.answer(identity_->owner, stream->job, stream->text, reply_later());
   } else if (auto policy = message.as<wire::SetPolicy>()) {
     CT_TRY(node_.tenants.require_operator(*identity_));
     const std::string_view spec = take_until(policy->text, '\0');

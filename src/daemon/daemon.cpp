@@ -124,6 +124,9 @@ void join_parts(Node& node) {
   dispatcher.on_awaited_end = [&](const JobRecord& job) {
     node.waiters.ended(job.id, job.state, [&] { return describe_job(node, job); });
   };
+  node.commands.on_leave = [&](JobId job, std::function<void()> then) {
+    node.streams.release(job, std::move(then));
+  };
   node.commands.on_end = [&](const spool::Job& job) {
     node.waiters.ended(job.id, job.progress.state, [&] { return describe_job(node, job); });
   };
@@ -194,6 +197,7 @@ Result<void> serve(const Options& options) {
   Commands commands(
       {*poller, *launcher, devices, config, journal, state, tenants, trainer, dispatcher, monitor});
   SlotService slots({*poller, *launcher, devices, config, catalog, journal, dispatcher}, drained);
+  StreamService streams(devices, catalog, commands, dispatcher.executor().workers());
   for (DeviceIndex device = 0; device < accelerators.workers.size(); ++device) {
     CT_TRY(dispatcher.executor().workers().adopt({kAllClients, device},
                                                  std::move(accelerators.workers[device])));
@@ -211,6 +215,7 @@ Result<void> serve(const Options& options) {
             policies,
             commands,
             slots,
+            streams,
             configurator,
             monitor,
             *web,

@@ -130,6 +130,7 @@ class Loop {
     if (!serving_) return;
     node_.tenants.step(now);
     node_.slots.step(now);
+    node_.streams.step(now);
     parts_.launcher.step(now);
     node_.commands.step();
     node_.dispatcher.step();
@@ -141,7 +142,7 @@ class Loop {
     for (const auto deadline : {node_.dispatcher.next_deadline(), node_.tenants.next_deadline(),
                                 node_.slots.next_deadline(), node_.commands.next_deadline(),
                                 parts_.launcher.next_deadline(), node_.monitor.next_deadline(),
-                                node_.web.next_deadline()}) {
+                                node_.web.next_deadline(), node_.streams.next_deadline()}) {
       if (serving_ && deadline) latest = std::min(latest, *deadline);
     }
     latest = std::min(latest, node_.policies.next_deadline().value_or(latest));

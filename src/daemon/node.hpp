@@ -8,6 +8,7 @@
 #include "daemon/limits.hpp"
 #include "daemon/policy_switch.hpp"
 #include "daemon/slot_service.hpp"
+#include "daemon/stream_service.hpp"
 #include "daemon/waiters.hpp"
 #include "daemon/web_process.hpp"
 
@@ -27,6 +28,7 @@ struct Node {
   PolicySwitch& policies;
   Commands& commands;
   SlotService& slots;
+  StreamService& streams;
   Configurator& configurator;
   Monitor& monitor;
   WebProcess& web;

@@ -122,7 +122,8 @@ struct AskDevice : Type<62> {
   DeviceIndex device = 0;
 };
 
-// Text: the kernels that a frame passes, a line each. Done's text is JSON.
+// Text: the kernels that a frame passes, a line each. Done's text is JSON. With no kernels, it
+// shows the job's stream; with no job, it only checks the kernels.
 struct ConnectStream : Type<63> {
   JobId job{};  // a running command of the caller's, whose slots they go in
 };

@@ -4,6 +4,7 @@
 #include "device/fpga/prefetcher.hpp"
 #include "device/fpga/requests.hpp"
 #include "device/fpga/slot.hpp"
+#include "device/fpga/stream_requests.hpp"
 
 namespace ct::fpga {
 namespace {
@@ -50,10 +51,11 @@ class FpgaDevice final : public Device {
   }
 
   Result<std::string> answer(std::string_view request,
-                             std::span<LoadedKernel* const> /*kernels*/) override {
+                             std::span<LoadedKernel* const> kernels) override {
     const std::string_view subject = take_word(request);
     if (subject == "status") return answer_status(residency_);
     if (subject == "fault") return answer_fault(residency_, request);
+    if (subject == "stream") return streams_.answer(request, kernels);
     if (subject == "test") {
       // A board has no built-in design to run.
       const auto probe = load({"empty", ""});
@@ -67,6 +69,7 @@ class FpgaDevice final : public Device {
   KernelLoader loader_;
   Residency residency_;
   Prefetcher prefetcher_;
+  StreamRequests streams_{residency_};
   DeviceInfo info_;
 };
 
