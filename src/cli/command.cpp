@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 #include "core/text.hpp"
@@ -60,6 +61,12 @@ int refuse_usage(const CLI::App& root, const CLI::ParseError& error) {
 // Returns how many of the arguments are left for the parser, which would read a program's own
 // options, and split "[a,b]".
 int take_program(const Command::Shared& shared, int argc, char** argv) {
+  for (const auto& [app, words] : shared.programs_after_dashes) {
+    char** dashes = std::find(argv, argv + argc, std::string_view("--"));
+    if (dashes == argv + argc || app->get_name() != argv[1]) continue;
+    words->assign(dashes + 1, argv + argc);
+    return static_cast<int>(dashes - argv);
+  }
   for (const auto& [app, words] : shared.programs) {
     if (argc < 2 || app->get_name() != argv[1]) continue;
     int end = 2;
@@ -131,6 +138,11 @@ Command& Command::program(std::vector<std::string>& words) {
       ->expected(0, -1)
       ->type_name("");
   shared_->programs.emplace(app_, &words);
+  return *this;
+}
+
+Command& Command::program_after_dashes(std::vector<std::string>& words) {
+  shared_->programs_after_dashes.emplace(app_, &words);
   return *this;
 }
 

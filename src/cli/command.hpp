@@ -31,6 +31,7 @@ class Command {
   struct Shared {
     Action chosen;
     std::map<const CLI::App*, std::vector<std::string>*> programs;
+    std::map<const CLI::App*, std::vector<std::string>*> programs_after_dashes;
   };
 
   Command(CLI::App& app, Shared& shared) : app_(&app), shared_(&shared) {}
@@ -49,6 +50,9 @@ class Command {
   // For a subcommand of the root: takes the first word that is no option, or what follows "--",
   // and all after it, exactly as it is.
   Command& program(std::vector<std::string>& words);
+
+  // As `program`, for a command with words of its own: only what follows "--".
+  Command& program_after_dashes(std::vector<std::string>& words);
 
   // Heads the options that follow in --help.
   Command& group(const std::string& heading);

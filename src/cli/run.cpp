@@ -1,10 +1,7 @@
 // run and submit.
 #include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "cli/commands.hpp"
 #include "cli/patient_control.hpp"
@@ -44,24 +41,6 @@ void bind(Command& command, RunOptions& options) {
               "Start once these jobs are done, such as 7,12-40; cancel if one is not")
       .option("--after-any", options.after_any, "Start once these jobs have ended, in whatever way")
       .program(options.program);
-}
-
-Result<Recipe> own_recipe(std::vector<std::string> program) {
-  Recipe recipe{.argv = std::move(program)};
-  for (char** entry = environ; *entry != nullptr; ++entry) recipe.environment.emplace_back(*entry);
-  std::error_code error;
-  recipe.folder = std::filesystem::current_path(error);
-  if (error)
-    return fail(COTENANT_SYSTEM, "cannot find the current folder: {}; change to one that exists",
-                error.message());
-  recipe.umask = ::umask(0);
-  ::umask(recipe.umask);
-  for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
-    rlimit limit{};
-    ::getrlimit(resource, &limit);
-    recipe.soft_limits.push_back(limit.rlim_cur);
-  }
-  return recipe;
 }
 
 template <typename Value>

@@ -1,10 +1,13 @@
 #include "cli/run_attached.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 
 #include "cli/query.hpp"
 #include "cli/terminal.hpp"
@@ -132,6 +135,24 @@ int report(const Json& job, int stop_signal) {
 }
 
 }  // namespace
+
+Result<Recipe> own_recipe(std::vector<std::string> program) {
+  Recipe recipe{.argv = std::move(program)};
+  for (char** entry = environ; *entry != nullptr; ++entry) recipe.environment.emplace_back(*entry);
+  std::error_code error;
+  recipe.folder = std::filesystem::current_path(error);
+  if (error)
+    return fail(COTENANT_SYSTEM, "cannot find the current folder: {}; change to one that exists",
+                error.message());
+  recipe.umask = ::umask(0);
+  ::umask(recipe.umask);
+  for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
+    rlimit limit{};
+    ::getrlimit(resource, &limit);
+    recipe.soft_limits.push_back(limit.rlim_cur);
+  }
+  return recipe;
+}
 
 Result<int> run_attached(wire::CommandRequest request, bool may_use_terminal) {
   os::open_missing_streams();

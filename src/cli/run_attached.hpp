@@ -10,6 +10,9 @@ namespace ct::cli {
 inline constexpr int kTimedOut = 124;
 inline constexpr int kNotRun = 125;
 
+// With this process's environment, folder and limits.
+Result<Recipe> own_recipe(std::vector<std::string> program);
+
 Result<int> run_attached(wire::CommandRequest request, bool may_use_terminal);
 
 }  // namespace ct::cli
