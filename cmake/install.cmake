@@ -1,8 +1,8 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS cotenant)
-install(TARGETS libcotenant EXPORT cotenant)
-install(DIRECTORY include/cotenant TYPE INCLUDE)
+install(TARGETS libcotenant libartico3 EXPORT cotenant)
+install(DIRECTORY include/cotenant include/artico3 TYPE INCLUDE)
 install(PROGRAMS examples/policies/shortest_first.py DESTINATION ${CMAKE_INSTALL_DATADIR}/cotenant/policies)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/cotenant)

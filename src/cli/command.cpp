@@ -58,6 +58,8 @@ int refuse_usage(const CLI::App& root, const CLI::ParseError& error) {
   return kUsageError;
 }
 
+bool is_nested(const CLI::App& command) { return command.get_parent()->get_parent() != nullptr; }
+
 // Returns how many of the arguments are left for the parser, which would read a program's own
 // options, and split "[a,b]".
 int take_program(const Command::Shared& shared, int argc, char** argv) {
@@ -68,6 +70,13 @@ int take_program(const Command::Shared& shared, int argc, char** argv) {
     return static_cast<int>(dashes - argv);
   }
   for (const auto& [app, words] : shared.programs) {
+    if (is_nested(*app)) {
+      if (argc < 3 || app->get_parent()->get_name() != argv[1] || app->get_name() != argv[2])
+        continue;
+      char** const mark = std::find(argv, argv + argc, std::string_view("--"));
+      words->assign(std::min(mark + 1, argv + argc), argv + argc);
+      return static_cast<int>(mark - argv);
+    }
     if (argc < 2 || app->get_name() != argv[1]) continue;
     int end = 2;
     while (end < argc && argv[end][0] == '-' && argv[end] != std::string_view("--")) {
@@ -133,11 +142,12 @@ Command& Command::flag(const std::string& name, bool& value, const std::string& 
 }
 
 Command& Command::program(std::vector<std::string>& words) {
+  shared_->programs.emplace(app_, &words);
+  if (is_nested(*app_)) return *this;
   app_->add_option("PROGRAM")
       ->description("The program and its arguments, best after --")
       ->expected(0, -1)
       ->type_name("");
-  shared_->programs.emplace(app_, &words);
   return *this;
 }
 

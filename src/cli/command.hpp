@@ -47,8 +47,8 @@ class Command {
 
   Command& flag(const std::string& name, bool& value, const std::string& help);
 
-  // For a subcommand of the root: takes the first word that is no option, or what follows "--",
-  // and all after it, exactly as it is.
+  // Takes what follows "--", exactly as it is. A subcommand of the root needs no "--", and takes
+  // all from the first word that is no option.
   Command& program(std::vector<std::string>& words);
 
   // As `program`, for a command with words of its own: only what follows "--".

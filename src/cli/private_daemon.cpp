@@ -31,7 +31,9 @@ PrivateDaemon::~PrivateDaemon() {
 std::string PrivateDaemon::log() const {
   const auto text = os::read_file(folder_.path() + "/log", std::size_t{1} << 20U);
   if (!text) return text.error().message + "\n";
-  return text->substr(text->find('\n') + 1);
+  // A daemon that logs only errors does not announce itself.
+  const std::size_t first_end = text->find('\n');
+  return text->find("serving ") < first_end ? text->substr(first_end + 1) : *text;
 }
 
 Result<void> PrivateDaemon::set_policy(const std::string& name) const {

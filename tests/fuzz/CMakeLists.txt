@@ -20,6 +20,7 @@ function(fuzz_target name)
   set_tests_properties(Fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 120)
 endfunction()
 
+fuzz_target(artico3_config ct_artico3_project)
 fuzz_target(capture_file ct_trace)
 fuzz_target(cgroup_mounts ct_launch)
 fuzz_target(command ct_external)
