@@ -94,6 +94,7 @@ void Instance::reset() {
 
 void Instance::copy_state(const Instance& other) {
   std::ranges::copy(other.state_.words(), state_.words().begin());
+  owes_reset_ = other.owes_reset_;
   forget_stamp();
 }
 

@@ -33,6 +33,7 @@ class Artico3Test : public CommandTest {
     if (is_connected_) {
       EXPECT_EQ(artico3_exit(), 0);
     }
+    ::unsetenv("COTENANT_ARTICO3_KERNELS");
     CommandTest::TearDown();
   }
 

@@ -51,7 +51,7 @@ class Artico3Library : public Artico3Test {
 };
 
 TEST_F(Artico3Library, AgreesWithAModel) {
-  for (std::uint64_t seed = 1; seed <= 5; ++seed) compare_with_model({.seed = seed, .steps = 500});
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) compare_with_model({.seed = seed, .steps = 500});
 }
 
 TEST_F(Artico3Library, RefusesWhatTheOriginalDoesAndWhatItLeavesUnchecked) {

@@ -109,6 +109,7 @@ Result<Words> Workshop::lenient_flags(bool is_cpp) {
   return Words{is_cpp ? "-std=gnu++14" : "-std=gnu17",
                "-O3",
                "-fwrapv",
+               "-fno-delete-null-pointer-checks",
                "-fno-strict-aliasing",
                "-ffp-contract=off",
                "-fno-stack-protector",
