@@ -123,6 +123,19 @@ TEST_F(FakeBoard, ADesignRunsOnlyInTheSlotsThatItHasBitstreamsFor) {
   EXPECT_EQ(error_of(device_->load({"blend", fpga::to_image(design)})).status, COTENANT_NOT_FOUND);
 }
 
+TEST_F(FakeBoard, WorkThatADesignCannotDoIsRefusedAtOnce) {
+  fpga::Design design = design_named("empty");
+  const auto refusal = [&](std::uint64_t groups) {
+    const auto kernel = must(device_->load({design.name, fpga::to_image(design)}));
+    return error_of(must(device_->open(0))->bind(make_work(*kernel, {}, groups))).message;
+  };
+  design.registers = {{fpga::Register::Role::index}};
+  EXPECT_THAT(refusal(std::uint64_t{1} << 32U), HasSubstr("split the job"));
+  design.convention = fpga::Convention::stream;
+  EXPECT_THAT(refusal(1), HasSubstr("cotenant stream"));
+  EXPECT_EQ(total(*device_, "loads"), 0U);
+}
+
 TEST_F(FakeBoard, LostInterruptsOnlyDelayARun) {
   fabric_->loses_interrupts = true;
   const auto spin = must(device_->load({"spin", must(fake_code<false>("spin"))}));
