@@ -1,3 +1,4 @@
 add_subdirectory(designs)
 add_subdirectory(shell)
 add_subdirectory(driver)
+add_subdirectory(daemon)
