@@ -100,16 +100,13 @@ module shell #(
     input  logic [11:0] power_sample,
     output logic        power_vref_5v
 );
-  logic [SLOTS-1:0] started, ready;
+  logic [SLOTS-1:0] ready;
   logic [7:0] axi_events;
   logic [31:0] probes;
 
   shuffler #(.SLOTS(SLOTS)) shuffle (.*);
 
-  always_comb begin
-    probes = '0;
-    for (int s = 0; s < SLOTS; s++) probes[2*s+:2] = {ready[s], started[s]};
-  end
+  slot_probes #(.SLOTS(SLOTS)) probe (.*);
 
   logic request, write, done;
   logic [17:0] address;

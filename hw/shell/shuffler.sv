@@ -59,7 +59,6 @@ module shuffler #(
     input  logic [32*SLOTS-1:0] slot_rdata,
 
     // For the monitor.
-    output logic [SLOTS-1:0] started,
     output logic [SLOTS-1:0] ready,
     output logic [      7:0] axi_events
 );
@@ -166,6 +165,6 @@ module shuffler #(
 
   slot_status #(.SLOTS(SLOTS)) status (
       .clk, .resetn, .connected, .slot_start, .slot_ready, .blamed, .errors_read,
-      .started, .ready, .irq, .cycles, .errors
+      .ready, .irq, .cycles, .errors
   );
 endmodule

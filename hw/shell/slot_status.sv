@@ -11,13 +11,12 @@ module slot_status #(
     input logic [SLOTS-1:0] blamed,
     input logic [SLOTS-1:0] errors_read,
 
-    output logic [   SLOTS-1:0] started,  // both a cycle after the slots' ports
-    output logic [   SLOTS-1:0] ready,
+    output logic [   SLOTS-1:0] ready,   // a cycle after the slots' ports
     output logic                irq,
     output logic [32*SLOTS-1:0] cycles,
     output logic [32*SLOTS-1:0] errors
 );
-  logic [SLOTS-1:0] running;
+  logic [SLOTS-1:0] started, running;
 
   wire [SLOTS-1:0] live_ready = slot_ready & connected;
 

@@ -21,6 +21,8 @@
 namespace ct::cli {
 namespace {
 
+constexpr Nanos kUsualFpgaCapture = std::chrono::seconds(5);
+
 struct TraceOptions {
   std::string input;
   std::string out = "-";
@@ -35,6 +37,8 @@ struct TraceOptions {
   bool lists_captures = false;
   std::string capture;
   MonitorIpOptions monitor;
+  std::string fpga;  // whose monitor to use
+  FpgaCaptureOptions fpga_capture;
 };
 
 using Exporter = std::string (*)(const trace::Trace&);
@@ -66,14 +70,30 @@ Result<Exporter> choose_exporter(const TraceOptions& options) {
       printable(options.out));
 }
 
+Result<void> check_fpga_trace_options(const TraceOptions& options) {
+  if (options.fpga.empty()) {
+    const FpgaCaptureOptions& capture = options.fpga_capture;
+    if ((capture.on_probes + capture.on_axi + capture.save).empty()) return {};
+    return fail(COTENANT_INVALID, "--on-probes, --on-axi and --save are for `cotenant trace fpga`");
+  }
+  if ((options.monitor.con + options.monitor.sig + options.capture + options.last + options.since)
+          .empty() &&
+      options.jobs.empty() && options.tenants.empty() && options.devices.empty())
+    return {};
+  return fail(COTENANT_INVALID,
+              "`trace fpga` records one FPGA from now on, and knows no jobs or tenants; give only "
+              "--for, a trigger, --save and the board, and choose among FPGAs as in `trace fpga1`");
+}
+
 Result<void> check_trace_options(const TraceOptions& options, Exporter exporter) {
+  CT_TRY(check_fpga_trace_options(options));
   const bool reads_monitor = !options.monitor.con.empty() || !options.monitor.sig.empty();
   if (reads_monitor + !options.input.empty() + !options.capture.empty() + !options.length.empty() >
       1)
     return fail(COTENANT_INVALID, "give only one of a file, --con and --sig, --capture, and --for");
   if (!options.last.empty() + !options.since.empty() + !options.length.empty() > 1)
     return fail(COTENANT_INVALID, "give only one of --last, --since and --for");
-  if (!reads_monitor && options.monitor.describes_a_board())
+  if (!reads_monitor && options.fpga.empty() && options.monitor.describes_a_board())
     return fail(COTENANT_INVALID, "a board's options are for CON.BIN and SIG.BIN; name those too");
   for (const std::string* input : {&options.input, &options.monitor.con, &options.monitor.sig}) {
     if (is_same_file(options.out, *input))
@@ -118,6 +138,10 @@ Result<trace::Trace> obtain_trace(const TraceOptions& options) {
   CT_ASSIGN(const auto length, parse_trace_length("--for", options.length));
   CT_ASSIGN(const auto last, parse_trace_length("--last", options.last));
   CT_ASSIGN(const auto since, parse_trace_since(options.since));
+  if (!options.fpga.empty()) {
+    return capture_fpga(options.fpga, length.value_or(kUsualFpgaCapture), options.fpga_capture,
+                        options.monitor);
+  }
   if (length) return record_trace(*length);
   const bool reads_monitor = !options.monitor.con.empty() || !options.monitor.sig.empty();
   if (!reads_monitor && options.input.empty() && options.capture.empty()) {
@@ -158,6 +182,7 @@ Result<int> print_captures(const TraceOptions& options) {
 
 Result<int> export_trace(TraceOptions options) {
   if (options.lists_captures) return print_captures(options);
+  if (names_an_fpga(options.input)) std::swap(options.input, options.fpga);
   std::error_code ignored;
   if (options.monitor.con.empty() && options.monitor.sig.empty()) {
     const std::string name = to_lower(std::filesystem::path(options.input).filename().string());
@@ -193,7 +218,8 @@ void declare_trace(Command root) {
   MonitorIpOptions& monitor = options->monitor;
   root.add("trace", "Export what ran on each slot and when, with power and load")
       .option("INPUT", options->input,
-              "A .trace file, or a folder with CON.BIN or SIG.BIN; without it, the daemon's ring")
+              "A .trace file, a folder with CON.BIN or SIG.BIN, or `fpga` to capture with an "
+              "FPGA's monitor; without it, the daemon's ring")
       .option("-o,--out", options->out,
               "A .json file for Perfetto, a .csv, an .svg picture, or a .trace to read again")
       .option("--format", options->format, "chrome, json (the same), csv, svg or trace")
@@ -208,10 +234,16 @@ void declare_trace(Command root) {
       .group("Captures, for operators")
       .flag("--captures", options->lists_captures, "List those that the daemon keeps")
       .option("--capture", options->capture, "Export one: its id, or latest")
+      .group("With `fpga`, for operators")
+      .option("--on-probes", options->fpga_capture.on_probes,
+              "Begin when a probe of this mask is high; bit 2s is slot s's start")
+      .option("--on-axi", options->fpga_capture.on_axi, "Begin when the AXI bits equal this")
+      .option("--save", options->fpga_capture.save, "Keep CON.BIN and SIG.BIN in this folder")
       .group("Files of an FPGA's monitor IP")
       .option("--con", monitor.con, "CON.BIN, with the power")
       .option("--sig", monitor.sig, "SIG.BIN, with the probes")
-      .option("--board", monitor.board, "zcu102 (the default), usb or kria; it sets the next five")
+      .option("--board", monitor.board,
+              "zcu102 (the default), usb, kria or sim; it sets the next five")
       .option("--channels", monitor.channels, "1 or 2")
       .option("--vref", monitor.vref, "The ADC's reference, in volts")
       .option("--gain", monitor.gain, "The amplifier's gain")
@@ -225,6 +257,7 @@ void declare_trace(Command root) {
           "cotenant trace --last 10s -o trace.svg\n"
           "cotenant trace --for 5s --tenant vision -o trace.csv\n"
           "cotenant trace --capture latest -o failure.json\n"
+          "cotenant trace fpga --for 2s -o fabric.svg\n"
           "cotenant trace --con CON.BIN --sig SIG.BIN --board zcu102 -o run.svg")
       .run([options] { return export_trace(*options); });
 }

@@ -5,7 +5,6 @@
 #include "core/text.hpp"
 #include "formats/number.hpp"
 #include "os/file.hpp"
-#include "trace/monitor_ip.hpp"
 
 namespace ct::cli {
 namespace {
@@ -47,28 +46,6 @@ Result<void> choose_rails(const MonitorIpOptions& options, trace::MonitorSetup& 
   return {};
 }
 
-Result<trace::MonitorSetup> monitor_setup_of(const MonitorIpOptions& options) {
-  CT_ASSIGN(auto setup,
-            trace::MonitorSetup::of_board(options.board.empty() ? "zcu102" : options.board));
-  if (setup.in_milliwatts && !(options.vref + options.gain + options.shunt + options.vdd).empty()) {
-    return fail(
-        COTENANT_INVALID,
-        "a Kria's samples are milliwatts already; leave out --vref, --gain, --shunt and --vdd");
-  }
-  CT_TRY(read_board_number("--clock", options.clock_mhz, setup.clock_mhz));
-  CT_TRY(read_board_number("--vref", options.vref, setup.vref));
-  CT_TRY(read_board_number("--gain", options.gain, setup.gain));
-  CT_TRY(read_board_number("--vdd", options.vdd, setup.vdd));
-  CT_TRY(choose_rails(options, setup));
-  setup.has_axi_bits = options.axi;
-  if (options.slots.empty()) return setup;
-  const std::optional<std::uint64_t> slots = parse_unsigned(options.slots);
-  if (!slots || *slots > trace::MonitorSetup::kMaxSlots)
-    return fail(COTENANT_INVALID, "--slots is '{}'; write 0 to 16", printable(options.slots));
-  setup.slots = *slots;
-  return setup;
-}
-
 // `bytes` keeps what the result refers to.
 Result<std::optional<trace::MonitorFile>> load_monitor_file(const std::string& path,
                                                             std::string& bytes) {
@@ -81,6 +58,28 @@ Result<std::optional<trace::MonitorFile>> load_monitor_file(const std::string& p
 
 bool MonitorIpOptions::describes_a_board() const {
   return axi || !(board + clock_mhz + channels + vref + gain + shunt + vdd + slots).empty();
+}
+
+Result<trace::MonitorSetup> monitor_setup_of(const MonitorIpOptions& options) {
+  CT_ASSIGN(auto setup,
+            trace::MonitorSetup::of_board(options.board.empty() ? "zcu102" : options.board));
+  if (setup.in_milliwatts && !(options.vref + options.gain + options.shunt + options.vdd).empty()) {
+    return fail(
+        COTENANT_INVALID,
+        "this board's samples are milliwatts already; leave out --vref, --gain, --shunt and --vdd");
+  }
+  CT_TRY(read_board_number("--clock", options.clock_mhz, setup.clock_mhz));
+  CT_TRY(read_board_number("--vref", options.vref, setup.vref));
+  CT_TRY(read_board_number("--gain", options.gain, setup.gain));
+  CT_TRY(read_board_number("--vdd", options.vdd, setup.vdd));
+  CT_TRY(choose_rails(options, setup));
+  setup.has_axi_bits = setup.has_axi_bits || options.axi;
+  if (options.slots.empty()) return setup;
+  const std::optional<std::uint64_t> slots = parse_unsigned(options.slots);
+  if (!slots || *slots > trace::MonitorSetup::kMaxSlots)
+    return fail(COTENANT_INVALID, "--slots is '{}'; write 0 to 16", printable(options.slots));
+  setup.slots = *slots;
+  return setup;
 }
 
 Result<void> find_monitor_files(const std::string& folder, MonitorIpOptions& options) {
@@ -111,11 +110,18 @@ Result<trace::Trace> read_monitor_ip(const MonitorIpOptions& options) {
                 "{} seems to be swapped: --con takes CON.BIN, and --sig takes SIG.BIN",
                 printable(lower_file_name(options.con) == "sig.bin" ? options.con : options.sig));
   }
-  CT_ASSIGN(const trace::MonitorSetup setup, monitor_setup_of(options));
+  CT_TRY(monitor_setup_of(options));
   std::string con_bytes;
   std::string sig_bytes;
   CT_ASSIGN(const auto con, load_monitor_file(options.con, con_bytes));
   CT_ASSIGN(const auto sig, load_monitor_file(options.sig, sig_bytes));
+  return read_monitor_bytes(con, sig, options);
+}
+
+Result<trace::Trace> read_monitor_bytes(const std::optional<trace::MonitorFile>& con,
+                                        const std::optional<trace::MonitorFile>& sig,
+                                        const MonitorIpOptions& options) {
+  CT_ASSIGN(const trace::MonitorSetup setup, monitor_setup_of(options));
   CT_ASSIGN(trace::MonitorReading reading, trace::read_monitor_files(con, sig, setup));
   if (con && options.board.empty())
     fmt::print(stderr, "assumed: a ZCU102, as --board is not given\n");

@@ -28,11 +28,7 @@ Result<trace::Ask> connect_for_traces() {
   });
 }
 
-Result<trace::Trace> record_trace(Nanos length) {
-  using Round = trace::Collector::Round;
-  CT_ASSIGN(const trace::Ask ask, connect_for_traces());
-  trace::Collector collector({.last = Nanos{}});
-  CT_TRY(collector.collect(ask, Round::earlier));
+Result<void> record_for(Nanos length, Nanos gap, const std::function<Result<bool>()>& goes_on) {
   const Nanos until = os::now() + length;
   sigset_t interrupt;
   sigemptyset(&interrupt);
@@ -40,14 +36,27 @@ Result<trace::Trace> record_trace(Nanos length) {
   ::sigprocmask(SIG_BLOCK, &interrupt, nullptr);
   fmt::print(stderr, "recording for {}; Ctrl-C ends it early\n", formats::format_duration(length));
   for (Nanos left = length; left > Nanos{}; left = until - os::now()) {
-    const timespec gap = os::to_timespec(std::min(left, kRecordingGap));
-    if (::sigtimedwait(&interrupt, nullptr, &gap) == SIGINT) break;
-    CT_TRY(collector.collect(ask, Round::earlier));
-    if (collector.spans() < kMostRecordedSpans) continue;
-    fmt::print(stderr, "warning: stopped early, at the limit of {} spans\n", kMostRecordedSpans);
-    break;
+    const timespec wait = os::to_timespec(std::min(left, gap));
+    if (::sigtimedwait(&interrupt, nullptr, &wait) == SIGINT) break;
+    CT_ASSIGN(const bool more, goes_on());
+    if (!more) break;
   }
   ::sigprocmask(SIG_UNBLOCK, &interrupt, nullptr);
+  return {};
+}
+
+Result<trace::Trace> record_trace(Nanos length) {
+  using Round = trace::Collector::Round;
+  CT_ASSIGN(const trace::Ask ask, connect_for_traces());
+  trace::Collector collector({.last = Nanos{}});
+  CT_TRY(collector.collect(ask, Round::earlier));
+  const auto collect_more = [&]() -> Result<bool> {
+    CT_TRY(collector.collect(ask, Round::earlier));
+    if (collector.spans() < kMostRecordedSpans) return true;
+    fmt::print(stderr, "warning: stopped early, at the limit of {} spans\n", kMostRecordedSpans);
+    return false;
+  };
+  CT_TRY(record_for(length, kRecordingGap, collect_more));
   CT_TRY(collector.collect(ask, Round::last));
   return std::move(collector).finish();
 }

@@ -72,6 +72,8 @@ class MonitorReader {
  public:
   explicit MonitorReader(const MonitorSetup& setup) : setup_(setup) {
     note("a clock of {} MHz", setup.clock_mhz);
+    if (setup.is_simulated)
+      note("a simulation: time is its cycles, and power is estimated from activity, not measured");
   }
 
   Result<void> read_levels(const MonitorFile& file) {
@@ -195,7 +197,7 @@ class MonitorReader {
     const std::uint32_t slots = setup_.slots.value_or((std::bit_width(pairs) + 1) / 2);
     note("slots: {}, with start on probe 2s and ready on probe 2s+1", slots);
     trace().devices.push_back({"fpga", slots});
-    trace().labels.push_back({"", "accelerator"});
+    trace().labels.push_back({"", setup_.is_simulated ? "simulated accelerator" : "accelerator"});
     for (SlotIndex slot = 0; slot < slots; ++slot) add_runs(slot);
     for (unsigned bit = 2 * slots; bit < 32; ++bit) {
       if ((probes_seen >> bit & 1U) != 0) add_signal("probe", &Levels::probes, bit);
@@ -252,7 +254,13 @@ Result<MonitorSetup> MonitorSetup::of_board(std::string_view name) {
   if (board == "usb")
     return MonitorSetup{.rails = {{"board", 100}}, .vref = 5, .gain = 50.4, .vdd = 5};
   if (board == "kria") return MonitorSetup{.rails = {{"board"}}, .in_milliwatts = true};
-  return fail(COTENANT_INVALID, "there is no board '{}'; give zcu102, usb or kria",
+  if (board == "sim") {
+    return MonitorSetup{.rails = {{"simulated estimate"}},
+                        .in_milliwatts = true,
+                        .has_axi_bits = true,
+                        .is_simulated = true};
+  }
+  return fail(COTENANT_INVALID, "there is no board '{}'; give zcu102, usb, kria or sim",
               printable(name));
 }
 

@@ -24,7 +24,7 @@ struct MonitorSetup {
     double shunt_milliohms = 0;
   };
 
-  // "zcu102", "usb" or "kria".
+  // "zcu102", "usb", "kria", or "sim" for our simulated shell.
   static Result<MonitorSetup> of_board(std::string_view name);
 
   double clock_mhz = 100;
@@ -35,6 +35,7 @@ struct MonitorSetup {
   double gain = 0;
   double vdd = 0;
   bool has_axi_bits = false;
+  bool is_simulated = false;
   std::optional<std::uint32_t> slots;  // whose probes come first; without it, the probes tell
 };
 

@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "device/fpga/call.hpp"
 #include "device/fpga/fpga.hpp"
+#include "device/fpga/monitor.hpp"
 #include "device/fpga/prefetcher.hpp"
 #include "device/fpga/requests.hpp"
 #include "device/fpga/slot.hpp"
@@ -54,6 +55,7 @@ class FpgaDevice final : public Device {
                              std::span<LoadedKernel* const> kernels) override {
     const std::string_view subject = take_word(request);
     if (subject == "status") return answer_status(residency_);
+    if (subject == "monitor") return monitor_.answer(request, info_.slots);
     if (subject == "fault") return answer_fault(residency_, request);
     if (subject == "stream") return streams_.answer(request, kernels);
     if (subject == "test") {
@@ -70,6 +72,7 @@ class FpgaDevice final : public Device {
   Residency residency_;
   Prefetcher prefetcher_;
   StreamRequests streams_{residency_};
+  Monitor monitor_{*fabric_};
   DeviceInfo info_;
 };
 

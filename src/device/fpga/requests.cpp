@@ -8,28 +8,10 @@
 namespace ct::fpga {
 namespace {
 
-// Decimal, or hexadecimal after 0x.
-Result<std::uint32_t> take_value(std::string_view& words, std::string_view what) {
-  const std::string word = to_lower(take_word(words));
-  const bool hexadecimal = word.starts_with("0x");
-  const char* last = word.data() + word.size();
-  std::uint32_t value = 0;
-  const auto [end, error] =
-      std::from_chars(word.data() + (hexadecimal ? 2 : 0), last, value, hexadecimal ? 16 : 10);
-  if (error == std::errc() && end == last) return value;
-  return fail(COTENANT_INVALID, "give {} as a number of up to 32 bits, not '{}'", what,
-              printable(word));
-}
-
 Result<SlotIndex> take_slot(const Residency& residency, std::string_view& words) {
   CT_ASSIGN(const SlotIndex slot, take_value(words, "the slot"));
   CT_TRY(residency.check_slot(slot));
   return slot;
-}
-
-Result<void> check_ended(std::string_view words) {
-  if (trim(words).empty()) return {};
-  return fail(COTENANT_INVALID, "'{}' is more than the request takes", printable(trim(words)));
 }
 
 Result<void> reset_and_forget(Residency& residency, SlotIndex slot) {
@@ -52,6 +34,23 @@ std::string_view take_word(std::string_view& words) {
   const std::string_view word = words.substr(0, words.find_first_of(" \t\r\n"));
   words = trim(words.substr(word.size()));
   return word;
+}
+
+Result<std::uint32_t> take_value(std::string_view& words, std::string_view what) {
+  const std::string word = to_lower(take_word(words));
+  const bool hexadecimal = word.starts_with("0x");
+  const char* last = word.data() + word.size();
+  std::uint32_t value = 0;
+  const auto [end, error] =
+      std::from_chars(word.data() + (hexadecimal ? 2 : 0), last, value, hexadecimal ? 16 : 10);
+  if (error == std::errc() && end == last) return value;
+  return fail(COTENANT_INVALID, "give {} as a number of up to 32 bits, not '{}'", what,
+              printable(word));
+}
+
+Result<void> check_ended(std::string_view words) {
+  if (trim(words).empty()) return {};
+  return fail(COTENANT_INVALID, "'{}' is more than the request takes", printable(trim(words)));
 }
 
 std::string answer_status(Residency& residency) {

@@ -11,6 +11,11 @@ namespace ct::fpga {
 // Takes the first word from the text, however it is spaced.
 std::string_view take_word(std::string_view& words);
 
+// Decimal, or hexadecimal after 0x.
+Result<std::uint32_t> take_value(std::string_view& words, std::string_view what);
+
+Result<void> check_ended(std::string_view words);
+
 // JSON with each slot's counters. Any tenant may ask, so it names no kernel.
 std::string answer_status(Residency& residency);
 

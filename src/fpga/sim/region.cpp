@@ -1,5 +1,7 @@
 #include "fpga/sim/region.hpp"
 
+#include "fpga/contract.hpp"
+
 namespace ct::fpga {
 
 std::unique_ptr<SlotDesign> Region::erase() {
@@ -29,9 +31,12 @@ void Region::edge(cotenant_slot_pins& pins, bool is_clocked) {
 void Region::follow_run(cotenant_slot_pins& pins) {
   if (pins.aresetn == 0) {
     run_ = Run::none;
+    is_held_ = false;
     return;
   }
-  if (run_ == Run::none && pins.start != 0) run_ = Run::asked_for;
+  if (run_ == Run::none && pins.start != 0 && !is_held_) run_ = Run::asked_for;
+  if (pins.en != 0 && pins.we != 0 && pins.mode == 0 && pins.addr == kHoldRegister)
+    is_held_ = (pins.wdata & 1U) != 0;
   if (run_ == Run::asked_for && pins.ready == 0) run_ = Run::under_way;
   if (run_ == Run::under_way && pins.ready != 0) {
     run_ = std::exchange(will_hang_, false) ? Run::hung : Run::none;

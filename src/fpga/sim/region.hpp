@@ -34,6 +34,7 @@ class Region {
   std::unique_ptr<SlotDesign> design_;  // or else the placeholder
   bool is_erased_ = false;
   Run run_ = Run::none;
+  bool is_held_ = false;
   bool will_hang_ = false;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> upsets_;
   Rng garbage_{2};

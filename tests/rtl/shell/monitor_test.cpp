@@ -76,6 +76,16 @@ TEST_F(MonitorRtl, IsTriggeredByAMaskedProbe) {
   EXPECT_EQ(record(0)[3], 0b01001000U);
 }
 
+TEST_F(MonitorRtl, LeavesOutStartsWhileASlotIsHeld) {
+  write(12, 1);
+  rig_.set_register(0, kHoldRegister, 1);
+  rig_.fill(0, {1, 2});
+  EXPECT_EQ(read(0), 0U);
+  rig_.write(control::reset(15), 0);
+  rig_.fill(0, {1, 2});
+  EXPECT_EQ(read(0), kBusy);
+}
+
 TEST_F(MonitorRtl, IsTriggeredByAnAxiPatternWhileThatIsEnabled) {
   rig_.set_tables({{1}, {2}});
   write(8, 0x21);  // a write to kernel 2

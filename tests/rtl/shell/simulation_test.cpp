@@ -6,6 +6,7 @@
 
 #include "fpga/sim/circuit.hpp"
 #include "fpga/sim/pace.hpp"
+#include "fpga/verilog/builtin.hpp"
 #include "os/clock.hpp"
 #include "tests/rtl/shell/rig.hpp"
 
@@ -32,6 +33,14 @@ TEST(SimulatedLoads, UnloadTheDesignsThatTheyReplace) {
     EXPECT_EQ(designs_in_memory(), 4U);
   }
   EXPECT_EQ(designs_in_memory(), 0U);
+}
+
+TEST(SimulatedLoads, UnloadVerilatedDesignsToo) {
+  Rig rig;
+  Reconfiguration& port = rig.fabric->reconfiguration();
+  const auto staged = must(port.stage(must(builtin_design("empty")), 0));
+  for (int load = 0; load < 5; ++load) must(port.load(0, *staged));
+  EXPECT_EQ(designs_in_memory(), 4U);
 }
 
 TEST(SimulatedLoads, GiveADesignThatIsResetAndHoldsOtherData) {
