@@ -49,7 +49,7 @@ class Arbiter {
 
   // While some kernel job must run alone, gangs and the other kernel jobs take turns on the device.
   void note_lone_kernels(bool exist) { has_lone_kernels_ = exist; }
-  bool bars_kernels() const { return lone_gangs_ > 0 || (gangs_ > 0 && has_lone_kernels_); }
+  bool bars_kernels() const { return lone_gangs_ > 0 || (gang_slots_ > 0 && has_lone_kernels_); }
 
   // Whether a maximum is exceeded, or kernel jobs cannot have their guarantees in `spare` slots.
   bool breaks_a_quota(std::uint32_t spare) const;
@@ -129,8 +129,8 @@ class Arbiter {
   std::uint32_t in_service_ = slots_;
   std::uint32_t spare_slots_ = slots_;  // that no command holds or is promised, as is the next
   std::uint64_t spare_memory_bytes_ = memory_bytes_;
-  std::uint32_t sharers_ = 0;  // commands without slots, running or promised
-  std::uint32_t gangs_ = 0;    // running or promised, as is the next
+  std::uint32_t sharers_ = 0;     // commands without slots, running or promised
+  std::uint32_t gang_slots_ = 0;  // of those running or promised, as is the next
   std::uint32_t lone_gangs_ = 0;
   bool has_lone_kernels_ = false;
 

@@ -57,14 +57,29 @@ class Arbiter::CommandDeal {
     return command && command->is_gang() ? std::max(to_millis(arbiter_.slack()), 1.0) : horizon_ms_;
   }
 
+  bool bars_kernels(const Command& command) const {
+    return command.role == Role::lone_gang || (command.is_gang() && arbiter_.has_lone_kernels_);
+  }
+
+  // As a kernel job that runs alone does, it takes turns even with those that have a guarantee.
+  bool claims_device(const Bid& bid) const {
+    return bid.command && bars_kernels(*bid.command) &&
+           (arbiter_.is_behind(*bid.account) || is_pressing(bid));
+  }
+
   bool fits(const Command& command) const {
-    const bool bars_kernels =
-        command.role == Role::lone_gang || (command.is_gang() && arbiter_.has_lone_kernels_);
-    if (bars_kernels && kernels_won_) return false;
+    if (bars_kernels(command) && kernels_won_) return false;
     return command.slots <= left_ && arbiter_.device_obstacle(command).kind == Kind::none;
   }
 
-  // Later commands of a tenant pass one that does not fit, until that is overdue.
+  // Once kernel jobs and gangs have given back their slots.
+  bool will_fit_soon(const Command& command) const {
+    return command.slots <= std::min(arbiter_.spare_slots_ + arbiter_.gang_slots_,
+                                     arbiter_.slots_beyond_guarantees(command));
+  }
+
+  // Later commands of a tenant pass one that does not fit, until that is overdue. They pass a gang
+  // only if it waits for a program.
   Command* next_command(const Account& account) const {
     const CommandQueue& waiting = account.commands.waiting;
     if (waiting.empty()) return nullptr;
@@ -74,9 +89,11 @@ class Arbiter::CommandDeal {
     if (arbiter_.is_overdue(account, now_) && !waiting.oldest().promised) {
       return allowed(waiting.oldest()) ? &waiting.oldest() : nullptr;
     }
+    Command* first = waiting.first(allowed);
+    if (first && first->is_gang() && will_fit_soon(*first)) return first;
     Command* fitting =
         waiting.first([&](const Command& command) { return fits(command) && allowed(command); });
-    return fitting ? fitting : waiting.first(allowed);
+    return fitting ? fitting : first;
   }
 
   // What its kernel jobs have had more than its commands is not held against those. Kernel jobs
@@ -126,7 +143,7 @@ class Arbiter::CommandDeal {
     const double held = account.commands.charge + bid.kernel_slots;
     const double size = bid.command ? bid.command->charge : 1;
     Merit merit = bid.command || kernels_want ? Merit::share : Merit::none;
-    if (merit == Merit::share && held + size <= account.quota.guaranteed) {
+    if ((merit == Merit::share && held + size <= account.quota.guaranteed) || claims_device(bid)) {
       merit = Merit::guarantee;
     } else if (bid.command
                    ? is_pressing(bid)
@@ -197,8 +214,9 @@ void Arbiter::set_promised(Command& command, bool promised) {
   command.promised = promised;
   if (command.slots == 0) sharers_ += promised ? 1 : -1;
   if (command.is_gang()) {
-    gangs_ += promised ? 1 : -1;
-    account_of(command).gangs.slots += promised ? command.slots : -command.slots;
+    const std::uint32_t change = promised ? command.slots : -command.slots;
+    gang_slots_ += change;
+    account_of(command).gangs.slots += change;
   }
   if (command.role == Role::lone_gang) lone_gangs_ += promised ? 1 : -1;
   Account::Commands& commands = account_of(command).commands;
@@ -315,7 +333,7 @@ std::uint32_t Arbiter::slots_beyond_guarantees(const Command& command) const {
 // The spare slots, less those that others keep.
 std::uint32_t Arbiter::slots_on_offer(const Command& command) const {
   if (command.is_gang()) {
-    const bool shut_out = lone_gangs_ > 0 || (command.role == Role::lone_gang && gangs_ > 0);
+    const bool shut_out = lone_gangs_ > 0 || (command.role == Role::lone_gang && gang_slots_ > 0);
     return shut_out ? 0 : spare_slots_;
   }
   const Account& to = accounts_.at(command.tenant);

@@ -9,7 +9,7 @@ bool Arbiter::breaks_a_quota(std::uint32_t spare) const {
     if (account->commands.slots > account->quota.max_slots) return true;
     guaranteed += std::min(account->kernels.demand, account->kernel_guarantee());
   }
-  return guaranteed > (bars_kernels() ? 0 : spare);
+  return guaranteed > spare;
 }
 
 std::vector<JobId> Arbiter::contest(Nanos now, std::span<const JobId> gangs,
@@ -50,7 +50,8 @@ void Arbiter::settle_gang_lead(Account& account) const {
   const bool rivals = gangs.jobs > 0 && !kernels.jobs.empty();
   const double most_ms = rivals ? to_millis(patience_.wait_bound) * slots_ : 0;
   gangs.lead_ms = std::clamp(gangs.lead_ms, -most_ms, most_ms);
-  gangs.lead_rate = static_cast<double>(gangs.running_slots) - std::max(kernels.charge, kernels.dealt);
+  gangs.lead_rate =
+      static_cast<double>(gangs.running_slots) - std::max(kernels.charge, kernels.dealt);
   // Whoever has all that it can use saves up no claim.
   if (gangs.running == gangs.jobs) gangs.lead_rate = std::max(gangs.lead_rate, 0.0);
   if (kernels.held >= kernels.demand) gangs.lead_rate = std::min(gangs.lead_rate, 0.0);

@@ -338,6 +338,11 @@ std::uint32_t DeviceScheduler::grantable(const Job& job) const {
   if (job.kept() >= job.target || job.held >= limit) return 0;
   const std::uint32_t free = usable_free();
   if (job.alone ? job.held + free < view_.device_slots : alone_ > 0) return 0;
+  // Free slots prove nothing while the pool is kept smaller than the device.
+  const auto is_company = [&](const Slot& slot) {
+    return slot.job ? slot.job != &job : slot.command && slot.command->is_gang();
+  };
+  if (job.alone && std::ranges::any_of(slots_, is_company)) return 0;
   const std::uint32_t room = divided_ ? job.client->account->kernel_room() : free;
   return std::min({free, room, job.target - job.kept(), limit - job.held});
 }

@@ -224,7 +224,8 @@ void DeviceScheduler::deal(Nanos now) {
   for (const Slot& slot : slots_) {
     if (slot.command) add_slots(view_.commands, slot.command->work.value_or(kStreamWork), 1);
   }
-  const std::uint32_t pool = arbiter_->bars_kernels() ? 0 : powered_pool(spare + draining, in_service - spare);
+  const std::uint32_t pool =
+      arbiter_->bars_kernels() ? 0 : powered_pool(spare + draining, in_service - spare);
   arbiter_->deal_kernel_slots(pool, deal_gap());
 
   const bool was_divided = divided_;

@@ -100,9 +100,10 @@ struct PowerSet {
 
 }  // namespace event
 
-using Event = std::variant<event::Submitted, event::Stopped, event::Isolated, event::SlotAvoided, event::ChunkDone,
-                           event::Released, event::ModelUpdated, event::CommandQueued,
-                           event::CommandLeft, event::QuotaSet, event::ServiceSet, event::PowerSet>;
+using Event =
+    std::variant<event::Submitted, event::Stopped, event::Isolated, event::SlotAvoided,
+                 event::ChunkDone, event::Released, event::ModelUpdated, event::CommandQueued,
+                 event::CommandLeft, event::QuotaSet, event::ServiceSet, event::PowerSet>;
 
 namespace action {
 

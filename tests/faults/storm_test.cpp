@@ -16,6 +16,12 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   return parse_unsigned(value == nullptr ? "" : value).value_or(otherwise);
 }
 
+// How many kernel jobs are gangs.
+std::uint64_t gangs_in_four(std::uint64_t seed) {
+  constexpr std::uint64_t kCounts[] = {0, 0, 1, 2, 4};
+  return kCounts[seed % std::size(kCounts)];
+}
+
 class Storm {
  public:
   explicit Storm(std::uint64_t seed) : rng_(scramble(seed)), world_(random_setup(seed)) {}
@@ -75,7 +81,8 @@ class Storm {
                            : submit_kernel({.client = client_of(TenantId{0}, 0),
                                             .groups = 20,
                                             .stream = one_in(4),
-                                            .alone = one_in(4)}, open_slots);
+                                            .alone = one_in(4)},
+                                           open_slots);
       }
       world_.tick();
     }
@@ -134,12 +141,9 @@ class Storm {
     world_.submit(job, tenant, {1 + rng_.below(one_in(8) ? 150 : 10), one_in(5) ? 1 : 0});
   }
 
-  // By the seed, none of them, a few or all are gangs.
   JobId submit_kernel(JobSpec job, std::uint32_t widest) {
-    constexpr std::uint64_t kGangsInFour[] = {0, 0, 1, 2, 4};
     const auto gang = static_cast<std::uint8_t>(2 + rng_.below(2));
-    if (!job.stream && gang <= widest &&
-        rng_.below(4) < kGangsInFour[world_.setup().seed % std::size(kGangsInFour)]) {
+    if (!job.stream && gang <= widest && rng_.below(4) < gangs_in_four(world_.setup().seed)) {
       job.gang = gang;
       job.work = World::kGangWork;
     }
@@ -160,7 +164,8 @@ class Storm {
                      .max_replicas = static_cast<std::uint32_t>(one_in(3) ? rng_.below(3) : 0),
                      .priority = priority,
                      .stream = one_in(8),
-                     .alone = one_in(15)}, kMaxRedundancy);
+                     .alone = one_in(15)},
+                    kMaxRedundancy);
     } else if (roll < 45) {
       world_.cancel(recent_job());
     } else if (roll < 47) {
@@ -215,8 +220,9 @@ TEST(FaultSimulation, NoJobIsLostRunTwiceOrStuckAndEveryQuotaAndBoundHolds) {
     const World::Setup& setup = storm.world().setup();
     ASSERT_THAT(storm.world().violations(), testing::IsEmpty()) << "seed " << seed;
     // Before it is passed over and then overdue, its tenant's earlier jobs may each wait for the
-    // bound.
-    ASSERT_LE(waited / World::kTick, 5 * World::kWaitBound / World::kTick)
+    // bound. Gangs stand in the commands' queue, which makes that twice as long.
+    const int bounds = gangs_in_four(seed) == 0 ? 5 : 10;
+    ASSERT_LE(waited / World::kTick, bounds * World::kWaitBound / World::kTick)
         << "seed " << seed << ", under " << setup.policy << " on " << setup.slots << " slots";
     longest = std::max(longest, waited);
   }
