@@ -162,8 +162,8 @@ class Kernel {
                                        .device = detail::or_null(options_.device),
                                        .priority = options_.priority,
                                        .deadline_ns = options_.deadline.count(),
- .redundancy = options_.redundancy,
- .reserved = 0};
+                                       .redundancy = options_.redundancy,
+                                       .reserved = 0};
     cotenant_job* job = nullptr;
     detail::check(cotenant_submit(handle_, args.data(), args.size(), &options, &job));
     return {connection_, job};

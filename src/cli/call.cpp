@@ -88,7 +88,9 @@ Result<void> await_outputs(const cotenant::Future& job) try {
   return {};
 } catch (const cotenant::Error& error) {
   if (error.status() != COTENANT_MISMATCH) throw;
-  return fail(error.status(), "{}\n  the outputs are saved, with the last replica's words where they differ", error.what());
+  return fail(error.status(),
+              "{}\n  the outputs are saved, with the last replica's words where they differ",
+              error.what());
 }
 
 // A kernel's name is an identifier, so nothing here needs escaping.
@@ -99,9 +101,10 @@ void print_call_json(const CallOptions& options, const cotenant_job_info& info) 
   fmt::print(
       "{{\n  \"id\": {},\n  \"kernel\": \"{}\",\n  \"groups\": {},\n  \"peak_replicas\": {},\n"
       "  \"wait_s\": {},\n  \"run_s\": {},\n  \"busy_s\": {:.9f}{}\n}}\n",
-      info.id == 0 ? "null" : std::to_string(info.id), options.kernel, info.groups, info.peak_replicas,
-      seconds_between(info.submitted_ns, info.started_ns),
-      seconds_between(info.started_ns, info.finished_ns), to_seconds(Nanos(info.busy_ns)), mismatches);
+      info.id == 0 ? "null" : std::to_string(info.id), options.kernel, info.groups,
+      info.peak_replicas, seconds_between(info.submitted_ns, info.started_ns),
+      seconds_between(info.started_ns, info.finished_ns), to_seconds(Nanos(info.busy_ns)),
+      mismatches);
 }
 
 Result<int> run_call(const CallOptions& options) {
@@ -151,7 +154,8 @@ void declare_call(Command root) {
       .option("--size", given.sizes, "NAME=ELEMENTS: an output whose size the inputs leave open")
       .option("--groups", options->job.groups, "The number of groups, if the sizes leave it open")
       .option("--replicas", options->job.replicas, "The most slots that the job may hold")
-      .option("--redundancy", options->job.redundancy, "2 or 3: run on so many slots, and compare or vote")
+      .option("--redundancy", options->job.redundancy,
+              "2 or 3: run on so many slots, and compare or vote")
       .option("--priority", options->job.priority, "Higher runs first")
       .option("--on", options->job.device, "A device's name or kind; by default the best")
       .flag("--json", options->json, "Print the job's id, size and times")

@@ -65,7 +65,8 @@ Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& r
                                        std::uint32_t generation) {
   const std::uint64_t bytes = bytes_of(args);
   // The lane cannot share a call's groups out, or give its slot back between them. It has one slot.
-  const bool lane_shaped = request.devices == control_.cpu_mask() && request.invocation.groups == 1 && request.redundancy <= 1;
+  const bool lane_shaped = request.devices == control_.cpu_mask() &&
+                           request.invocation.groups == 1 && request.redundancy <= 1;
   // Only the daemon can put a job before others.
   const bool ranked = request.priority != 0 || request.deadline != Nanos{};
   const auto fits_lane = [&] {

@@ -26,16 +26,18 @@ GroupBytes bytes_per_group(const Signature& signature, const Layout& layout) {
   return bytes;
 }
 
-Result<void> check_usable(const DeviceEntry& device, const Job& job, const Layout& layout, const Catalog& catalog) {
+Result<void> check_usable(const DeviceEntry& device, const Job& job, const Layout& layout,
+                          const Catalog& catalog) {
   CT_TRY(job.kernel->check_runs_on(device));
   if (device.info.kind == DeviceKind::fpga)
     CT_TRY(catalog.check_approved_for_fpga(job.session->identity()->owner, *job.kernel));
-  if (job.session->tenant().quota_on(device).max_slots > 0) return check_redundancy(job, layout, device);
+  if (job.session->tenant().quota_on(device).max_slots > 0)
+    return check_redundancy(job, layout, device);
   return fail(no_slots_error(job.session->tenant(), device));
 }
 
-Result<DeviceIndex> choose_device(const Job& job, const Layout& layout, wire::DeviceMask allowed, const Catalog& catalog,
-                                  std::span<const DeviceEntry> devices,
+Result<DeviceIndex> choose_device(const Job& job, const Layout& layout, wire::DeviceMask allowed,
+                                  const Catalog& catalog, std::span<const DeviceEntry> devices,
                                   std::span<const std::size_t> jobs_by_device) {
   for (const Job::Argument& arg : job.args) {
     const DeviceIndex home = arg.arena->resident_on;
@@ -99,7 +101,10 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   const Kernel& kernel = *known->second;
   CT_TRY(wire::check_redundancy(request.redundancy));
   const auto redundancy = static_cast<std::uint8_t>(std::max<int>(request.redundancy, 1));
-  Job job{.record = {.redundancy = redundancy}, .session = session, .token = request.token, .kernel = known->second};
+  Job job{.record = {.redundancy = redundancy},
+          .session = session,
+          .token = request.token,
+          .kernel = known->second};
 
   const auto args = request.invocation.args();
   std::array<std::uint64_t, kMaxArgs> arena_bytes;
@@ -145,7 +150,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                      .deadline = deadline,
                      // A process of its own would only take turns with the shared one on the card.
                      .alone = kind != DeviceKind::cpu && !shared,
- .gang = redundancy};
+                     .gang = redundancy};
   return Admitted{std::move(job), spec, family, bytes.slices + bytes.constants};
 }
 

@@ -204,7 +204,8 @@ void Executor::take_report(Holding& holding, WorkerProcess& worker, const wire::
 void Executor::take_chunk(Holding& holding, const wire::Report& report) {
   Job& job = *holding.job;
   const bool leads = holding.rank == 0;
-  if (job.is_stream() || report.begin < Nanos{} || report.end < report.begin || report.end > os::now() ||
+  if (job.is_stream() || report.begin < Nanos{} || report.end < report.begin ||
+      report.end > os::now() ||
       (leads ? !job.undone.remove(report.groups) : report.groups.count > job.record.groups)) {
     stop(job, {COTENANT_KERNEL_FAILED, "it overwrote its worker's memory; check its indices"});
     return;

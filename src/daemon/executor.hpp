@@ -59,7 +59,7 @@ class Executor {
     Lease lease;
     Job* job = nullptr;
     std::uint8_t rank = 0;  // in its gang
-    bool ordered = false;  // false while it waits for a retiring worker to end
+    bool ordered = false;   // false while it waits for a retiring worker to end
     std::optional<Error> device_fault;
     std::optional<Nanos> kill_at;
     Nanos heard{};                // when it was ordered, or last showed progress
@@ -105,10 +105,10 @@ class Executor {
   Monitor& monitor_;
   std::function<void(const Event&)> tell_;
   std::optional<Nanos> patrol_at_;
-  std::vector<std::vector<Holding>> holdings_;  // by device and slot
+  std::vector<std::vector<Holding>> holdings_;          // by device and slot
   std::vector<std::vector<std::uint64_t>> mismatches_;  // likewise
-  std::vector<HangLedger> hang_ledgers_;  // by device
-  std::multimap<Nanos, WorkerKey> deadlines_;   // when to look at a worker again
+  std::vector<HangLedger> hang_ledgers_;                // by device
+  std::multimap<Nanos, WorkerKey> deadlines_;           // when to look at a worker again
   WorkerPool workers_;
 };
 

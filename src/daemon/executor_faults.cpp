@@ -81,10 +81,8 @@ void Executor::take_reset(const Holding& holding, const std::string& reason) {
        "job {} hung on {}: {}", raw(job.record.id), device.name, reason);
   for (const SlotIndex slot : finding.suspects) suspect(job, slot, "it keeps hanging: " + reason);
   if (!finding.gives_up) return tell_(event::SlotAvoided{job.record.id, finding.avoid});
-  stop(job, {COTENANT_KERNEL_FAILED,
-             fmt::format("it hung {} times on {} ({}); check that it ends for this input, with "
-                         "`cotenant kernel test`",
-                         job.resets->total, device.name, reason)});
+  stop(job, {COTENANT_KERNEL_FAILED, fmt::format("it hung {} times on {}; at last, {}",
+                                                 job.resets->total, device.name, reason)});
 }
 
 // The slot's thread is parked for good, so neither the slot nor the job waits for the process.

@@ -14,7 +14,9 @@ class Hangs : public testing::Test {
 
   static auto goes_on(SlotIndex avoid) { return testing::FieldsAre(kNone, avoid, false); }
   static auto gives_up() { return testing::FieldsAre(kNone, testing::_, true); }
-  static auto suspects(SlotIndex slot) { return testing::FieldsAre(std::vector{slot}, slot, false); }
+  static auto suspects(SlotIndex slot) {
+    return testing::FieldsAre(std::vector{slot}, slot, false);
+  }
 
   static inline const std::vector<SlotIndex> kNone;
   HangLedger ledger;

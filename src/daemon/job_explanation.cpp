@@ -189,7 +189,8 @@ Reason reason_of(const Node& node, const Identity& viewer, const JobRecord& job)
     // The rules may have changed since it was accepted.
     if (const auto fits = check_gang_fits(job.redundancy, node.devices[job.device], tenant); !fits)
       return {"too_large", fits.error().message};
-    reason.words = fmt::format("its redundancy takes {} slots at once; {}", job.redundancy, reason.words);
+    reason.words =
+        fmt::format("its redundancy takes {} slots at once; {}", job.redundancy, reason.words);
     return reason;
   }
   return {"running", fmt::format("it holds {} of {}", count_of(job.replicas, "slot"),

@@ -102,7 +102,8 @@ void Monitor::refund(Job& job, Nanos slot_time) {
   tenant.unbilled[job.record.device].refund(slot_time);
   DeviceMeter* meter = power_->meter_of(job.record.device);
   if (meter == nullptr || !job.record.energy) return;
-  const energy::Microjoules waived = meter->waive(holder_of(job).work, slot_time, *job.record.energy);
+  const energy::Microjoules waived =
+      meter->waive(holder_of(job).work, slot_time, *job.record.energy);
   *job.record.energy -= waived;
   const Billing::Line lines[] = {{energy::Heading::tenant, &tenant, {-waived}},
                                  {energy::Heading::unassigned, nullptr, {waived}}};

@@ -14,10 +14,11 @@ constexpr std::uint64_t kMaxComparedGroupBytes = std::uint64_t{256} << 20U;
 Result<void> check_gang_fits(std::uint32_t redundancy, const DeviceEntry& device,
                              const Tenant& tenant) {
   if (redundancy > device.info.slots) {
-    return fail(COTENANT_LIMIT,
-                "a redundancy of {0} needs {0} slots at once, and {1} has {2}; ask for less, or for "
-                "another device",
-                redundancy, device.name, device.info.slots);
+    return fail(
+        COTENANT_LIMIT,
+        "a redundancy of {0} needs {0} slots at once, and {1} has {2}; ask for less, or for "
+        "another device",
+        redundancy, device.name, device.info.slots);
   }
   const std::uint32_t allowed = tenant.quota_on(device).max_slots;
   if (redundancy <= allowed) return {};
@@ -44,9 +45,10 @@ Result<void> check_redundancy(const Job& job, const Layout& layout, const Device
     group_bytes += std::min(layout.args[i].stride, layout.args[i].bytes);
   }
   if (group_bytes <= kMaxComparedGroupBytes) return {};
-  return fail(COTENANT_LIMIT,
-              "with redundancy a group may write at most {}, and this one writes {}; use more groups",
-              format_bytes(kMaxComparedGroupBytes), format_bytes(group_bytes));
+  return fail(
+      COTENANT_LIMIT,
+      "with redundancy a group may write at most {}, and this one writes {}; use more groups",
+      format_bytes(kMaxComparedGroupBytes), format_bytes(group_bytes));
 }
 
 std::optional<Error> account_for_mismatches(const Job& job, const DeviceEntry& device) {

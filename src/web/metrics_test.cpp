@@ -36,6 +36,14 @@ TEST(Metrics, LeaveOutWhatIsUnknown) {
     EXPECT_THAT(views.with_token, Not(HasSubstr(unknown)));
 }
 
+TEST(Metrics, CountEachSlotsMismatches) {
+  const Json devices = Json::parse(
+      R"([{"name":"cpu","slot_states":[{"state":"free","mismatches":0},{"state":"busy","mismatches":7}]}])");
+  EXPECT_THAT(first_metrics({.devices = devices}, {}).with_token,
+              HasSubstr("cotenant_slot_mismatches_total{device=\"cpu\",slot=\"0\"} 0\n"
+                        "cotenant_slot_mismatches_total{device=\"cpu\",slot=\"1\"} 7\n"));
+}
+
 TEST(Metrics, CountBucketsCumulatively) {
   const Json counts = Json::parse(R"({"wait_s":{"bounds":[0.5,2],"counts":[1,2,4],"sum":30}})");
   EXPECT_THAT(first_metrics({.counts = counts}, {}).for_anyone,

@@ -74,7 +74,7 @@ struct SlotArea {
   alignas(kCacheLine) std::atomic<Epoch> revoked;
   std::atomic<int> crash;  // the signal that this slot's thread took; it is then parked for good
   std::atomic<std::uint32_t> waits_for_gang;  // its thread waits for another slot's
-  ShortText message;       // goes with a report of failure
+  ShortText message;                          // goes with a report of failure
   Orders orders;
   Reports reports;
 };

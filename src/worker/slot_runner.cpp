@@ -89,7 +89,8 @@ Result<ReportKind> SlotRunner::carry_out(const wire::Order& order) {
   return run_chunks(order, *slot_, limits);
 }
 
-Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, Slot& slot, const ChunkLimits& limits) {
+Result<ReportKind> SlotRunner::run_chunks(const wire::Order& order, Slot& slot,
+                                          const ChunkLimits& limits) {
   begin_reporting();
   wire::Cursor& cursor = context_.area.cursors.at(order.cursor);
   ChunkSizer sizer(limits);
@@ -133,7 +134,8 @@ void SlotRunner::begin_reporting() {
 
 void SlotRunner::report_chunk(const wire::Order& order, const Completion& chunk) {
   report({order.epoch, ReportKind::chunk, COTENANT_OK, chunk.groups, chunk.begin, chunk.end,
-          chunk.inbound, chunk.outbound, chunk.mismatches.at(order.rank), chunk.disputed ? 1U : 0U});
+          chunk.inbound, chunk.outbound, chunk.mismatches.at(order.rank),
+          chunk.disputed ? 1U : 0U});
   if (chunk.end < next_ring_ && reports_.used() < wire::SlotArea::Reports::kCapacity / 2) return;
   next_ring_ = chunk.end + std::min(chunk.end - lease_began_, kLongestRingGap);
   ring_daemon();

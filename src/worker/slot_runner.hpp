@@ -26,7 +26,8 @@ class SlotRunner {
   wire::Order next_order();
   Result<wire::ReportKind> carry_out(const wire::Order& order);
   Result<void> open();
-  Result<wire::ReportKind> run_chunks(const wire::Order& order, Slot& slot, const ChunkLimits& limits);
+  Result<wire::ReportKind> run_chunks(const wire::Order& order, Slot& slot,
+                                      const ChunkLimits& limits);
   void begin_reporting();
   void report_chunk(const wire::Order& order, const Completion& chunk);
   void report(const wire::Report& report);

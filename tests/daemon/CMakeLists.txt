@@ -11,7 +11,7 @@ add_dependencies(daemon_fixture daemon_test_kernels)
 
 cotenant_test(live_daemon_test
   SOURCES jobs_test.cpp lane_test.cpp faults_test.cpp protocol_test.cpp gpu_test.cpp users_test.cpp
-          models_test.cpp policies_test.cpp catalog_test.cpp
+          models_test.cpp policies_test.cpp redundancy_test.cpp catalog_test.cpp
   LINKS daemon_fixture fake_cuda_image ct_knowledge ct_store LABELS daemon)
 add_dependencies(live_daemon_test example_sort_c example_sort_cpp)
 

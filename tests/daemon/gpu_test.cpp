@@ -1,5 +1,6 @@
 // The daemon's handling of a GPU: on the fake driver, and on a real card if there is one.
 #include <csignal>
+#include <numeric>
 
 #include "tests/daemon/fixture.hpp"
 #include "tests/fake_cuda/image.hpp"
@@ -25,6 +26,23 @@ COTENANT_KERNEL(fault, "") {
 #else
   COTENANT_FAIL(-700);
 #endif
+}
+#ifdef __CUDACC__
+__device__ unsigned slots_set_up;
+#define NEXT_NUMBER atomicAdd(&slots_set_up, 1)
+#else
+static unsigned slots_set_up;
+#define NEXT_NUMBER __atomic_fetch_add(&slots_set_up, 1, __ATOMIC_SEQ_CST)
+#endif
+COTENANT_KERNEL(stray, "in u32 x[n<=5000], out u32 even[n], scratch u32 number") {
+  const uint32_t* x = COTENANT_ARG(const uint32_t, 0);
+  const bool strays = *COTENANT_ARG(uint32_t, 2) == 1;
+  COTENANT_FOR_EACH(i, COTENANT_COUNT(0)) {
+    if (i % 2 == 0) COTENANT_ARG(uint32_t, 1)[i] = x[i] + (strays && i == 0 ? 1 : 0);
+  }
+}
+COTENANT_SETUP(stray) {
+  if (COTENANT_THREAD == 0) *COTENANT_ARG(uint32_t, 2) = NEXT_NUMBER;
 }
 )";
 
@@ -86,7 +104,7 @@ TEST_F(GPU_SUITE, AFaultFailsItsOwnJobWhileNeighboursGetExactResults) {
   for (int i = 0; i < 3; ++i) {
     const Client tenant = connect();
     Counts counts = tenant.buffer<std::uint32_t>(100'000);
-    Future job = tenant.kernel("raise")(kAmount, counts);
+    Future job = tenant.kernel("raise").with({.redundancy = i == 0 ? 2U : 1U})(kAmount, counts);
     neighbours.emplace_back(std::move(counts), std::move(job));
   }
   cause_fault();
@@ -94,6 +112,34 @@ TEST_F(GPU_SUITE, AFaultFailsItsOwnJobWhileNeighboursGetExactResults) {
     job.get();
     EXPECT_EQ(std::count(counts.begin(), counts.end(), kAmount), counts.size());
   }
+  expect_healthy();
+}
+
+TEST_F(GPU_SUITE, ReplicasOutvoteASlotThatStraysAndAgreeOnWhatIsNotWritten) {
+  // A size for the mailbox, and one that takes several chunks.
+  for (const std::size_t size : {9, 1'200'001}) {
+    const Counts x = client().buffer_on<std::uint32_t>("gpu0", size);
+    const Counts even = client().buffer<std::uint32_t>(size);
+    std::iota(x.begin(), x.end(), 0);
+    x.upload();
+    std::fill(even.begin(), even.end(), 7);
+    const cotenant_job_info info = client().kernel("stray").with({.redundancy = 3})(x, even).get();
+    EXPECT_THAT(info.mismatches, testing::UnorderedElementsAre(info.groups, 0, 0));
+    EXPECT_TRUE(std::all_of(x.begin(), x.end(),
+                            [&](std::uint32_t i) { return even[i] == (i % 2 == 0 ? i : 7); }));
+  }
+}
+
+TEST_F(GPU_SUITE, ARedundantJobMayNotWriteOnTheCardAndFailsAloneIfItFaults) {
+  const cotenant::Kernel raise = client().kernel("raise").with({.redundancy = 2});
+  EXPECT_THAT(failure_of(raise(1U, client().buffer_on<std::uint32_t>("gpu0", 64))),
+              fails_with(COTENANT_INVALID, "pass an ordinary buffer"));
+  const Counts counts = client().buffer<std::uint32_t>(100'001);
+  const Future neighbour = raise(300U, counts);
+  EXPECT_THAT(failure_of(connect().kernel("fault").with({.redundancy = 2})()),
+              fails_with(COTENANT_KERNEL_FAILED, "ILLEGAL_ADDRESS"));
+  EXPECT_THAT(neighbour.get().mismatches, Each(0));
+  EXPECT_EQ(std::count(counts.begin(), counts.end(), 300U), counts.size());
   expect_healthy();
 }
 

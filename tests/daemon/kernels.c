@@ -99,3 +99,41 @@ COTENANT_KERNEL(misbehave, "in i32 how, const i32 code, out i32 done") {
   }
   *COTENANT_ARG(int32_t, 2) = 1;
 }
+
+/* Each slot's thread has a number, by the order in which they first ask. */
+static uint32_t number_of_slot(void) {
+  static uint32_t asked;
+  static __thread uint32_t number;
+  if (number == 0) number = __atomic_add_fetch(&asked, 1, __ATOMIC_SEQ_CST);
+  return number;
+}
+
+/* Adds `x` to `sum`, and copies its even elements. The first `faulty` slots to run it misbehave,
+ * each in a way of its own, in every third group from the third on. */
+COTENANT_KERNEL(
+    flaky, "const i32 how, const u32 faulty, in u32 x[n<=7], inout u32 sum[n], out u32 even[n]") {
+  const uint32_t* x = COTENANT_ARG(const uint32_t, 2);
+  uint32_t* sum = COTENANT_ARG(uint32_t, 3);
+  COTENANT_FOR_EACH(i, COTENANT_COUNT(2)) {
+    sum[i] += x[i];
+    if (x[i] % 2 == 0) COTENANT_ARG(uint32_t, 4)[i] = x[i];
+  }
+  if (number_of_slot() > *COTENANT_ARG(const uint32_t, 1) || group->index % 3 != 2) return;
+  switch (*COTENANT_ARG(const int32_t, 0)) {
+    case kMiscount:
+      sum[0] += number_of_slot() << 24U;
+      break;
+    case kAbort:
+      abort();
+    case kRefuse:
+      COTENANT_FAIL(5);
+    case kStall:
+      while (1) pause();
+    default:
+      break;
+  }
+}
+
+COTENANT_KERNEL(mark_last, "out i32 values[]") {
+  COTENANT_ARG(int32_t, 0)[COTENANT_COUNT(0) - 1] = 1;
+}

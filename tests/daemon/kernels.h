@@ -9,7 +9,9 @@ enum Misbehaviour {
   kQuickExit,
   kOverflowStack,
   kCrashInOwnThread,
-  kRefuse
+  kRefuse,
+  kMiscount,
+  kStall
 };
 
 enum Fact { kCpu, kCpusAllowed, kPid, kUid };

@@ -55,7 +55,8 @@ class CpuSlot final : public Slot {
       const Binding& binding = work_->args[i];
       const ArgLayout& layout = work_->layout.args[i];
       std::byte* base = static_cast<HostMemory*>(binding.memory)->base;
-      group_.args[i] = {base + (binding.offset + index * layout.stride), last ? layout.last_count : layout.count};
+      group_.args[i] = {base + (binding.offset + index * layout.stride),
+                        last ? layout.last_count : layout.count};
     }
   }
 
