@@ -99,7 +99,14 @@ Offers offers_for(const Design& design, const std::vector<BankedParameter>& bank
   }
   for (std::uint32_t bank = 0; bank < design.banks; ++bank)
     offer_bank(offers, fmt::format("bram_{}", bank), bank);
-  for (const auto& [parameter, bank] : banked) offer_bank(offers, parameter.name, bank);
+  const auto lower_name = [](const BankedParameter& entry) {
+    return to_lower(entry.parameter.name);
+  };
+  for (const BankedParameter& entry : banked) {
+    // Parameters whose names differ only in case go by their numbers.
+    if (std::ranges::count(banked, lower_name(entry), lower_name) == 1)
+      offer_bank(offers, entry.parameter.name, entry.bank);
+  }
   return offers;
 }
 
