@@ -3,7 +3,7 @@
 //   cotenant kernel test THIS_FILE --waveform twice.vcd
 //   cotenant up --fpga sim
 //   cotenant kernel add THIS_FILE
-//   cotenant call twice --device fpga --in x=1,2,3 --out y=y.npy
+//   cotenant call twice --on fpga --in x=1,2,3 --out y=y.npy
 //
 // These comments declare it. x is dealt out to groups of up to 1024 elements, and y likewise. Each
 // has a bank of 32-bit words, and register 0 has the number of elements in this group.

@@ -58,7 +58,7 @@ Result<std::unique_ptr<PrivateDaemon>> daemon_for_test(const KernelOptions& opti
 
 // Says what the simulator knows of a run that did not end.
 std::string failure_detail(const Error& error, const KernelOptions& options, bool own_fpga) {
-  if (!own_fpga || error.status != COTENANT_TIMEOUT) return error.message;
+  if (!own_fpga || error.message.find("it hung ") == std::string::npos) return error.message;
   return fmt::format(
       "it hung: `ready` did not rise within {} cycles of `start`; see that `reset` has the "
       "declared "

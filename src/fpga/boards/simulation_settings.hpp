@@ -10,7 +10,7 @@ namespace ct::fpga {
 // "sim", alone or before a colon, in any letter case.
 bool names_simulation(std::string_view board);
 
-// Such as "sim:slots=8:pace=100k:load=2000:hang=20M:net=veth1:waveform=slot0.vcd".
+// Such as "sim:slots=8:pace=100k:load=2000:hang=20M:net=veth1:waveform=slot.vcd".
 Result<SimulationSettings> parse_simulation(std::string_view board);
 
 }  // namespace ct::fpga

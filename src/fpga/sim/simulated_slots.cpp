@@ -47,10 +47,10 @@ Result<void> SimulatedSlots::load(SlotIndex slot, const Staged& staged) {
   run_after([&](Circuit& circuit) { circuit.pins.decouple |= 1U << slot; }, 1);
   run_after([&](Circuit& circuit) { design = circuit.regions[slot].erase(); },
             settings_.load_cycles);
-  // The old one goes first, as both may write the same waveform. Neither holds up the clock.
+  // Neither of these holds up the clock.
   design.reset();
   CT_ASSIGN(design, SlotDesign::open(source.name, source.code, seeds_.next(),
-                                     slot == 0 ? settings_.waveform : ""));
+                                     std::exchange(settings_.waveform, {})));
   run_after(
       [&](Circuit& circuit) {
         circuit.regions[slot].program(std::move(design));

@@ -16,7 +16,7 @@ struct SimulationSettings {
   double pace_hz = 0;
   std::uint64_t load_cycles = 2000;        // for which a load keeps its slot isolated
   std::uint64_t hang_cycles = 20'000'000;  // after which a run counts as hung
-  std::string waveform;                    // a VCD to write of slot 0, if its design traces
+  std::string waveform;                    // a VCD to write of the first load, if it traces
   std::string network_interface;           // as in FabricInfo
 };
 

@@ -48,8 +48,8 @@ TEST_F(VerilogCommands, TheTemplateServesATenantUnderANameThatVerilogReserves) {
     input[i] = i * 2654435761U;
     doubled[i] = 2 * input[i];
   }
-  succeed({"call", "buf", "--device", "fpga", "--in", "x=" + write("x.raw", raw_words(input)),
-           "--out", "y=" + path("y.raw")});
+  succeed({"call", "buf", "--on", "fpga", "--in", "x=" + write("x.raw", raw_words(input)), "--out",
+           "y=" + path("y.raw")});
   EXPECT_TRUE(read("y.raw") == raw_words(doubled));
   EXPECT_THAT(refusal({"kernel", "add", write("cut.fpga", read("buf.fpga").substr(0, 999))}),
               HasSubstr("cut short"));
@@ -60,8 +60,8 @@ TEST_F(VerilogCommands, TheExampleAgreesWithItsReferenceAndFailsAsItDoes) {
   succeed({"kernel", "add", kDotVerilog, kDotC});
   EXPECT_THAT(succeed({"kernel", "test", "dot"}), HasSubstr("and as cpu, in simulation"));
   const std::string row = write("row.raw", raw_words(std::vector<std::uint32_t>(16, 1)));
-  EXPECT_THAT(refusal({"call", "dot", "--device", "fpga", "--in", "shift=32", "--in",
-                       "weights=" + row, "--in", "rows=" + row, "--out", "products=" + path("p")}),
+  EXPECT_THAT(refusal({"call", "dot", "--on", "fpga", "--in", "shift=32", "--in", "weights=" + row,
+                       "--in", "rows=" + row, "--out", "products=" + path("p")}),
               HasSubstr("code 1"));
   for (const Json& trial : json_of({"kernel", "test", "vadd", "aes", "sobel", "--json"}))
     EXPECT_EQ(trial["passed"], true) << trial;
