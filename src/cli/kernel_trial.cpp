@@ -83,6 +83,7 @@ class Trial {
                   same.error().message);
     }
     if (!first_) {
+      if (device.kind == DeviceKind::fpga) CT_TRY(check_writes(inputs, on_one));
       first_ = {device.name, on_one};
       return "runs, and gives the same on one slot as on all";
     }
@@ -91,6 +92,18 @@ class Trial {
   }
 
  private:
+  // A slot's banks begin as zeros, so no poison shows what a design left unwritten.
+  Result<void> check_writes(const Arguments& inputs, const Arguments& results) const {
+    if (!signature_.has(Access::out) && !signature_.has(Access::inout)) return {};
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const bool is_out = signature_.parameters[i].access == Access::out;
+      if (results[i] != (is_out ? Bytes(results[i].size()) : inputs[i])) return {};
+    }
+    return fail(COTENANT_KERNEL_FAILED,
+                "it seems to write nothing; see that `reset` has the declared level (low by "
+                "default), or, if zeros are right, test it with a C variant as its reference");
+  }
+
   // `out` arguments start as `poison`. Returns all arguments as the job left them.
   Result<Arguments> run(const Arguments& given, const TrialDevice& device, std::uint32_t replicas,
                         std::byte poison) const try {

@@ -80,6 +80,12 @@ TEST_F(VerilogCommands, TestFindsWhereTheReferenceDiffers) {
   EXPECT_THAT(ran.out, HasSubstr("'y' differs from cpu")) << ran.err;
 }
 
+TEST_F(VerilogCommands, TestFindsAKernelThatIsHeldInReset) {
+  const Ran ran = cotenant({"kernel", "test", changed_template("k", "reset: high", "reset: low")});
+  EXPECT_EQ(ran.exit_code, 1);
+  EXPECT_THAT(ran.out, HasSubstr("it seems to write nothing; see that `reset`")) << ran.err;
+}
+
 TEST_F(VerilogCommands, TestReportsAHungKernelAndStillWritesItsWaveform) {
   const Ran ran = cotenant({"kernel", "test", changed_template("k", "!running;", "0;"),
                             "--max-cycles", "5000", "--waveform", path("k.vcd")});
