@@ -1,8 +1,12 @@
 // doctor: what this machine offers, and what to fix.
+#include <filesystem>
+
 #include "cli/commands.hpp"
+#include "cli/diagnosis.hpp"
 #include "cli/kernel_build.hpp"
 #include "cli/query.hpp"
 #include "cli/table.hpp"
+#include "daemon/daemon.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
 #include "sensors/sampler.hpp"
@@ -10,19 +14,11 @@
 namespace ct::cli {
 namespace {
 
-// Most things are optional: a machine without them works, and does less.
-enum class Need : std::uint8_t { optional, advised, required };
-
-struct Diagnosis {
-  std::string check;
-  Need need;
-  Result<std::string> result;
-
-  const char* status() const {
-    constexpr const char* failures[] = {"absent", "warning", "problem"};
-    return result ? "ok" : failures[raw(need)];
-  }
-  const std::string& detail() const { return result ? *result : result.error().message; }
+struct DoctorOptions {
+  std::vector<std::string> fpgas;
+  std::string config_file;
+  std::string sysfs = sensors::kSysfs;
+  bool as_json = false;
 };
 
 Result<std::string> check_cpu() {
@@ -57,8 +53,8 @@ Diagnosis check_gpus(std::vector<sensors::Gpu>& usable) {
   return {"gpu", cuda::count_devices() ? Need::required : Need::optional, describe_gpus(usable)};
 }
 
-Result<std::string> check_power(const std::vector<sensors::Gpu>& gpus) {
-  CT_ASSIGN(const auto sampler, sensors::Sampler::open(sensors::kSysfs, {}));
+Result<std::string> check_power(const std::vector<sensors::Gpu>& gpus, const std::string& sysfs) {
+  CT_ASSIGN(const auto sampler, sensors::Sampler::open(sysfs, {}));
   sampler->start(gpus);
   std::vector<std::string> parts;
   for (const sensors::Meter& meter : sampler->meters()) {
@@ -109,18 +105,29 @@ std::vector<Diagnosis> check_models() {
   return findings;
 }
 
-Result<int> doctor(bool as_json) {
+// As for `serve`, --fpga takes the place of the configuration's boards.
+Result<std::vector<Diagnosis>> check_chosen_fpgas(const DoctorOptions& options) {
+  if (options.config_file.empty() || !options.fpgas.empty())
+    return check_fpgas(options.fpgas, ".", options.sysfs);
+  CT_ASSIGN(const config::Config config, daemon::read_config(options.config_file));
+  return check_fpgas(config.fixed.fpgas, std::filesystem::path(options.config_file).parent_path(),
+                     options.sysfs);
+}
+
+Result<int> doctor(const DoctorOptions& options) {
+  CT_ASSIGN(const std::vector<Diagnosis> of_fpgas, check_chosen_fpgas(options));
   std::vector<sensors::Gpu> gpus;
   std::vector<Diagnosis> findings{
       {"cpu", Need::required, check_cpu()},
       {"memory", Need::required, check_shared_memory()},
       check_gpus(gpus),
-      {"power", Need::optional, check_power(gpus)},
+      {"power", Need::optional, check_power(gpus, options.sysfs)},
       {"c-compiler", Need::optional, describe_compiler(Language::c)},
       {"c++-compiler", Need::optional, describe_compiler(Language::cpp)},
       {"cuda-compiler", Need::optional, describe_compiler(Language::cuda)},
       check_daemon()};
   for (Diagnosis& finding : check_models()) findings.push_back(std::move(finding));
+  findings.insert(findings.end(), of_fpgas.begin(), of_fpgas.end());
   Json list = Json::array();
   Table table({"CHECK", "STATUS", "DETAIL"});
   int code = 0;
@@ -130,7 +137,7 @@ Result<int> doctor(bool as_json) {
     table.add({finding.check, finding.status(), finding.detail()});
     if (!finding.result && finding.need == Need::required) code = 1;
   }
-  if (as_json) {
+  if (options.as_json) {
     print_json(list);
   } else {
     fmt::print("{}", table.render());
@@ -141,10 +148,15 @@ Result<int> doctor(bool as_json) {
 }  // namespace
 
 void declare_doctor(Command root) {
-  const auto as_json = std::make_shared<bool>(false);
+  const auto options = std::make_shared<DoctorOptions>();
   root.add("doctor", "Say what this machine offers, and what to fix")
-      .flag("--json", *as_json, "Print JSON")
-      .run([as_json] { return doctor(*as_json); });
+      .option("--fpga", options->fpgas,
+              "Check what this board needs: sim, a preset or a board file")
+      .option("--config", options->config_file, "A daemon's configuration, for its boards")
+      .option("--sysfs", options->sysfs, "Stands for /sys when looking for sensors and FPGAs")
+      .flag("--json", options->as_json, "Print JSON")
+      .examples("cotenant doctor\ncotenant doctor --fpga pynq-z1")
+      .run([options] { return doctor(*options); });
 }
 
 }  // namespace ct::cli

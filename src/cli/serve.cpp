@@ -16,6 +16,7 @@
 #include "daemon/log.hpp"
 #include "device/cpu/cpu.hpp"
 #include "os/clock.hpp"
+#include "os/file.hpp"
 #include "sched/registry.hpp"
 #include "wire/endpoint.hpp"
 
