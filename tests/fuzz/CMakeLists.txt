@@ -21,6 +21,8 @@ function(fuzz_target name)
 endfunction()
 
 fuzz_target(artico3_config ct_artico3_project)
+fuzz_target(bitstream ct_bitstream)
+fuzz_target(board ct_boards)
 fuzz_target(capture_file ct_trace)
 fuzz_target(cgroup_mounts ct_launch)
 fuzz_target(command ct_external)
