@@ -67,7 +67,7 @@ class Cdma final : public Mover {
     CT_TRY(write_address(cdma::kSource, source));
     CT_TRY(write_address(cdma::kDestination, destination));
     CT_TRY(registers_->write(cdma::kBytes, static_cast<std::uint32_t>(bytes)));
-    if (const Result<void> ended = await_end(); !ended) {
+    if (Result<void> ended = await_end(); !ended) {
       reset();  // so that it leaves the buffer alone; the first error says more than this one's
       return ended;
     }

@@ -30,7 +30,7 @@ class ManagerLoader final : public Loader {
     const Result<void> written = host_.write_attribute(folder_ + "/firmware", name);
     const Result<void> operating = check_operating(folder_);
     // They persist, and the next program to load a whole design may not set them.
-    const Result<void> restored = write_flags(0);
+    Result<void> restored = write_flags(0);
     if (!written && !operating) {
       return fail(written.error().status, "{}; {}", written.error().message,
                   operating.error().message);

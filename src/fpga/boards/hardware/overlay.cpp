@@ -54,7 +54,7 @@ class OverlayLoader final : public Loader {
   // The write succeeds even if the overlay does not.
   Result<void> apply(const std::string& folder, const std::string& blob) {
     CT_TRY(host_.write_attribute(folder + "/path", blob));
-    const Result<void> operating = check_operating(manager_);
+    Result<void> operating = check_operating(manager_);
     if (read_attribute(folder + "/status") == "applied" && read_attribute(folder + "/path") == blob)
       return operating;
     return fail(COTENANT_SYSTEM, "the kernel did not apply the overlay, and `dmesg` says why{}",
