@@ -1,5 +1,5 @@
 function(artico3_test name label)
-  cotenant_test(${name} SOURCES ${ARGN} LINKS artico3_model LABELS ${label})
+  cotenant_test(${name} SOURCES ${ARGN} LINKS artico3_model ct_fpga LABELS ${label})
   target_compile_definitions(${name} PRIVATE COTENANT_CACHE="${COTENANT_DESIGN_CACHE}")
 endfunction()
 

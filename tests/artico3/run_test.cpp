@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "fpga/design.hpp"
 #include "os/fd.hpp"
 #include "os/process.hpp"
 #include "tests/artico3/fixture.hpp"
@@ -172,6 +173,30 @@ TEST_F(Artico3Run, BuildsAgainWhenAHeaderOutsideTheProjectChanges) {
 TEST_F(Artico3Run, StandsInForTheHlsLibraries) {
   EXPECT_EQ(succeed({"artico3", "run", project("numbers")}),
             "198 -4 -2 96 39204 3270 9 245 -21 -8 136 22 ");
+}
+
+TEST_F(Artico3Run, PacksAProjectsBitstreamsForABoard) {
+  const auto bitstream = [](std::uint32_t idcode) {
+    std::vector<std::uint32_t> words{0xFFFFFFFF, 0xAA995566, 0x30018001, idcode, 0x30004065};
+    words.resize(words.size() + 0x65, 0x01020304);  // one frame
+    words.insert(words.end(), {0x30008001, 0x0000000D, 0x20000000, 0x20000000});
+    return std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size());
+  };
+  const Arguments build{"artico3", "build", path("p"), "--board", "-o", path("built")};
+  put_adder();
+  EXPECT_THAT(refusal(build), HasSubstr("has no pbs/"));
+  put("p/build.cfg", "[General]\nTargetPart = xc7z020clg400-1\n[A3Kernel@Add]\nHwSource = vhdl");
+  put("p/pbs/a3_add_a3_slot_0_partial.bin", bitstream(0x03727093));
+  put("p/pbs/a3_add_a3_slot_11_partial.bin", bitstream(0x03727093));
+  succeed(build);
+  const fpga::Design design = fpga::parse_image(read("built/kernels.d/add")).value();
+  EXPECT_EQ(design.bitstreams.size(), 2U);
+  EXPECT_THAT(design.bitstreams.at(11), testing::EndsWith(bitstream(0x03727093)));
+  EXPECT_EQ(design.bank_words, 2048U);
+  EXPECT_FALSE(design.has_hold);
+
+  put("p/pbs/a3_add_a3_slot_1_partial.bin", bitstream(0x03722093));
+  EXPECT_THAT(refusal(build), AllOf(HasSubstr("slot_1_partial.bin"), HasSubstr("xc7z010")));
 }
 
 TEST_F(Artico3Run, EndsWhenAKernelCrashes) {

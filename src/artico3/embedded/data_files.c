@@ -84,3 +84,8 @@ REPLACEMENT int stat(const char* path, struct stat* facts) {
   char found[PATH_MAX];
   return fstatat(AT_FDCWD, locate_file(path, 1, found), facts, 0);
 }
+
+REPLACEMENT int stat64(const char* path, struct stat64* facts) {
+  char found[PATH_MAX];
+  return fstatat64(AT_FDCWD, locate_file(path, 1, found), facts, 0);
+}

@@ -25,4 +25,6 @@ add_dependencies(ct_artico3_embedded libartico3)
 target_link_libraries(ct_artico3_project PUBLIC ct_artico3_embedded)
 
 # A program that loads a sanitized library needs the sanitizer's own first.
-target_compile_definitions(ct_artico3_project PRIVATE COTENANT_SANITIZERS="${COTENANT_SANITIZE}")
+if(COTENANT_SANITIZE)
+  target_compile_definitions(ct_artico3_project PRIVATE COTENANT_SANITIZERS="${COTENANT_SANITIZE}")
+endif()

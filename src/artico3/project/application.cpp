@@ -86,8 +86,9 @@ Result<void> build_application(const Project& project, Workshop& workshop, const
                      Words{"-lartico3", "-lm", "-pthread", "-lrt", "-ldl"},
             .folder = folder,
             .output = program};
-  if (const std::string sanitizers{COTENANT_SANITIZERS}; !sanitizers.empty())
-    link.flags.push_back("-fsanitize=" + sanitizers);
+#ifdef COTENANT_SANITIZERS
+  link.flags.emplace_back("-fsanitize=" COTENANT_SANITIZERS);
+#endif
   for (const Path& source : sources) {
     const bool is_cpp = Unit::looks_like_cpp(source);
     CT_ASSIGN(Words flags, workshop.lenient_flags(is_cpp));

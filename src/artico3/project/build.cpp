@@ -16,7 +16,7 @@ namespace {
 std::string program_name(const Project& project) {
   std::string name = to_lower(project.config.name.substr(0, kMaxNameLength));
   std::ranges::replace_if(
-      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+      name, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0 && c != '-'; }, '_');
   return name.empty() ? "application" : name;
 }
 
