@@ -220,6 +220,18 @@ TEST_P(EveryPolicy, AJobWhoseWorkerDiedKeepsItsPlace) {
   EXPECT_NE(referee.slots()[0]->lease.epoch, lost.epoch);
 }
 
+TEST_P(EveryPolicy, AJobWhoseSlotHungGoesOnOnAnother) {
+  Referee referee({.device_slots = {2}}, GetParam());
+  referee.send(0ms, event::Submitted{{.id = JobId{1}, .groups = 1}});
+  referee.decide(0ms);
+  const Lease hung = referee.slots()[1].value().lease;
+  referee.send(1ms, event::SlotAvoided{hung.job, hung.slot});
+  referee.send(1ms, event::Released{hung});
+  referee.decide(1ms);
+  EXPECT_TRUE(referee.slots()[0].has_value());
+  EXPECT_THAT(referee.violations(), IsEmpty());
+}
+
 TEST_P(EveryPolicy, StreamsAndJobsShareASingleSlot) {
   Referee referee({.device_slots = {1}}, GetParam());
   std::uint64_t id = 0;

@@ -32,7 +32,7 @@ Result<ChunkLimits> Replica::bind(Device& device, Slot& slot, const Work& work,
     outputs_.push_back({i, {hosts[i], static_cast<std::size_t>(layout.bytes)}, layout.stride});
     group_bytes += outputs_.back().slices({0, 1}).size();
   }
-  if (outputs_.empty()) return slot.bind(work_);
+  if (group_bytes == 0) return slot.bind(work_);
 
   const std::uint64_t groups =
       std::clamp<std::uint64_t>(kChunkOutputBytes / group_bytes, 1, work.layout.groups);

@@ -119,6 +119,7 @@ class Referee {
   }
 
   void note(const event::ModelUpdated& /*event*/) {}
+  void note(const event::SlotAvoided& /*event*/) {}
 
   // tests/faults has books for commands and tenants.
   void note(const Event& /*event*/) { require(false, "an event that needs an arbiter"); }
