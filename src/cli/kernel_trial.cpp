@@ -6,6 +6,8 @@
 #include "core/ids.hpp"
 #include "core/layout.hpp"
 #include "core/rng.hpp"
+#include "core/text.hpp"
+#include "os/memory.hpp"
 #include "samples/samples.hpp"
 
 namespace ct::cli {
@@ -68,7 +70,12 @@ class Trial {
     Rng rng(1);
     Arguments inputs;
     for (const Parameter& parameter : signature_.parameters) {
-      inputs.push_back(made_up(parameter.type, trial_bytes(signature_, parameter), rng));
+      const std::uint64_t bytes = trial_bytes(signature_, parameter);
+      if (bytes > os::addressable_memory_bytes()) {
+        return fail(COTENANT_LIMIT, "'{}' would take {}, more than fits here; make it smaller",
+                    parameter.name, format_bytes(bytes));
+      }
+      inputs.push_back(made_up(parameter.type, bytes, rng));
     }
     CT_ASSIGN(const Arguments on_one, run(inputs, device, 1, std::byte{0xff}));
     CT_ASSIGN(const Arguments on_all, run(inputs, device, 0, std::byte{0x55}));

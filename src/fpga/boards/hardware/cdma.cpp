@@ -30,6 +30,16 @@ constexpr std::size_t kWidestBeat = 128;
 constexpr std::uint64_t kLeastBuffer = 4096;
 constexpr std::uint64_t kMostBuffer = (1U << 20U) + 4096;
 
+// Orders accesses to the buffer and to the registers. On ARM, C++'s fences order them only as other
+// cores see them.
+void order_with_device() {
+#if defined(__aarch64__) || defined(__arm__)
+  asm volatile("dsb sy" : : : "memory");
+#else
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+}
+
 }  // namespace cdma
 
 class Cdma final : public Mover {
@@ -63,7 +73,7 @@ class Cdma final : public Mover {
     if (!std::exchange(was_reset_, true)) CT_TRY(reset());
     CT_TRY(tell_buffer("sync_size", bytes + cdma::kWidestBeat));
     CT_TRY(tell_buffer("sync_for_device", 1));
-    std::atomic_thread_fence(std::memory_order_seq_cst);
+    cdma::order_with_device();
     CT_TRY(write_address(cdma::kSource, source));
     CT_TRY(write_address(cdma::kDestination, destination));
     CT_TRY(registers_->write(cdma::kBytes, static_cast<std::uint32_t>(bytes)));
@@ -71,7 +81,7 @@ class Cdma final : public Mover {
       reset();  // so that it leaves the buffer alone; the first error says more than this one's
       return ended;
     }
-    std::atomic_thread_fence(std::memory_order_seq_cst);
+    cdma::order_with_device();
     return tell_buffer("sync_for_cpu", 1);
   }
 
