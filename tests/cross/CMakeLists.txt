@@ -19,11 +19,15 @@ add_custom_target(cross_tests DEPENDS cotenant libcotenant example_sort_c exec_t
 add_test(NAME cross.smoke COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/smoke.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set_tests_properties(cross.smoke PROPERTIES TIMEOUT 900)
 
+# Emulated, each of these would take many minutes. RepeatsItselfFromASeed runs shorter storms.
+set(too_long *.KeepsTheRulesAndEndsEveryJob/*:*.TakesOverFromAnyOther/*)
+
 # Each program runs whole, since qemu translates it anew at every start.
-foreach(name core os wire engine client formats fpga bitstream boards fpga_device)
+foreach(name core os wire engine client formats fpga bitstream hardware boards fpga_device)
   if(TARGET ${name}_test)
     add_dependencies(cross_tests ${name}_test)
-    add_test(NAME cross.${name} COMMAND ${emulator} $<TARGET_FILE:${name}_test> --gtest_brief=1)
+    add_test(NAME cross.${name} COMMAND ${emulator} $<TARGET_FILE:${name}_test>
+                                        --gtest_brief=1 --gtest_filter=-${too_long})
     set_tests_properties(cross.${name} PROPERTIES TIMEOUT 1800)
   endif()
 endforeach()
