@@ -23,7 +23,7 @@ set_tests_properties(cross.smoke PROPERTIES TIMEOUT 900)
 set(too_long *.KeepsTheRulesAndEndsEveryJob/*:*.TakesOverFromAnyOther/*)
 
 # Each program runs whole, since qemu translates it anew at every start.
-foreach(name core os wire engine client formats fpga bitstream hardware boards fpga_device)
+foreach(name core os wire engine client formats fpga fake_boards fake_shuffler)
   if(TARGET ${name}_test)
     add_dependencies(cross_tests ${name}_test)
     add_test(NAME cross.${name} COMMAND ${emulator} $<TARGET_FILE:${name}_test>
