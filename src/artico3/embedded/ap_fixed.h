@@ -31,6 +31,9 @@ inline long double rounded(long double value, ap_q_mode mode) {
 
 template <int Width, int Whole, bool Signed, ap_q_mode Rounding, ap_o_mode Overflow>
 class Fixed : public Word<Width, Signed> {
+  static_assert(Width > 64 || Width <= __LDBL_MANT_DIG__,
+                "on 32-bit ARM, ap_fixed has at most 53 bits; use a narrower type or ap_int");
+
  public:
   Fixed() = default;
   template <typename Other, typename = decltype(1.0L * *static_cast<const Other*>(nullptr))>
