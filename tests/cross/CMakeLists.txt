@@ -24,10 +24,8 @@ set(too_long *.KeepsTheRulesAndEndsEveryJob/*:*.TakesOverFromAnyOther/*)
 
 # Each program runs whole, since qemu translates it anew at every start.
 foreach(name core os wire engine client formats fpga fake_boards fake_shuffler)
-  if(TARGET ${name}_test)
-    add_dependencies(cross_tests ${name}_test)
-    add_test(NAME cross.${name} COMMAND ${emulator} $<TARGET_FILE:${name}_test>
-                                        --gtest_brief=1 --gtest_filter=-${too_long})
-    set_tests_properties(cross.${name} PROPERTIES TIMEOUT 1800)
-  endif()
+  add_dependencies(cross_tests ${name}_test)
+  add_test(NAME cross.${name} COMMAND ${emulator} $<TARGET_FILE:${name}_test>
+                                      --gtest_brief=1 --gtest_filter=-${too_long})
+  set_tests_properties(cross.${name} PROPERTIES TIMEOUT 1800)
 endforeach()
