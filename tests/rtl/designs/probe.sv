@@ -12,11 +12,13 @@ module probe (clk, reset, start, ready, values, reg_0_i, reg_1_o, reg_1_o_vld, b
   output [31:0] reg_1_o, bram_0_addr, bram_0_din;
   output reg_1_o_vld, bram_0_clk, bram_0_rst, bram_0_en, bram_0_we;
 
-  reg [29:0] steps;
+  reg [28:0] steps;
+  // verilator lint_off UNOPTFLAT
   wire restless = reg_0_i == 4 && steps[9] && !restless;
+  // verilator lint_on UNOPTFLAT
 
   always @(posedge clk) begin
-    steps <= reset ? {steps[28:0], start} : 0;
+    steps <= reset ? {steps[27:0], start} : 0;
     ready <= steps[28:3] == 0 && !restless;
     if (steps[9] && reg_0_i == 1) $finish;
     if (steps[9] && reg_0_i == 2) $stop;
@@ -26,7 +28,7 @@ module probe (clk, reset, start, ready, values, reg_0_i, reg_1_o, reg_1_o_vld, b
   assign {bram_0_clk, bram_0_rst} = {clk, 1'b0};
   assign bram_0_en = steps[20] || steps[25];
   assign bram_0_we = steps[25];
-  assign bram_0_addr = steps[25];
+  assign bram_0_addr = {31'd0, steps[25]};
   assign bram_0_din = bram_0_dout;
   assign reg_1_o = values;
   assign reg_1_o_vld = start;

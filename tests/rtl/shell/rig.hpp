@@ -40,7 +40,7 @@ class Rig {
   }
 
   void load(SlotIndex slot);
-  void set_tables(const std::vector<Member>& slots);
+  void set_tables(const std::vector<Member>& members);
   void send(std::uint32_t id, std::uint32_t word, std::uint32_t block, const Words& words);
   Words receive(std::uint32_t id, std::uint32_t word, std::uint32_t block, std::size_t count);
 
@@ -50,11 +50,11 @@ class Rig {
   std::uint32_t get_register(SlotIndex slot, std::uint32_t index);
   void fill(SlotIndex slot, const Words& words);
   Words contents(SlotIndex slot, std::uint32_t words);
-  void start_run(SlotIndex slot, std::uint32_t cycles);
+  void start_run(SlotIndex slot, std::uint32_t run_cycles);
 
   Words errors();  // of every slot
-  void pass(std::uint64_t cycles);
-  bool await_ready(std::uint32_t slots, std::uint64_t most_cycles = 100'000);
+  void pass(std::uint64_t count);
+  bool await_ready(std::uint32_t wanted, std::uint64_t most_cycles = 100'000);
   std::uint64_t cycles() const { return fabric->now() / kCycle; }
 
   std::uint32_t slots;
