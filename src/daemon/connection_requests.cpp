@@ -127,7 +127,7 @@ Result<void> Connection::answer_in_session(wire::Message& message) {
     node_.dispatcher.executor().transfer(*session_, *copy, without_text(reply_later()));
     return {};
   }
-  if (const auto unload = message.as<wire::UnloadKernel>()) session_->kernels.erase(unload->kernel);
+  if (const auto unload = message.as<wire::UnloadKernel>()) session_->unpin(unload->kernel);
   if (const auto drop = message.as<wire::DropArena>()) session_->arenas.erase(drop->arena);
   channel_.send(wire::Done{});
   return {};

@@ -100,14 +100,21 @@ Result<void> Session::pin(const std::shared_ptr<const Kernel>& kernel) {
   if (kernels.contains(kernel->id)) return {};
   std::size_t bytes = kernel->code_bytes();
   for (const auto& [id, pinned] : kernels) bytes += pinned->code_bytes();
+  unpinned_.erase(kernel->id);
+  std::erase_if(unpinned_, [](const auto& entry) { return entry.second.expired(); });
+  for (const auto& [id, in_use] : unpinned_) bytes += in_use.lock()->code_bytes();
   if (bytes > kMaxBytes) {
     return fail(COTENANT_LIMIT,
-                "a connection keeps every version of a kernel that it has found, up to {} of code; "
-                "connect again",
+                "a connection keeps every version of a kernel that it has found or loaded, up to "
+                "{} of code; unload some and let their jobs end, or connect again",
                 format_bytes(kMaxBytes));
   }
   kernels.emplace(kernel->id, kernel);
   return {};
+}
+
+void Session::unpin(KernelId kernel) {
+  if (const auto pinned = kernels.extract(kernel)) unpinned_.emplace(kernel, pinned.mapped());
 }
 
 Result<std::shared_ptr<Arena>> Session::find_arena(ArenaId arena) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -54,6 +55,8 @@ class Session {
 
   // Keeps that version of the kernel for this client's handle.
   Result<void> pin(const std::shared_ptr<const Kernel>& kernel);
+  // It counts against the limit for as long as a job still has it.
+  void unpin(KernelId kernel);
 
   Result<std::shared_ptr<Arena>> find_arena(ArenaId arena) const;
   // Charges it to the tenant, unless that would pass a limit.
@@ -76,6 +79,7 @@ class Session {
   wire::ClientArea::Requests::Reader requests_;
   wire::ClientArea::Outcomes::Writer outcomes_;
   std::deque<wire::Outcome> held_;
+  std::map<KernelId, std::weak_ptr<const Kernel>> unpinned_;
 };
 
 }  // namespace ct::daemon
