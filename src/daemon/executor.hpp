@@ -61,6 +61,7 @@ class Executor {
     std::uint8_t rank = 0;  // in its gang
     bool ordered = false;   // false while it waits for a retiring worker to end
     std::optional<Error> device_fault;
+    std::optional<Nanos> abandon_at;  // when its FPGA is asked to end the chunk
     std::optional<Nanos> kill_at;
     Nanos heard{};                // when it was ordered, or last showed progress
     std::uint32_t lane_call = 0;  // where a stream then was

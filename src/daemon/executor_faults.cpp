@@ -15,6 +15,10 @@ using std::chrono::seconds;
 constexpr Nanos kOwnWorkerGrace = seconds(1);
 constexpr Nanos kSharedWorkerGrace = seconds(5);
 
+// An FPGA can end a chunk without harm to its other slots. Should the request come too late, the
+// slot's next job runs a chunk again, so it is not made for one that is about to end anyway.
+constexpr Nanos kFpgaChunkGrace = std::chrono::milliseconds(500);
+
 // How long a retiring worker may take over chunks that could not be run twice.
 constexpr Nanos kDrainLimit = seconds(10);
 
@@ -39,11 +43,16 @@ void Executor::stop(Job& job, Error error) {
   job.record.error = std::move(error);
   tell_(event::Stopped{job.record.id, cancelled ? JobState::cancelled : JobState::failed});
   if (job.record.replicas == 0) return;
+  const Nanos now = os::now();
   const Nanos kill_at =
-      os::now() + (job.worker.client == kAllClients ? kSharedWorkerGrace : kOwnWorkerGrace);
+      now + (job.worker.client == kAllClients ? kSharedWorkerGrace : kOwnWorkerGrace);
+  const bool is_on_fpga = devices_[job.worker.device].info.kind == DeviceKind::fpga;
   for_each_holding(job.worker, [&](Holding& holding) {
-    if (holding.job == &job) holding.kill_at = kill_at;
+    if (holding.job != &job) return;
+    holding.kill_at = kill_at;
+    if (is_on_fpga && holding.rank == 0) holding.abandon_at = now + kFpgaChunkGrace;
   });
+  if (is_on_fpga) deadlines_.emplace(now + kFpgaChunkGrace, job.worker);
   deadlines_.emplace(kill_at, job.worker);
 }
 
@@ -60,8 +69,11 @@ void Executor::enforce_deadlines(Nanos time) {
     if (worker == nullptr) continue;
     read_reports(key, *worker);
     bool overdue = false;
-    for_each_holding(key, [&](const Holding& holding) {
+    for_each_holding(key, [&](Holding& holding) {
       overdue = overdue || (holding.kill_at && *holding.kill_at <= time);
+      if (!holding.abandon_at || time < *holding.abandon_at) return;
+      holding.abandon_at.reset();
+      worker->ask(fmt::format("abandon {}", holding.lease.slot), {}, [](const auto& /*answer*/) {});
     });
     if (overdue) retire(key, *worker);
     if (worker->retire_by && *worker->retire_by <= time) worker->kill();

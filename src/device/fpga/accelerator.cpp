@@ -129,12 +129,14 @@ Result<std::uint32_t> Accelerator::run(std::span<const RegisterValue> registers,
   }
   const Nanos deadline = residency_.fabric().now() + residency_.fabric().info().hang_timeout;
   Registers& interrupts = residency_.fabric().registers();
+  const SlotState& state = residency_.state(leader());
   while (true) {
     // Both are sampled before `ready`, so that no interrupt is missed and no late look is a hang.
     const std::uint64_t seen = interrupts.interrupts();
     const Nanos left = deadline - residency_.fabric().now();
     {
       Shuffler::Turn bus = turn();
+      if (state.abandoned_claim == state.claims) return fail(give_up(bus));
       CT_ASSIGN(const SlotMask ready, bus.ready());
       if (ready == mask_) return count_run(bus);
       if (left <= Nanos(0)) return fail(recover(bus, mask_ & ~ready));
@@ -174,6 +176,13 @@ Error Accelerator::recover(Shuffler::Turn& bus, SlotMask hung) {
                       "that the kernel raises `ready`, or make its groups smaller",
                       std::countr_zero(hung), to_millis(residency_.fabric().info().hang_timeout),
                       reloads ? " again, so its design will be loaded anew" : "")};
+}
+
+// It may have hung in a way that no reset mends, so the next job loads its design anew.
+Error Accelerator::give_up(Shuffler::Turn& bus) {
+  for (const SlotIndex slot : members_) residency_.state(slot).forget_design();
+  if (const Result<void> done = bus.reset(); !done) return done.error();
+  return {COTENANT_TIMEOUT, fmt::format("the run in FPGA slot {} was abandoned", leader())};
 }
 
 Result<void> Accelerator::receive(std::uint32_t first_word, std::span<std::uint32_t> block) {

@@ -61,7 +61,7 @@ class Accelerator {
   Result<std::uint32_t> read_register(std::uint32_t index);
 
   // Writes the registers, sends the block, and waits for the run that it starts. Returns its
-  // cycles. COTENANT_TIMEOUT: it hung, and has been reset.
+  // cycles. COTENANT_TIMEOUT: it hung or was abandoned, and has been reset.
   Result<std::uint32_t> run(std::span<const RegisterValue> registers, std::uint32_t first_word,
                             std::span<const std::uint32_t> block);
 
@@ -77,6 +77,7 @@ class Accelerator {
   Shuffler::Turn turn() { return residency_.shuffler().turn(mask_); }
   Result<std::uint32_t> count_run(Shuffler::Turn& bus);
   Error recover(Shuffler::Turn& bus, SlotMask hung);
+  Error give_up(Shuffler::Turn& bus);
   Result<void> vote_again(Shuffler::Turn& bus, std::uint32_t first_word,
                           std::span<std::uint32_t> block);
   std::uint32_t vote(const std::array<std::uint32_t, kMaxRedundancy>& words);

@@ -10,7 +10,7 @@
 namespace ct::fpga {
 namespace {
 
-// A call cannot be interrupted, and rounds that move no words are bounded by nothing else.
+// A call cannot be paused, and rounds that move no words are bounded by nothing else.
 constexpr std::uint32_t kMaxRounds = 1U << 20U;
 
 // Whoever knows a stamp is given the banks that it names, so it must not be guessable.

@@ -57,6 +57,7 @@ class FpgaDevice final : public Device {
     if (subject == "status") return answer_status(residency_);
     if (subject == "monitor") return monitor_.answer(request, info_.slots);
     if (subject == "fault") return answer_fault(residency_, request);
+    if (subject == "abandon") return answer_abandon(residency_, request);
     if (subject == "stream") return streams_.answer(request, kernels);
     if (subject == "test") {
       // A board has no built-in design to run.

@@ -94,6 +94,14 @@ Result<std::string> answer_fault(Residency& residency, std::string_view words) {
                      word, slot);
 }
 
+Result<std::string> answer_abandon(Residency& residency, std::string_view words) {
+  CT_ASSIGN(const SlotIndex slot, take_slot(residency, words));
+  CT_TRY(check_ended(words));
+  SlotState& state = residency.state(slot);
+  state.abandoned_claim = state.claims.load();
+  return std::string();
+}
+
 Result<std::string> answer_test(Residency& residency, std::string_view words, LoadedKernel* probe) {
   CT_ASSIGN(const SlotIndex index, take_slot(residency, words));
   CT_TRY(check_ended(words));

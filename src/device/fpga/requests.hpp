@@ -22,6 +22,9 @@ std::string answer_status(Residency& residency);
 // "upset SLOT WORD BITS" or "hang SLOT".
 Result<std::string> answer_fault(Residency& residency, std::string_view words);
 
+// "SLOT": ends the chunk that it runs or leads, if any, as if that had hung. It does not wait.
+Result<std::string> answer_abandon(Residency& residency, std::string_view words);
+
 // "SLOT": resets it and forgets its design, and then runs `probe` there, if there is one.
 Result<std::string> answer_test(Residency& residency, std::string_view words, LoadedKernel* probe);
 

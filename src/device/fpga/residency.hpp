@@ -34,6 +34,7 @@ struct SlotCounters {
 struct SlotState {
   SlotCounters counters;
   std::atomic<std::uint64_t> claims = 0;
+  std::atomic<std::uint64_t> abandoned_claim = 0;  // its holder is to give up
 
   // Guards the rest, and the slot itself. It comes before a turn at the shuffler, and before the
   // mutex of any higher slot.

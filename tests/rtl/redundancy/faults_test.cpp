@@ -139,5 +139,40 @@ TEST_F(FpgaFaults, ASlotThatHangsUnderOneKernelAfterAnotherIsQuarantinedAndTeste
                                                   HasSubstr("fpga0:3 has passed its test")));
 }
 
+// No run counts as hung here, however long it takes.
+class FpgaLongRuns : public DaemonTest {
+ protected:
+  void SetUp() override {
+    serve({"--cpu-slots", "1", "--no-gpu", "--fpga", "sim:slots=4:pace=200k:hang=1000000000"});
+  }
+
+  int counted(const char* counter) const {
+    const auto control = client::Control::connect(path("socket"), "test").value();
+    const Json status = Json::parse(control->tell(wire::AskDevice{}, "status").value());
+    int total = 0;
+    for (const Json& slot : status["slots"]) total += slot[counter].get<int>();
+    return total;
+  }
+};
+
+TEST_F(FpgaLongRuns, CancellingOneCostsNobodyTheWorker) {
+  const std::vector<pid_t> workers = descendants_of(daemon_pid(), "cotenant-worker");
+  const auto result = client().buffer<std::uint64_t>(1);
+  for (const std::uint32_t redundancy : {1, 3}) {
+    const int loads = counted("loads");
+    const auto spin = client().kernel("spin").with({.device = "fpga", .redundancy = redundancy});
+    const Future endless = spin(30'000'000U, result);
+    ASSERT_TRUE(eventually([&] { return std::cmp_equal(counted("loads") - loads, redundancy); }));
+    const VectorSum neighbour(client(), 1, {});
+    neighbour.job.get();
+    endless.cancel();
+    EXPECT_EQ(failure_of(endless).status, COTENANT_CANCELLED);
+    ASSERT_EQ(descendants_of(daemon_pid(), "cotenant-worker"), workers);
+  }
+  const VectorSum after(client(), 4, {.redundancy = 3});
+  EXPECT_THAT(after.job.get().mismatches, Each(0));
+  EXPECT_EQ(after.wrong_words(), 0);
+}
+
 }  // namespace
 }  // namespace ct::test
