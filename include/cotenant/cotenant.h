@@ -82,7 +82,7 @@ COTENANT_API cotenant_status cotenant_kernel_load(cotenant_client* client, const
                                                   size_t bytes, const char* name,
                                                   cotenant_kernel** kernel);
 
-/* Ends an instance once its jobs have ended. Does nothing to a kernel that was found by name. */
+/* Ends an instance, so wait for its jobs first. Does nothing to a kernel found by name. */
 COTENANT_API void cotenant_kernel_unload(cotenant_kernel* kernel);
 
 /* Buffers */

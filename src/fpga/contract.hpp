@@ -56,7 +56,7 @@ constexpr std::uint32_t data_offset(std::uint32_t id, std::uint32_t word) {
 }
 
 // In designs with our wrapper. While it is 1, the end of a block does not start the kernel, and the
-// block does not count towards `values`.
+// block does not count towards `values`. A write that clears bit 0 sets `values` to the other bits.
 inline constexpr std::uint32_t kHoldRegister = 0x3FF;
 
 }  // namespace ct::fpga
