@@ -1,5 +1,6 @@
 // Which commands start.
 #include <tuple>
+#include <utility>
 
 #include "engine/arbiter.hpp"
 
@@ -72,6 +73,10 @@ class Arbiter::CommandDeal {
     return command.slots <= left_ && arbiter_.device_obstacle(command).kind == Kind::none;
   }
 
+  bool is_blocked(const Command& command) const {
+    return command.is_gang() ? gangs_blocked_ : programs_blocked_;
+  }
+
   // Once kernel jobs and gangs have given back their slots.
   bool will_fit_soon(const Command& command) const {
     return command.slots <= std::min(arbiter_.spare_slots_ + arbiter_.gang_slots_,
@@ -84,7 +89,7 @@ class Arbiter::CommandDeal {
     const CommandQueue& waiting = account.commands.waiting;
     if (waiting.empty()) return nullptr;
     const auto allowed = [&](const Command& command) {
-      return arbiter_.own_obstacle(command).kind == Kind::none;
+      return !is_blocked(command) && arbiter_.own_obstacle(command).kind == Kind::none;
     };
     if (arbiter_.is_overdue(account, now_) && !waiting.oldest().promised) {
       return allowed(waiting.oldest()) ? &waiting.oldest() : nullptr;
@@ -133,7 +138,8 @@ class Arbiter::CommandDeal {
     const Account& account = *bid.account;
     const std::uint32_t kernel_most = std::min(account.kernels.demand, account.kernel_limit());
     const bool kernels_want = left_ > 0 && bid.kernel_slots < kernel_most;
-    const bool closed = bid.commands_closed || blocked_ || kernels_starve_longer(account);
+    const bool blocked = programs_blocked_ && (gangs_blocked_ || account.gangs.jobs == 0);
+    const bool closed = bid.commands_closed || blocked || kernels_starve_longer(account);
     bid.command = closed ? nullptr : next_command(account);
     if (bid.command &&
         (bid.command->slots + bid.kernel_slots > account.kernel_limit() ||
@@ -163,7 +169,7 @@ class Arbiter::CommandDeal {
       return;
     }
     Command& command = *bid.command;
-    if (blocked_) return;
+    if (is_blocked(command)) return;
     if (fits(command)) {
       left_ -= command.slots;
       bid.won = true;
@@ -173,12 +179,13 @@ class Arbiter::CommandDeal {
     }
     bid.commands_closed = true;
     // Slots that commands free are kept for it, if it is owed them and they would be enough. Kernel
-    // jobs may use them meanwhile, since they give them back.
+    // jobs may use them meanwhile, since they give them back. So may gangs, while it waits for a
+    // program, which may be a stream that never ends.
     const Kind obstacle = arbiter_.device_obstacle(command).kind;
     const bool owed = std::get<Merit>(bid.rank) != Merit::share || bid.account->lag_ms > 0;
     if (owed && (obstacle == Kind::slots || obstacle == Kind::memory)) {
-      blocked_ = true;
-      arbiter_.reserved_for_ = command.id;
+      if (!std::exchange(programs_blocked_, true)) arbiter_.reserved_for_ = command.id;
+      gangs_blocked_ = gangs_blocked_ || will_fit_soon(command);
     }
   }
 
@@ -186,7 +193,8 @@ class Arbiter::CommandDeal {
   Nanos now_;
   std::uint32_t left_;
   double horizon_ms_ = 0;
-  bool blocked_ = false;
+  bool programs_blocked_ = false;
+  bool gangs_blocked_ = false;
   bool kernels_won_ = false;
   std::vector<Bid> bids_;
 };

@@ -81,6 +81,23 @@ TEST(Gangs, AreNotHeldBackByALongCommand) {
   EXPECT_NEAR(world.kernel(gang).done, 1000, 250);
 }
 
+TEST(Gangs, UseSlotsThatAreKeptForOneWhichWaitsForALongCommand) {
+  for (const bool is_gang : {true, false}) {
+    World world({4, "planner", {{}, {}, {}}});
+    world.submit({.slots = 2}, TenantId{0}, {2000});
+    pass(world, 10);
+    const JobId wide = is_gang ? submit_gang(world, 3, {.tenant = TenantId{1}, .groups = kEndless})
+                               : world.submit({.slots = 3}, TenantId{1}, {kEndless});
+    pass(world, 490);
+    const JobId narrow = submit_gang(world, 2, {.tenant = TenantId{2}, .groups = kEndless});
+    pass(world, 1490);
+    EXPECT_GT(world.kernel(narrow).done, 1400) << is_gang;
+    EXPECT_FALSE(world.started(wide));
+    pass(world, 60);
+    EXPECT_TRUE(world.started(wide)) << is_gang;
+  }
+}
+
 TEST(Gangs, BorrowAnIdleGuaranteeAndGiveItBackAfterOneChunk) {
   World world({3, "planner", {{.weight = 100}, {.guaranteed = 1, .lends = false}}});
   const JobId gang = submit_gang(world, 3);
