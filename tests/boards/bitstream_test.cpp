@@ -60,6 +60,17 @@ TEST(Bitstreams, ComeOutTheSameFromEveryForm) {
   }
 }
 
+TEST(Bitstreams, LoseTheirPaddingOnlyWhereTheZynqWouldMissTheSyncWord) {
+  const auto padded = [](std::uint32_t idcode) {
+    return Stream().raw({~0U, 0xBB, 0x11220044}).sync(64).frames(idcode, {1}).desync();
+  };
+  const std::string full = value_of(to_loadable(padded(kZynq7020).bin(), ""));
+  EXPECT_EQ(full.find("\x66\x55\x99\xAA"), 124U);
+  EXPECT_EQ(value_of(to_loadable(padded(kZynq7020).bit("7z020", "top;PARTIAL=TRUE"), "")),
+            padded(kZynq7020).swapped());
+  EXPECT_EQ(value_of(to_loadable(padded(kAlveoU250).bin(), "")), padded(kAlveoU250).swapped());
+}
+
 TEST(Bitstreams, AreRefusedWhereverTheyAreCut) {
   const Stream stream = Stream().sync().frames(kZynq7020, Words(7, 13)).desync();
   const Stream nested = with_dies({kAlveoU250, 0x04B22093, 0x04B24093});

@@ -15,7 +15,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   const std::string swapped = fpga::to_bin(*bitstream, fpga::ByteOrder::swapped);
   const auto again = fpga::read_bitstream(swapped);
-  CT_ASSERT(!again || (again->packets.idcodes == bitstream->packets.idcodes &&
-                       fpga::to_bin(*again, fpga::ByteOrder::swapped) == swapped));
+  // Without its header, a partial image may lose some padding.
+  CT_ASSERT(!again ||
+            (again->packets.idcodes == bitstream->packets.idcodes &&
+             (bitstream->header || fpga::to_bin(*again, fpga::ByteOrder::swapped) == swapped)));
   return 0;
 }

@@ -183,12 +183,18 @@ Result<void> check_part(const Bitstream& bitstream, std::string_view part) {
 }
 
 std::string to_bin(const Bitstream& bitstream, ByteOrder order) {
-  std::string_view payload = bitstream.payload;
+  const std::string_view payload = bitstream.payload;
   std::size_t sync = 0;
   while (word_at(payload, sync, bitstream.order) != kSyncWord) sync += 4;
-  for (; sync >= kSyncWithinBytes && word_at(payload, 0, bitstream.order) == kDummyWord; sync -= 4)
-    payload.remove_prefix(4);
-  std::string bin(payload);
+  // Only the Zynq's manager minds, and only in a full image. All others get every word.
+  const bool is_searched = bitstream.part().starts_with("xc7z") && bitstream.is_partial() != true;
+  std::string bin;
+  bin.reserve(payload.size());
+  std::size_t at = 0;
+  for (; is_searched && at < sync && bin.size() + sync - at >= kSyncWithinBytes; at += 4) {
+    if (word_at(payload, at, bitstream.order) != kDummyWord) bin += payload.substr(at, 4);
+  }
+  bin += payload.substr(at);
   if (order == bitstream.order) return bin;
   for (char* word = bin.data(); word != bin.data() + bin.size(); word += 4) {
     std::swap(word[0], word[3]);
