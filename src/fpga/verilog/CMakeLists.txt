@@ -1,7 +1,7 @@
 set(hw ${PROJECT_SOURCE_DIR}/hw)
 
 # What builds designs is a library of its own, since it builds the ones that ct_verilog embeds.
-add_library(ct_verilog_build STATIC declared.cpp ports.cpp toolchain.cpp verilog.cpp wrapper.cpp)
+add_library(ct_verilog_build STATIC declared.cpp memory_files.cpp ports.cpp toolchain.cpp verilog.cpp wrapper.cpp)
 target_link_libraries(ct_verilog_build PUBLIC ct_fpga ct_os ct_formats)
 file(GLOB slot_sources CONFIGURE_DEPENDS ${hw}/slot/*)
 cotenant_embed_files(ct_verilog_build slot_source ${slot_sources} ${PROJECT_SOURCE_DIR}/src/fpga/slot_abi.h)

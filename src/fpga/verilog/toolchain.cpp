@@ -158,8 +158,10 @@ Result<std::string> Toolchain::compile_model(bool traces) const {
   CT_TRY(compile("slot", join(lines, "") + "#include \"harness.cpp\"\n",
                  {"-O2", "-Imodel", traces ? "-DVM_TRACE=1" : "-DVM_TRACE=0"}));
   std::vector<std::string> arguments{
-      "-shared", "-pthread", "-s",    "-Wl,--gc-sections,-z,defs,--version-script=exports.map",
-      "-o",      "slot.so",  "slot.o"};
+      "-shared", "-pthread",
+      "-s",      "-Wl,--gc-sections,-z,defs,--version-script=exports.map,--wrap=fopen",
+      "-o",      "slot.so",
+      "slot.o"};
   arguments.insert(arguments.end(), runtime.begin(), runtime.end());
   CT_TRY(compiler(arguments));
   return os::read_file(path("slot.so"), kMaxImageBytes);

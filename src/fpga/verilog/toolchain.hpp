@@ -23,7 +23,7 @@ class Toolchain {
   // An error means that it could not be run.
   Result<os::Output> verilate(const std::vector<std::string>& arguments) const;
 
-  // Compiles the harness with the model that Verilator wrote to `model/`. Returns the shared
+  // Compiles the harness with the model and the memory files in `model/`. Returns the shared
   // object.
   Result<std::string> compile_model(bool traces) const;
 

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "fpga/verilog/declared.hpp"
+#include "fpga/verilog/memory_files.hpp"
 #include "fpga/verilog/toolchain.hpp"
 #include "fpga/verilog/wrapper.hpp"
 
@@ -47,11 +48,19 @@ class Workshop {
       return fail(COTENANT_INVALID, "'{}' is no module's name", printable(kernel_.top));
     for (const std::string& folder : kernel_.include_folders) CT_TRY(add_folder(folder));
     for (const std::string& file : kernel_.files) CT_TRY(add_file(file));
-    CT_ASSIGN(const std::string netlist, elaborate());
-    const auto ports = match_ports(ports_in(netlist), design);
+    CT_ASSIGN(netlist_, elaborate());
+    const auto ports = match_ports(ports_in(netlist_), design);
     if (!ports)
       return fail(ports.error().status, "module {}: {}", kernel_.top, ports.error().message);
     return wrapper_top(kernel_, design, *ports);
+  }
+
+  // After wrap().
+  Result<std::string> memory_files() const {
+    std::vector<std::string> folders = kernel_.include_folders;
+    for (const std::filesystem::path file : kernel_.files) folders.push_back(file.parent_path());
+    folders.emplace_back(".");
+    return embed_memory_files(netlist_, folders);
   }
 
   // `arguments` come before the kernel's files.
@@ -131,6 +140,7 @@ class Workshop {
   const VerilogKernel& kernel_;
   std::vector<std::string> sources_;  // as Verilator's arguments
   std::vector<Original> originals_;
+  std::string netlist_;  // as XML
 };
 
 }  // namespace
@@ -147,6 +157,8 @@ Result<Design> build_simulation(const VerilogKernel& kernel, Design design) {
   arguments.insert(arguments.end(), std::begin(kWrapperParts), std::end(kWrapperParts));
   if (kernel.traces) arguments.emplace_back("--trace");
   CT_TRY(workshop.verilate(std::move(arguments)));
+  CT_ASSIGN(const std::string memory_files, workshop.memory_files());
+  CT_TRY(os::write_file(tools.path("model/memory_files.cpp"), {memory_files}));
   CT_ASSIGN(design.simulation, tools.compile_model(kernel.traces));
   design.has_hold = true;
   return design;

@@ -80,6 +80,26 @@ TEST_F(VerilogCommands, TestFindsWhereTheReferenceDiffers) {
   EXPECT_THAT(ran.out, HasSubstr("'y' differs from cpu")) << ran.err;
 }
 
+TEST_F(VerilogCommands, AnImageHasTheFilesOfReadmem) {
+  const std::string source = write("k.v", R"(
+    // cotenant kernel: k(in u32 x[1], out u32 y[1])
+    module k #(parameter FILE = "C:/Users/me/high.mem")
+        (input clk, start, output ready, y_we, output [31:0] y_din);
+      reg [7:0] low[0:1], high[0:1];
+      initial $readmemh("low.hex", low);
+      initial $readmemb(FILE, high);
+      assign {ready, y_we, y_din} = {2'b11, high[1], high[0], low[1], low[0]};
+    endmodule)");
+  write("low.hex", "11\r\n22");
+  write("high.mem", "00110011 01000100\n");
+  succeed({"kernel", "export", source, "--image", path("k.fpga")});
+  write("low.hex", "0 0");
+  start_daemon({"--cpu-slots", "1", "--fpga", "sim"});
+  succeed({"kernel", "add", path("k.fpga")});
+  succeed({"call", "k", "--on", "fpga", "--in", "x=0", "--out", "y=" + path("y.raw")});
+  EXPECT_EQ(read("y.raw"), raw_words({0x44332211}));
+}
+
 TEST_F(VerilogCommands, TestFindsAKernelThatIsHeldInReset) {
   const Ran ran = cotenant({"kernel", "test", changed_template("k", "reset: high", "reset: low")});
   EXPECT_EQ(ran.exit_code, 1);
