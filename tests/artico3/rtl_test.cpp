@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "tests/artico3/fixture.hpp"
 #include "tests/artico3/model.hpp"
 
@@ -23,6 +25,27 @@ TEST_F(Artico3Rtl, RunsAVhdlProjectOnADaemonWithASimulatedFpga) {
   finish_daemon();
   start_daemon({"--no-gpu", "--fpga", "sim"});
   EXPECT_THAT(run(), testing::Not(testing::HasSubstr("private daemon")));
+}
+
+TEST_F(Artico3Rtl, VhdlMeansWhatItSaysWhereGhdlWritesOtherwise) {
+  EXPECT_EQ(succeed({"artico3", "run", project("operators")}), "0 wrong\n");
+}
+
+TEST_F(Artico3Rtl, RefusesVhdlThatGhdlLeavesWithoutFlipFlops) {
+  for (const char* folder : {"p/src/application", "p/src/a3_k/vhdl"})
+    std::filesystem::create_directories(path(folder));
+  write("p/build.cfg", "[A3Kernel@K]\nHwSource = vhdl");
+  write("p/src/application/main.c", "int main() {}");
+  write(
+      "p/src/a3_k/vhdl/k.vhd",
+      "\xef\xbb\xbf"
+      "entity other is port (clk : in bit; i : in natural range 0 to 1;\n"
+      "  bits : out bit_vector(1 downto 0)); end;\n"
+      "architecture a of other is begin\n"
+      "  process (clk) begin if clk'event and clk = '1' then bits(i) <= '1'; end if; end process;\n"
+      "end;");
+  EXPECT_THAT(refusal({"artico3", "run", path("p")}),
+              testing::AllOf(testing::HasSubstr("k.vhd:4"), testing::HasSubstr("no flip-flops")));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "artico3/code.hpp"
 #include "artico3/project/cache.hpp"
+#include "artico3/project/ghdl_output.hpp"
 #include "artico3/project/kernels.hpp"
 #include "core/text.hpp"
 #include "fpga/artico3_call.h"
@@ -15,6 +16,8 @@
 
 namespace ct::artico3 {
 namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";  // which GHDL refuses
 
 Result<fpga::Design> empty_design(const KernelConfig& kernel) {
   CT_ASSIGN(const Shape shape, shape_of(kernel.bytes, kernel.banks, kernel.registers));
@@ -38,6 +41,7 @@ Words names_after(std::string_view keyword, std::string_view text) {
     return std::string(word);
   };
   Words names;
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   for (; !text.empty(); take_until(text, '\n')) {
     if (to_lower(take_word(text)) == keyword) names.push_back(take_word(text));
   }
@@ -63,27 +67,54 @@ Result<Words> read_all(const std::vector<Path>& files) {
   return texts;
 }
 
-// Writes `verilog`.
-Result<void> translate_vhdl(const std::vector<Path>& files, const std::string& top,
-                            const Path& verilog) {
-  std::string complaint;
-  for (const char* standard : {"--std=93c", "--std=08"}) {
-    CT_ASSIGN(const os::Fd out,
-              os::own(::open(verilog.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
-                      "write " + verilog.string()));
-    const auto ran = os::run({.argv = Words{"ghdl", "synth", standard, "-fsynopsys", "-frelaxed",
-                                            "--no-formal", "--out=verilog"} +
-                                      Words(files.begin(), files.end()) + Words{"-e", top},
-                              .fds = {{STDOUT_FILENO, out.get()}},
-                              .folder = verilog.parent_path()});
-    if (!ran) {
-      return fail(COTENANT_NOT_FOUND, "{}; a VHDL kernel needs it to be simulated: install ghdl",
-                  ran.error().message);
-    }
-    if (ran->status == 0) return {};
-    if (complaint.empty()) complaint = trim(ran->text);
+// What `ghdl synth` writes in that language.
+Result<std::string> synthesise(const char* language, const Words& arguments,
+                               const Workshop& workshop) {
+  const Path netlist = workshop.path("netlist");
+  CT_ASSIGN(const os::Fd out,
+            os::own(::open(netlist.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
+                    "write " + netlist.string()));
+  const auto ran = os::run({.argv = Words{"ghdl", "synth", "-fsynopsys", "-frelaxed", "--no-formal",
+                                          fmt::format("--out={}", language)} +
+                                    arguments,
+                            .fds = {{STDOUT_FILENO, out.get()}},
+                            .folder = netlist.parent_path()});
+  if (!ran) {
+    return fail(COTENANT_NOT_FOUND, "{}; a VHDL kernel needs it to be simulated: install ghdl",
+                ran.error().message);
   }
-  return fail(COTENANT_INVALID, "GHDL cannot turn it into Verilog:\n{}", complaint);
+  if (ran->status != 0)
+    return fail(COTENANT_INVALID, "GHDL cannot turn it into Verilog:\n{}", trim(ran->text));
+  return os::read_file(netlist, kMaxImageBytes);
+}
+
+// GHDL's arguments. Vivado's templates name its library of primitives, whether or not they use any.
+Result<Words> vhdl_sources(const std::vector<Path>& files, const Words& texts,
+                           const Workshop& workshop) {
+  Words arguments{"--work=unisim", workshop.path("unisim.vhd"), "--work=work"};
+  CT_TRY(os::write_file(arguments[1], {"package vcomponents is end;\n"}));
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    arguments.push_back(files[i]);
+    if (!texts[i].starts_with(kByteOrderMark)) continue;
+    arguments.back() = workshop.path(fmt::format("{}-{}", i, files[i].filename().string()));
+    CT_TRY(os::write_file(arguments.back(),
+                          {std::string_view(texts[i]).substr(kByteOrderMark.size())}));
+  }
+  return arguments;
+}
+
+// Writes `verilog`, and returns the name of its top module.
+Result<std::string> translate_vhdl(const std::string& kernel, const Words& arguments,
+                                   const Path& verilog, const Workshop& workshop) {
+  Words in_standard = Words{"--std=93c"} + arguments;
+  const Result<std::string> first = synthesise("verilog", in_standard, workshop);
+  if (!first) in_standard[0] = "--std=08";
+  const Result<std::string> written = first ? first : synthesise("verilog", in_standard, workshop);
+  if (!written) return fail(first.error());
+  CT_ASSIGN(const std::string netlist, synthesise("raw-vhdl", in_standard, workshop));
+  CT_ASSIGN(const std::string mended, mend_ghdl_output(*written, netlist));
+  CT_TRY(os::write_file(verilog, {mended}));
+  return top_of(kernel, "module", {*written});
 }
 
 Result<std::string> simulate(const KernelConfig& kernel, const Path& folder,
@@ -95,17 +126,20 @@ Result<std::string> simulate(const KernelConfig& kernel, const Path& folder,
     return fail(COTENANT_NOT_FOUND, "there is no {} file in {}; put its source there",
                 is_vhdl ? ".vhd" : ".v or .sv", folder.string());
   }
-  CT_ASSIGN(Words texts, read_all(files));
+  CT_ASSIGN(const Words texts, read_all(files));
   fpga::VerilogKernel sources{.files = Words(files.begin(), files.end()),
                               .include_folders = {folder},
                               .resets_high = kernel.resets_high};
   if (is_vhdl) {
     const Path verilog = workshop.path(kernel.name + ".v");
-    CT_TRY(translate_vhdl(files, top_of(kernel.name, "entity", texts), verilog));
-    CT_ASSIGN(texts, read_all({verilog}));
+    const std::string entity = top_of(kernel.name, "entity", texts);
+    CT_ASSIGN(const Words arguments, vhdl_sources(files, texts, workshop));
+    CT_ASSIGN(sources.top,
+              translate_vhdl(to_lower(entity), arguments + Words{"-e", entity}, verilog, workshop));
     sources.files = {verilog};
+  } else {
+    sources.top = top_of(kernel.name, "module", texts);
   }
-  sources.top = top_of(kernel.name, "module", texts);
   CT_ASSIGN(fpga::Design design, empty_design(kernel));
   CT_ASSIGN(design, fpga::build_simulation(sources, std::move(design)));
   return fpga::to_image(design);
@@ -139,9 +173,10 @@ Result<std::string> build_for_simulation(const Project& project, const KernelCon
   for (const Path& file : files) inputs.push_back(file.lexically_relative(folder));
   CT_ASSIGN(const Words texts, read_all(files));
   const auto make = [&] { return simulate(kernel, folder, workshop); };
-  // What is included from elsewhere may have changed unseen.
+  // What is included or read from elsewhere may have changed unseen.
   const auto reaches_out = [](const std::string& text) {
-    return text.find("\"../") != std::string::npos || text.find("\"/") != std::string::npos;
+    return text.find("\"../") != std::string::npos || text.find("\"/") != std::string::npos ||
+           text.find("$readmem") != std::string::npos;
   };
   return std::ranges::any_of(texts, reaches_out) ? make() : cached(inputs + texts, make);
 }
