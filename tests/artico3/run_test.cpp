@@ -162,6 +162,47 @@ TEST_F(Artico3Run, TakesAProjectOfItsTimeAndLeavesItAlone) {
   EXPECT_EQ(project_files(), before);
 }
 
+TEST_F(Artico3Run, WritesHereWhatItWouldWriteAmongItsData) {
+  put_adder("\n#include <assert.h>\nassert(values == 1); out[0] = in[0] + 1;");
+  put("p/data/add/input", "40");
+  put("p/data/add/count", "7");
+  put("p/data/results/.keep", "");
+  put("p/src/application/main.c", R"(
+    #include <stdio.h>
+    #include "artico3.h"
+    int connect, socket, shutdown;
+    int main() {
+      artico3_init();
+      artico3_kernel_create("add", 16384, 2, 4);
+      artico3_load("add", 0, 0, 0, 0);
+      int* in = artico3_alloc(4, "add", "a", A3_P_I);
+      int* out = artico3_alloc(4, "add", "b", A3_P_O);
+      freopen("data/add/input", "r", stdin);
+      scanf("%d", in);
+      artico3_kernel_execute("add", 1, 1);
+      artico3_kernel_wait("add");
+      artico3_exit();
+      fprintf(fopen("data/results/sum", "w"), "%d", *out);
+      FILE* count = fopen("data/add/count", "r+");
+      fscanf(count, "%d", &connect);
+      rewind(count);
+      fprintf(count, "%d", connect + 1);
+      return fopen("nowhere/sum", "w") != NULL;
+    })");
+  const auto before = project_files();
+  const Ran ran = start(run_with({}), {}, {.folder = path("")}).finish();
+  EXPECT_EQ(ran.exit_code, 0) << ran.err;
+  EXPECT_EQ(read("data/results/sum"), "41");
+  EXPECT_EQ(read("data/add/count"), "8");
+  EXPECT_EQ(project_files(), before);
+}
+
+TEST_F(Artico3Run, AVoidMainEndsWell) {
+  put_adder();
+  put("p/src/application/main.c", "void main(int argc, char** argv) { printf(\"%s\", argv[1]); }");
+  EXPECT_EQ(succeed(run_with({"done"})), "done");
+}
+
 TEST_F(Artico3Run, BuildsAgainWhenAHeaderOutsideTheProjectChanges) {
   put_adder("\n#include \"../../../../body.h\"\n");
   for (const char* number : {"5", "6"}) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/kernel_image.hpp"
 #include "core/text.hpp"
 
 namespace ct {
@@ -65,6 +66,21 @@ Words header_folders(const Project& project) {
   return flags + Words{"-idirafter", project.application_folder()};
 }
 
+// At the start of a line, and with no `int main` that a macro might choose instead.
+bool main_is_void(const std::vector<Unit>& units) {
+  bool is_void = false;
+  for (const Unit& unit : units) {
+    const std::string text = os::read_file(unit.source, kMaxImageBytes).value_or("");
+    for (std::string_view rest = text; !rest.empty();) {
+      std::string_view line = take_until(rest, '\n');
+      const std::string_view heading = trim(take_until(line, '('));
+      if (heading == "int main") return false;
+      is_void = is_void || heading == "void main";
+    }
+  }
+  return is_void;
+}
+
 }  // namespace
 
 Result<void> build_application(const Project& project, Workshop& workshop, const Path& program) {
@@ -77,8 +93,10 @@ Result<void> build_application(const Project& project, Workshop& workshop, const
   CT_TRY(os::write_file(program.parent_path() / "libartico3.so", {artico3_library()}));
   CT_ASSIGN(const Words own_flags, for_this_machine(project.config.compile_flags, workshop));
   CT_ASSIGN(const Words own_link_flags, for_this_machine(project.config.link_flags, workshop));
-  const Words common = Words{"-pthread", "-I" + workshop.path("application").string()} +
-                       header_folders(project) + own_flags;
+  // Hidden, so that an application's own `shutdown` or `connect` is not what our library calls.
+  const Words common =
+      Words{"-pthread", "-fvisibility=hidden", "-I" + workshop.path("application").string()} +
+      header_folders(project) + own_flags;
 
   // At low addresses, a pointer survives the 32-bit `int` that an ARM program may keep it in.
   Link link{.flags = Words{"-no-pie", "-L" + program.parent_path().string(), "-Wl,-rpath,$ORIGIN"} +
@@ -95,6 +113,10 @@ Result<void> build_application(const Project& project, Workshop& workshop, const
     if (is_cpp) flags.emplace_back("-std=gnu++17");
     (source.parent_path() == folder ? link.units : link.spares)
         .push_back({source, is_cpp, flags + common, folder});
+  }
+  if (main_is_void(link.units)) {
+    link.units.push_back({.source = workshop.path("void_main.c")});
+    link.flags.emplace_back("-Wl,--wrap=main");
   }
   link.units.push_back(data_files_unit(project, workshop));
   const Result<void> linked = workshop.link(link);

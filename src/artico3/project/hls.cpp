@@ -31,6 +31,7 @@ Result<Words> hls_flags(const Project& project, const KernelConfig& kernel, Work
          Words{"-fPIC",
                "-fvisibility=hidden",
                "-fsigned-char",  // as for the synthesiser, whatever the board's processor has
+               "-DNDEBUG",       // to which an assertion is only a hint
                fmt::format("-DCOTENANT_A3_SHAPE=\"{} {} {}\"", kernel.bytes, kernel.banks,
                            kernel.registers),
                "-include",

@@ -29,7 +29,8 @@ constexpr const char* kEmbeddedSources[] = {"kernel/artico3.h",
                                             "fpga/artico3_call.h",
                                             "entry.cpp",
                                             "slot.c",
-                                            "data_files.c"};
+                                            "data_files.c",
+                                            "void_main.c"};
 
 Result<void> unpack(const Path& path, std::string_view (*embedded)(std::string_view)) {
   CT_TRY(os::make_folders(path.parent_path()));
