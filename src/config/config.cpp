@@ -287,8 +287,8 @@ Result<void> check_against(const Config& config, std::span<const Device> devices
   }
   const auto warn_of_absent = [&](const auto& counts) {
     for (const auto& [name, count] : counts.values) {
-      if (name.size() <= 3 || std::ranges::find(devices, name, &Device::name) != devices.end())
-        continue;
+      const bool names_one = name.find_first_of("0123456789") != std::string::npos;
+      if (!names_one || std::ranges::find(devices, name, &Device::name) != devices.end()) continue;
       const std::string warning = fmt::format("{}: there is no device {} here", counts.where, name);
       if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
     }

@@ -37,7 +37,7 @@ tenants:
   vision:
     users: [bo, 77]
     weight: 3
-    guaranteed: {gpu: 4, gpu1: 2}
+    guaranteed: {gpu: 4, gpu1: 2, fpga: 1}
     max_slots: none
     time_limit: unlimited
     budget: {slot_time: 100h, per: 7d}
