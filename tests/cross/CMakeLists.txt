@@ -20,12 +20,14 @@ add_test(NAME cross.smoke COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/smoke.sh ${CMAKE_R
 set_tests_properties(cross.smoke PROPERTIES TIMEOUT 900)
 
 # Emulated, each of these would take many minutes. RepeatsItselfFromASeed runs shorter storms.
-set(too_long *.KeepsTheRulesAndEndsEveryJob/*:*.TakesOverFromAnyOther/*)
+set(engine_filter --gtest_filter=-*.KeepsTheRulesAndEndsEveryJob/*:*.TakesOverFromAnyOther/*)
+# What kernels' arguments pass through. The rest is as slow.
+set(formats_filter --gtest_filter=Elements.*:Npy.*:Pgm.*)
 
 # Each program runs whole, since qemu translates it anew at every start.
 foreach(name core os wire engine client formats fpga fake_boards fake_shuffler)
   add_dependencies(cross_tests ${name}_test)
   add_test(NAME cross.${name} COMMAND ${emulator} $<TARGET_FILE:${name}_test>
-                                      --gtest_brief=1 --gtest_filter=-${too_long})
+                                      --gtest_brief=1 ${${name}_filter})
   set_tests_properties(cross.${name} PROPERTIES TIMEOUT 1800)
 endforeach()
