@@ -4,8 +4,8 @@ set_target_properties(bench_stamp PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RU
 
 add_library(bench_lab STATIC ../lab.cpp)
 target_link_libraries(bench_lab PUBLIC ct_client)
+target_include_directories(bench_lab PUBLIC ${PROJECT_SOURCE_DIR})
 
 add_executable(bench_tenants main.cpp crowd.cpp spooler.cpp fairness.cpp)
 target_link_libraries(bench_tenants PRIVATE bench_lab)
-target_include_directories(bench_tenants PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(bench_tenants cotenant bench_stamp)
