@@ -23,7 +23,7 @@ Result<fpga::Bitstream> read_checked_bitstream(const BitstreamOptions& options,
                                                std::string& bytes) {
   if (!options.part.empty()) CT_TRY(fpga::parse_part(options.part));
   CT_ASSIGN(bytes, os::read_file(options.file, fpga::kMaxBitstreamBytes));
-  const Result<fpga::Bitstream> bitstream = fpga::read_bitstream(bytes);
+  Result<fpga::Bitstream> bitstream = fpga::read_bitstream(bytes);
   const Result<void> checked = bitstream.and_then([&](const fpga::Bitstream& read) {
     return options.part.empty() ? Result<void>() : fpga::check_part(read, options.part);
   });
@@ -37,7 +37,9 @@ Result<fpga::Bitstream> read_checked_bitstream(const BitstreamOptions& options,
 Json bitstream_facts(const fpga::Bitstream& bitstream) {
   const auto text = [](std::string_view known) { return known.empty() ? Json() : Json(known); };
   const fpga::Packets& packets = bitstream.packets;
-  const auto unless_encrypted = [&](Json value) { return packets.encrypted ? Json() : value; };
+  const auto unless_encrypted = [&](const Json& value) {
+    return packets.encrypted ? Json() : value;
+  };
   const fpga::BitHeader header = bitstream.header.value_or(fpga::BitHeader{});
   Json idcodes = Json::array();
   for (const std::uint32_t idcode : packets.idcodes)
