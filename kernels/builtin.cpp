@@ -13,6 +13,7 @@
   X(stencil2d, "Applies a 3x3 filter to an image")        \
   X(stencil3d, "Applies a seven-point stencil to a grid") \
   X(strided, "A 1,024-point FFT")                         \
+  X(sort, "Sorts numbers, of any count")                  \
   X(vadd, "Adds two vectors")                             \
   X(matmul, "Multiplies two 32x32 integer matrices")      \
   X(gaussian, "Blurs a 128x128 frame")                    \

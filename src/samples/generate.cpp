@@ -1,4 +1,6 @@
 // Makes a sample of any built-in kernel.
+#include <set>
+
 #include "core/rng.hpp"
 #include "core/text.hpp"
 #include "samples/accelerators.hpp"
@@ -26,11 +28,20 @@ Sample spin_sample(Rng& rng) {
   return {scalar_bytes(rounds), scalar_bytes(state)};
 }
 
+// Of a length that is no power of two, and with repeats.
+Sample sort_sample(Rng& rng) {
+  std::vector<double> values(1500);
+  for (double& value : values) value = (static_cast<double>(rng.below(2000)) - 1000) / 8;
+  const std::multiset<double> sorted(values.begin(), values.end());
+  return {to_bytes(values), to_bytes(std::vector(sorted.begin(), sorted.end()))};
+}
+
 }  // namespace
 
 Result<Sample> generate(std::string_view kernel, DeviceKind kind, std::uint64_t seed) {
   Rng rng(seed);
   if (kernel == "empty") return Sample{};
+  if (kernel == "sort") return sort_sample(rng);
   if (kernel == "spin") return spin_sample(rng);
   if (const Problem* problem = find_problem(kernel)) return machsuite_sample(*problem, rng);
   if (auto sample = accelerator_sample(kernel, rng)) return std::move(*sample);

@@ -89,8 +89,10 @@ TEST_P(Conformance, MachSuiteKernelsMatchTheReference) {
   }
 }
 
-TEST_P(Conformance, ProbesAndAcceleratorsMatchTheReference) {
-  for (const auto names : {samples::probe_kernels(), samples::accelerator_kernels()}) {
+TEST_P(Conformance, OtherBuiltinsMatchTheReference) {
+  constexpr std::array<std::string_view, 1> kGeneral{"sort"};
+  for (const std::span<const std::string_view> names :
+       {samples::probe_kernels(), samples::accelerator_kernels(), {kGeneral}}) {
     for (const std::string_view name : names) {
       if (lacks_builtin(device(), GetParam(), name)) continue;
       const BuiltinChecker checker(load_builtin(std::string(name)),
