@@ -24,7 +24,7 @@ foreach(folder
     src/device/cpu src/device/cuda src/device/fpga
     src/worker src/external src/daemon src/client src/artico3 src/replay
     src/svg src/experiment src/report src/cli src/cli/fpga
-    examples bench/dispatch bench/fpga bench/gpu bench/sim bench/tenants bench/trace tests)
+    python examples bench/dispatch bench/fpga bench/gpu bench/sim bench/tenants bench/farm bench/trace tests)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/install.cmake)

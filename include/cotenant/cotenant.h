@@ -72,6 +72,37 @@ COTENANT_API cotenant_status cotenant_kernel_find(cotenant_client* client, const
 /* Its parameter list, such as "in f32 x[n<=4096], out f32 y[n]". */
 COTENANT_API const char* cotenant_kernel_signature(const cotenant_kernel* kernel);
 
+typedef enum cotenant_access {
+  COTENANT_IN = 0,
+  COTENANT_OUT = 1,
+  COTENANT_INOUT = 2,
+  COTENANT_CONST = 3
+} cotenant_access;
+
+/* Its pointers last as long as the kernel. */
+typedef struct cotenant_parameter {
+  uint32_t size;
+  uint32_t access; /* a cotenant_access */
+  const char* name;
+  const char* type;           /* "i8" to "f64" */
+  const uint64_t* dimensions; /* the fixed ones */
+  uint32_t dimension_count;
+  /* -1, or else an open dimension comes first, on which parameters with this number agree. */
+  int32_t extent;
+  uint64_t capacity; /* of that dimension in one group, as in [n<=4096]; 0 if it has none */
+} cotenant_parameter;
+
+COTENANT_API size_t cotenant_kernel_parameter_count(const cotenant_kernel* kernel);
+COTENANT_API cotenant_status cotenant_kernel_parameter(const cotenant_kernel* kernel, size_t index,
+                                                       cotenant_parameter* parameter);
+
+#define COTENANT_UNKNOWN_SIZE SIZE_MAX
+
+/* Checks the arguments' sizes, as a job would, and replaces each that is COTENANT_UNKNOWN_SIZE with
+ * what follows from the others. Likewise *groups, if that is 0. */
+COTENANT_API cotenant_status cotenant_kernel_lay_out(const cotenant_kernel* kernel, size_t* bytes,
+                                                     size_t count, uint64_t* groups);
+
 /* Adds every kernel that a shared object, PTX text or FPGA image declares. */
 COTENANT_API cotenant_status cotenant_kernel_add(cotenant_client* client, const void* image,
                                                  size_t bytes);
@@ -114,6 +145,10 @@ typedef struct cotenant_arg {
   size_t bytes;
 } cotenant_arg;
 
+/* Whether this memory lies within one of the client's buffers. If so, *arg is that slice. */
+COTENANT_API int cotenant_buffer_find(cotenant_client* client, const void* data, size_t bytes,
+                                      cotenant_arg* arg);
+
 typedef struct cotenant_job_options {
   uint32_t size;
   uint32_t replicas;  /* the most slots it may hold; 0: any number */
@@ -153,6 +188,13 @@ COTENANT_API cotenant_status cotenant_submit(cotenant_kernel* kernel, const cote
 /* Returns the job's outcome, as often as asked, or COTENANT_TIMEOUT. `info` may be NULL. */
 COTENANT_API cotenant_status cotenant_wait(cotenant_job* job, int64_t timeout_ns,
                                            cotenant_job_info* info);
+
+/* For an event loop, in which one thread waits for many jobs. When a watched job has ended, or if
+ * it already has, one call of cotenant_wait_watched gives its tag. That holds after a release too.
+ */
+COTENANT_API cotenant_status cotenant_watch(cotenant_job* job, uint64_t tag);
+COTENANT_API cotenant_status cotenant_wait_watched(cotenant_client* client, int64_t timeout_ns,
+                                                   uint64_t* tag);
 
 /* Asks the job to stop. Waiting then tells whether it was cancelled or had ended first. */
 COTENANT_API void cotenant_cancel(cotenant_job* job);

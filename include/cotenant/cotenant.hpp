@@ -171,6 +171,7 @@ class Kernel {
 
  private:
   friend class Client;
+  friend class Farm;
   Kernel(detail::Connection connection, cotenant_kernel* handle)
       : connection_(std::move(connection)), handle_(handle) {}
 

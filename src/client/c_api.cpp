@@ -1,51 +1,16 @@
-// The C functions: null checks, structure sizes, and Results turned into statuses.
+// The functions of cotenant.h.
 #include <cotenant/cotenant.h>
 
 #include <cstring>
 #include <new>
 
+#include "client/c_boundary.hpp"
 #include "client/connection.hpp"
 
-namespace {
-
+using namespace ct::client;
 using ct::Result;
 
-thread_local std::string last_error;
-
-// Runs a function that returns a Result<void>. No exception may cross into C.
-template <typename Body>
-cotenant_status guarded(const Body& body) noexcept {
-  try {
-    Result<void> result = body();
-    if (result) return COTENANT_OK;
-    last_error = std::move(result.error().message);
-    return result.error().status;
-  } catch (const std::bad_alloc&) {
-    last_error = "out of memory";
-  } catch (const std::exception& error) {
-    last_error = error.what();
-  }
-  return COTENANT_SYSTEM;
-}
-
-template <typename... Pointers>
-Result<void> require(const char* function, const Pointers*... pointers) {
-  if (((pointers != nullptr) && ...)) return {};
-  return ct::fail(COTENANT_INVALID, "{} was given a null pointer", function);
-}
-
-// The fields that the caller's release does not know stay zero.
-template <typename Options>
-Result<Options> read_sized(const Options* given) {
-  Options options{};
-  if (given == nullptr) return options;
-  if (given->size >= sizeof options) return *given;
-  if (given->size == 0) {
-    return ct::fail(COTENANT_INVALID, "set the `size` of an options structure to its sizeof");
-  }
-  std::memcpy(&options, given, given->size);
-  return options;
-}
+namespace {
 
 cotenant_status transfer(const char* function, cotenant_buffer* buffer,
                          ct::wire::Direction direction) {
@@ -97,6 +62,48 @@ cotenant_status cotenant_kernel_find(cotenant_client* client, const char* name,
 
 const char* cotenant_kernel_signature(const cotenant_kernel* kernel) {
   return kernel == nullptr ? "" : kernel->signature_text.c_str();
+}
+
+size_t cotenant_kernel_parameter_count(const cotenant_kernel* kernel) {
+  return kernel == nullptr ? 0 : kernel->signature.parameters.size();
+}
+
+cotenant_status cotenant_kernel_parameter(const cotenant_kernel* kernel, size_t index,
+                                          cotenant_parameter* parameter) {
+  static_assert(static_cast<int>(ct::Access::in) == COTENANT_IN &&
+                static_cast<int>(ct::Access::out) == COTENANT_OUT &&
+                static_cast<int>(ct::Access::inout) == COTENANT_INOUT &&
+                static_cast<int>(ct::Access::constant) == COTENANT_CONST);
+  return guarded([&]() -> Result<void> {
+    CT_TRY(require("cotenant_kernel_parameter", kernel, parameter));
+    const ct::Signature& signature = kernel->signature;
+    if (index >= signature.parameters.size()) {
+      return ct::fail(COTENANT_INVALID, "kernel '{}' has only the parameters ({})", kernel->name,
+                      kernel->signature_text);
+    }
+    const ct::Parameter& own = signature.parameters[index];
+    write_sized({.access = static_cast<std::uint32_t>(own.access),
+                 .name = own.name.c_str(),
+                 .type = name_of(own.type).data(),
+                 .dimensions = own.dimensions.data(),
+                 .dimension_count = static_cast<std::uint32_t>(own.dimensions.size()),
+                 .extent = own.extent,
+                 .capacity = own.extent < 0 ? 0 : signature.extents[own.extent].capacity},
+                *parameter);
+    return {};
+  });
+}
+
+cotenant_status cotenant_kernel_lay_out(const cotenant_kernel* kernel, size_t* bytes, size_t count,
+                                        uint64_t* groups) {
+  return guarded([&]() -> Result<void> {
+    CT_TRY(require("cotenant_kernel_lay_out", kernel, groups));
+    if (count != 0) CT_TRY(require("cotenant_kernel_lay_out", bytes));
+    CT_ASSIGN(const ct::Layout layout, kernel->lay_out({bytes, count}, *groups));
+    for (std::size_t i = 0; i < count; ++i) bytes[i] = layout.args[i].bytes;
+    *groups = layout.groups;
+    return {};
+  });
 }
 
 cotenant_status cotenant_kernel_add(cotenant_client* client, const void* image, size_t bytes) {
@@ -165,6 +172,14 @@ void cotenant_buffer_destroy(cotenant_buffer* buffer) {
   });
 }
 
+int cotenant_buffer_find(cotenant_client* client, const void* data, size_t bytes,
+                         cotenant_arg* arg) {
+  if (client == nullptr || arg == nullptr) return 0;
+  const auto found = client->heap().find({static_cast<const std::byte*>(data), bytes});
+  if (found) *arg = *found;
+  return found ? 1 : 0;
+}
+
 cotenant_status cotenant_submit(cotenant_kernel* kernel, const cotenant_arg* args, size_t count,
                                 const cotenant_job_options* options, cotenant_job** job) {
   return guarded([&]() -> Result<void> {
@@ -179,17 +194,28 @@ cotenant_status cotenant_submit(cotenant_kernel* kernel, const cotenant_arg* arg
 cotenant_status cotenant_wait(cotenant_job* job, int64_t timeout_ns, cotenant_job_info* info) {
   return guarded([&]() -> Result<void> {
     CT_TRY(require("cotenant_wait", job));
-    const ct::Nanos timeout = timeout_ns < 0 ? ct::Nanos::max() : ct::Nanos(timeout_ns);
     // Short enough to need no allocation, since programs poll.
-    if (!job->kernel->client->jobs().wait(*job, timeout))
+    if (!job->kernel->client->jobs().wait(*job, timeout_of(timeout_ns)))
       return ct::fail({COTENANT_TIMEOUT, "not ended yet"});
-    if (info != nullptr) {
-      const std::uint32_t size = info->size;
-      std::memcpy(info, &job->info, std::min<std::size_t>(size, sizeof *info));
-      info->size = size;
-    }
+    if (info != nullptr) write_sized(job->info, *info);
     if (job->status == COTENANT_OK) return {};
     return ct::fail({job->status, job->message});
+  });
+}
+
+cotenant_status cotenant_watch(cotenant_job* job, uint64_t tag) {
+  return guarded([&]() -> Result<void> {
+    CT_TRY(require("cotenant_watch", job));
+    job->kernel->client->jobs().watch(*job, tag);
+    return {};
+  });
+}
+
+cotenant_status cotenant_wait_watched(cotenant_client* client, int64_t timeout_ns, uint64_t* tag) {
+  return guarded([&]() -> Result<void> {
+    CT_TRY(require("cotenant_wait_watched", client, tag));
+    CT_ASSIGN(*tag, client->jobs().wait_watched(timeout_of(timeout_ns)));
+    return {};
   });
 }
 

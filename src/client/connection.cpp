@@ -16,6 +16,21 @@ Result<void> check_not_lost(const cotenant_buffer& buffer) {
 
 }  // namespace
 
+Result<Layout> cotenant_kernel::lay_out(std::span<const std::size_t> bytes,
+                                        std::uint64_t groups) const {
+  std::vector<std::uint64_t> sizes;
+  sizes.reserve(bytes.size());
+  for (const std::size_t size : bytes)
+    sizes.push_back(size == COTENANT_UNKNOWN_SIZE ? kUnknownBytes : size);
+  Layout layout{};
+  if (const auto laid = ct::lay_out(signature, sizes, groups, layout); !laid)
+    return fail(laid.error().status, "kernel '{}': {}", name, laid.error().message);
+  if (std::ranges::any_of(layout.args,
+                          [](const ArgLayout& arg) { return arg.bytes > PTRDIFF_MAX; }))
+    return fail(COTENANT_LIMIT, "kernel '{}': an output would not fit this process", name);
+  return layout;
+}
+
 template <typename Request>
 auto cotenant_client::with_daemon(const Request& request) -> decltype(request()) {
   std::shared_lock lock(connection_mutex_);
@@ -118,16 +133,17 @@ Result<cotenant_kernel*> cotenant_client::obtain_kernel(std::string_view name,
 }
 
 Result<cotenant_buffer*> cotenant_client::create_buffer(std::uint64_t bytes,
-                                                        DeviceIndex resident_on) {
+                                                        DeviceIndex resident_on,
+                                                        const std::byte* contents) {
   {
     // Most fit an arena that is there, and need no look at the socket.
     const std::shared_lock lock(connection_mutex_);
     if (is_whole_) {
-      auto buffer = heap_.create(bytes, resident_on);
+      auto buffer = heap_.create(bytes, resident_on, contents);
       if (buffer || buffer.error().status != COTENANT_NO_DAEMON) return buffer;
     }
   }
-  return with_daemon([&] { return heap_.create(bytes, resident_on); });
+  return with_daemon([&] { return heap_.create(bytes, resident_on, contents); });
 }
 
 Result<cotenant_buffer*> cotenant_client::create_buffer_on(const char* device,
@@ -155,10 +171,12 @@ void cotenant_client::destroy(cotenant_buffer& buffer) {
 
 Result<cotenant_job*> cotenant_client::submit(cotenant_kernel& kernel,
                                               std::span<const cotenant_arg> args,
-                                              const cotenant_job_options& options) {
+                                              const cotenant_job_options& options,
+                                              GroupsAround around) {
   for (bool is_first_try = true;; is_first_try = false) {
     const std::uint32_t generation = jobs_.generation();
     wire::Request request;  // large, and filled only as far as it is used
+    request.invocation.around = around;
     if (const auto described = describe(kernel, args, options, request); !described) {
       // While a reconnection is under way or has failed, the ids say nothing.
       if (!is_first_try || (generation % 2 == 0 && generation == jobs_.generation())) {

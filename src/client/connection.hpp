@@ -20,15 +20,19 @@ struct cotenant_client {
   ct::Result<cotenant_kernel*> load_kernel(std::string_view name, std::string_view image);
   void unload(cotenant_kernel& kernel);
 
-  ct::Result<cotenant_buffer*> create_buffer(std::uint64_t bytes, ct::DeviceIndex resident_on);
+  ct::Result<cotenant_buffer*> create_buffer(std::uint64_t bytes, ct::DeviceIndex resident_on,
+                                             const std::byte* contents = nullptr);
   ct::Result<cotenant_buffer*> create_buffer_on(const char* device, std::uint64_t bytes);
   ct::Result<void> transfer(const cotenant_buffer& buffer, ct::wire::Direction direction);
   void destroy(cotenant_buffer& buffer);
 
   // Refuses at once what the daemon would refuse later.
   ct::Result<cotenant_job*> submit(cotenant_kernel& kernel, std::span<const cotenant_arg> args,
-                                   const cotenant_job_options& options);
+                                   const cotenant_job_options& options,
+                                   ct::GroupsAround around = {});
 
+  const ct::client::Control& control() const { return *control_; }
+  ct::client::Heap& heap() { return heap_; }
   ct::client::JobQueue& jobs() { return jobs_; }
 
  private:

@@ -16,8 +16,12 @@ constexpr std::size_t kMaxReplyBytes = 1U << 30U;
 std::vector<DeviceName> parse_devices(std::string_view lines) {
   std::vector<DeviceName> devices;
   while (!lines.empty()) {
-    const std::string name(take_until(lines, ' '));
-    devices.push_back({name, std::string(take_until(lines, '\n'))});
+    std::string_view line = take_until(lines, '\n');
+    DeviceName& device = devices.emplace_back();
+    device.name = take_until(line, ' ');
+    device.kind = take_until(line, ' ');
+    device.slots = static_cast<std::uint32_t>(parse_unsigned(take_until(line, ' ')).value_or(1));
+    device.simulated = line == "simulated";
   }
   return devices;
 }

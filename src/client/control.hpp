@@ -16,8 +16,13 @@ namespace ct::client {
 struct DeviceName {
   std::string name;
   std::string kind;
+  // As the first daemon had them; only a guide to a farm.
+  std::uint32_t slots = 1;
+  bool simulated = false;
 
-  bool operator==(const DeviceName&) const = default;
+  bool operator==(const DeviceName& other) const {
+    return name == other.name && kind == other.kind;
+  }
 };
 
 // Any thread may use it; requests take turns.

@@ -17,7 +17,8 @@ std::uint64_t footprint(std::uint64_t bytes) { return round_up(bytes, wire::kCac
 
 }  // namespace
 
-Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_on) {
+Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_on,
+                                      const std::byte* contents) {
   static const std::uint64_t memory_bytes = os::physical_memory_bytes();
   if (bytes > memory_bytes) {
     return fail(COTENANT_LIMIT, "a buffer of {} is larger than this machine's {} of memory",
@@ -30,7 +31,7 @@ Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_
     std::uint64_t held_bytes = 0;
     for (Arena& arena : arenas_) {
       if (arena.resident_on != wire::kNoDevice) continue;
-      if (cotenant_buffer* buffer = carve(arena, bytes, lock)) return buffer;
+      if (cotenant_buffer* buffer = carve(arena, bytes, contents, lock)) return buffer;
       held_bytes += arena.mapping.bytes().size();
     }
     arena_bytes = std::max(arena_bytes, std::clamp(held_bytes, kMinArenaBytes, kMaxArenaBytes));
@@ -46,10 +47,10 @@ Result<cotenant_buffer*> Heap::create(std::uint64_t bytes, DeviceIndex resident_
   CT_TRY(added);
   lock.lock();
   arenas_.splice(arenas_.end(), *added);
-  return carve(arenas_.back(), bytes, lock);
+  return carve(arenas_.back(), bytes, contents, lock);
 }
 
-cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes,
+cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes, const std::byte* contents,
                              std::unique_lock<std::mutex>& lock) {
   const auto offset = arena.free.take(footprint(bytes));
   if (!offset) return nullptr;
@@ -57,11 +58,14 @@ cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes,
   const std::uint64_t stale_bytes =
       std::clamp(arena.used_up_to, *offset, *offset + bytes) - *offset;
   arena.used_up_to = std::max(arena.used_up_to, *offset + footprint(bytes));
-  cotenant_buffer& buffer =
-      buffers_.emplace_front(cotenant_buffer{client_, &arena, *offset, bytes});
-  buffer.place = buffers_.begin();
+  const cotenant_buffer carved{client_, &arena, *offset, bytes};
+  cotenant_buffer& buffer = buffers_.emplace(carved.data(), carved).first->second;
   lock.unlock();
-  std::memset(buffer.data(), 0, stale_bytes);
+  if (contents != nullptr) {
+    std::memcpy(buffer.data(), contents, bytes);
+  } else {
+    std::memset(buffer.data(), 0, stale_bytes);
+  }
   return &buffer;
 }
 
@@ -96,11 +100,22 @@ Result<void> Heap::restore() {
   return {};
 }
 
+std::optional<cotenant_arg> Heap::find(std::span<const std::byte> memory) {
+  const std::lock_guard lock(mutex_);
+  const auto next = buffers_.upper_bound(memory.data());
+  if (next == buffers_.begin()) return std::nullopt;
+  cotenant_buffer& buffer = std::prev(next)->second;
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) -
+                             reinterpret_cast<std::uintptr_t>(buffer.data());
+  if (offset > buffer.bytes || memory.size() > buffer.bytes - offset) return std::nullopt;
+  return cotenant_arg{&buffer, offset, memory.size()};
+}
+
 void Heap::free(cotenant_buffer* buffer) {
   const std::lock_guard lock(mutex_);
   buffer->arena->free.give_back(buffer->offset, footprint(buffer->bytes));
   --buffer->arena->buffers;
-  buffers_.erase(buffer->place);
+  buffers_.erase(buffer->data());
 }
 
 void Heap::trim(std::uint64_t spare_bytes) {

@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <list>
+#include <map>
 #include <mutex>
+#include <optional>
 
 #include "client/control.hpp"
 #include "client/free_list.hpp"
@@ -35,7 +37,6 @@ struct cotenant_buffer {
   ct::client::Arena* arena;
   std::uint64_t offset;
   std::uint64_t bytes;
-  std::list<cotenant_buffer>::iterator place{};
   std::uint64_t holders = 1;  // the user and unfinished jobs; guarded by the JobQueue's mutex
 
   std::byte* data() const { return arena->mapping.bytes().data() + offset; }
@@ -48,7 +49,12 @@ class Heap {
  public:
   Heap(cotenant_client* client, Control& control) : client_(client), control_(control) {}
 
-  Result<cotenant_buffer*> create(std::uint64_t bytes, DeviceIndex resident_on);
+  // It starts as `contents`, or as zeros if that is null.
+  Result<cotenant_buffer*> create(std::uint64_t bytes, DeviceIndex resident_on,
+                                  const std::byte* contents);
+
+  // The slice that `memory` is, if it lies within one buffer.
+  std::optional<cotenant_arg> find(std::span<const std::byte> memory);
 
   // Never blocks on the daemon.
   void free(cotenant_buffer* buffer);
@@ -66,13 +72,14 @@ class Heap {
   // A list of one, since an arena never moves.
   Result<std::list<Arena>> add_arena(std::uint64_t bytes, DeviceIndex resident_on);
   // With `lock` held, which it releases. Null, still holding it, if the arena has no room.
-  cotenant_buffer* carve(Arena& arena, std::uint64_t bytes, std::unique_lock<std::mutex>& lock);
+  cotenant_buffer* carve(Arena& arena, std::uint64_t bytes, const std::byte* contents,
+                         std::unique_lock<std::mutex>& lock);
 
   cotenant_client* client_;
   Control& control_;
   std::mutex mutex_;
   std::list<Arena> arenas_;
-  std::list<cotenant_buffer> buffers_;
+  std::map<const std::byte*, cotenant_buffer> buffers_;  // by their data
 };
 
 }  // namespace ct::client

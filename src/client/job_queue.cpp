@@ -168,6 +168,36 @@ bool JobQueue::wait(cotenant_job& job, Nanos timeout) {
   return ended() || await(lock, ended, timeout);
 }
 
+cotenant_job* JobQueue::wait_any(std::span<cotenant_job* const> jobs, Nanos timeout) {
+  Lock lock(mutex_);
+  const auto find = [&] { return std::ranges::find(jobs, Stage::ended, &cotenant_job::stage); };
+  return await(
+             lock, [&] { return find() != jobs.end(); }, timeout)
+             ? *find()
+             : nullptr;
+}
+
+void JobQueue::watch(cotenant_job& job, std::uint64_t tag) {
+  const Lock lock(mutex_);
+  if (job.stage == Stage::ended) {
+    ended_tags_.push_back(tag);
+    area_.client.ring();
+  } else {
+    job.tag = tag;
+  }
+}
+
+Result<std::uint64_t> JobQueue::wait_watched(Nanos timeout) {
+  Lock lock(mutex_);
+  if (!await(
+          lock, [&] { return !ended_tags_.empty(); }, timeout)) {
+    return fail(daemon_gone_ ? control_.gone_error() : Error{COTENANT_TIMEOUT, "not ended yet"});
+  }
+  const std::uint64_t tag = ended_tags_.front();
+  ended_tags_.pop_front();
+  return tag;
+}
+
 void JobQueue::cancel(cotenant_job& job) {
   Lock lock(mutex_);
   // Room first: while waiting for it the job may end, and its token go to another.
@@ -264,6 +294,7 @@ void JobQueue::end(cotenant_job& job, cotenant_status status, std::string_view m
   }
   for (cotenant_buffer* buffer : job.buffers) let_go(*buffer);
   job.buffers.clear();
+  if (job.tag) ended_tags_.push_back(*std::exchange(job.tag, std::nullopt));
   if (job.released) recycle(job);
 }
 

@@ -6,7 +6,9 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,9 @@
 #include "client/pace.hpp"
 
 struct cotenant_kernel {
+  // As cotenant_kernel_lay_out.
+  ct::Result<ct::Layout> lay_out(std::span<const std::size_t> bytes, std::uint64_t groups) const;
+
   cotenant_client* client;
   std::atomic<ct::KernelId> id;  // 0 if a new daemon does not have this code
   std::uint64_t fingerprint;
@@ -24,6 +29,8 @@ struct cotenant_kernel {
   bool is_instance = false;
   std::string image;        // of an instance until it is unloaded, for a new daemon
   ct::client::Pace pace{};  // guarded by the JobQueue's mutex
+  // Groups a second on each device, as the latest farm found; 0 if none has.
+  std::array<std::atomic<double>, std::numeric_limits<ct::wire::DeviceMask>::digits> speeds{};
 };
 
 struct cotenant_job {
@@ -40,6 +47,7 @@ struct cotenant_job {
   cotenant_job_info info{};
   std::string message;
   std::vector<cotenant_buffer*> buffers;
+  std::optional<std::uint64_t> tag;  // while it is watched
 };
 
 namespace ct::client {
@@ -62,6 +70,13 @@ class JobQueue {
 
   // Whether the job has ended, after which its outcome does not change.
   bool wait(cotenant_job& job, Nanos timeout);
+
+  // One of `jobs` that has ended, or null.
+  cotenant_job* wait_any(std::span<cotenant_job* const> jobs, Nanos timeout);
+
+  // As cotenant_watch and cotenant_wait_watched.
+  void watch(cotenant_job& job, std::uint64_t tag);
+  Result<std::uint64_t> wait_watched(Nanos timeout);
 
   void cancel(cotenant_job& job);
   void release(cotenant_job& job);
@@ -105,6 +120,7 @@ class JobQueue {
   std::deque<cotenant_job> jobs_;  // by token
   std::vector<cotenant_job*> unused_;
   std::uint32_t with_daemon_ = 0;
+  std::deque<std::uint64_t> ended_tags_;
 
   std::vector<cotenant_job*> lane_jobs_;  // beside the lane's calls; null for a withdrawn one
   std::uint32_t lane_written_ = 0;

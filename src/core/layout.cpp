@@ -23,6 +23,7 @@ class Solver {
     if (groups != 0) groups_ = Agreed{groups, nullptr};
     for (std::size_t i = 0; i < bytes_.size(); ++i) CT_TRY(count_groups(i));
     layout.groups = groups_ ? groups_->value : 1;
+    layout.around = {};
     if (layout.groups > kMaxGroups) {
       return fail(COTENANT_LIMIT, "a job has at most {} groups; split it", kMaxGroups);
     }

@@ -23,9 +23,19 @@ struct ArgLayout {
   std::uint64_t last_count;  // elements in the last group's slice
 };
 
+// Where a job is one piece of a farm's work: the groups of the whole that lie outside it. Only the
+// numbers that a kernel sees depend on them.
+struct GroupsAround {
+  std::uint64_t before;
+  std::uint64_t after;
+};
+
 struct Layout {
   std::uint64_t groups;
   std::array<ArgLayout, kMaxArgs> args;  // only as many as the signature has are set
+  GroupsAround around;
+
+  std::uint64_t whole_groups() const { return around.before + groups + around.after; }
 };
 
 Result<void> check_argument_count(const Signature& signature, std::size_t count);

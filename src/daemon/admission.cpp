@@ -130,6 +130,7 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
                 kernel.code_for(kind)->hash);
   }
   job.worker = {shared ? kAllClients : session->id(), device};
+  job.around = layout.around;
   job.undone = GroupSet(layout.groups);
   job.record = {.client = session->identity(),
                 .kernel = kernel.name,

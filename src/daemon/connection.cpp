@@ -137,7 +137,8 @@ Result<void> Connection::greet(const wire::Message& message) {
 
   std::string devices;
   for (const DeviceEntry& device : node_.devices) {
-    devices += fmt::format("{} {}\n", device.name, name_of(device.info.kind));
+    devices += fmt::format("{} {} {} {}\n", device.name, name_of(device.info.kind),
+                           device.info.slots, device.info.simulated ? "simulated" : "real");
   }
   channel_.set_max_body_bytes(kMaxImageBytes);
   channel_.send(wire::Welcome{}, devices);

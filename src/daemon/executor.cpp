@@ -15,6 +15,7 @@ Result<void> prepare(const Job& job, WorkerProcess& worker, wire::Invocation& in
   invocation.kernel = job.kernel->id;
   invocation.groups = job.record.groups;
   invocation.arg_count = job.args.size();
+  invocation.around = job.around;
   for (const Job::Argument& arg : job.args) {
     if (arg.arena->copy == Arena::Copy::lost) return fail(lost_contents_error());
   }

@@ -63,6 +63,7 @@ struct Job {
   std::shared_ptr<const Kernel> kernel;
   WorkKey work{};
   std::vector<Argument> args;
+  GroupsAround around{};
   WorkerKey worker;
   GroupSet undone;
   std::uint32_t cursor = 0;  // its worker's, while it has replicas

@@ -38,7 +38,19 @@ Result<void> check_invocation(const Invocation& invocation, const Signature& sig
     }
     bytes[i] = args[i].bytes;
   }
-  return lay_out(signature, {bytes.data(), args.size()}, invocation.groups, layout);
+  CT_TRY(lay_out(signature, {bytes.data(), args.size()}, invocation.groups, layout));
+
+  const GroupsAround around = invocation.around;
+  if ((around.before | around.after) == 0) return {};
+  layout.around = around;
+  // A kernel takes every slice but the last of the whole to be full.
+  const auto is_short = [](const ArgLayout& arg) { return arg.last_count != arg.count; };
+  if (std::max(around.before, around.after) > kMaxGroups || layout.whole_groups() > kMaxGroups ||
+      (around.after != 0 &&
+       std::any_of(layout.args.data(), layout.args.data() + args.size(), is_short))) {
+    return fail(COTENANT_INVALID, "it is no piece of a job that could be laid out");
+  }
+  return {};
 }
 
 }  // namespace ct::wire

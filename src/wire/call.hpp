@@ -25,6 +25,7 @@ struct Invocation {
   KernelId kernel;
   std::uint64_t groups;
   std::uint64_t arg_count;
+  GroupsAround around;
   std::array<ArgRef, kMaxArgs> arg_storage;
 
   std::span<const ArgRef> args() const {
@@ -36,6 +37,7 @@ struct Invocation {
     kernel = other.kernel;
     groups = other.groups;
     arg_count = other.arg_count;
+    around = other.around;
     for (std::size_t i = 0; i < args().size(); ++i) arg_storage[i] = other.arg_storage[i];
   }
 };

@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 6;
+inline constexpr std::uint32_t kProtocolVersion = 7;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -145,7 +145,8 @@ struct Failure : Type<2> {  // text: the message
   std::uint32_t status = COTENANT_INVALID;
 };
 struct Done : Type<30> {};
-// Text: "NAME KIND" of each device, a line each, best first; the CPU is the last.
+// Text: "NAME KIND SLOTS real|simulated" of each device, a line each, best first; the CPU is the
+// last.
 struct Welcome : Type<31> {};
 struct KernelFound : Type<32> {  // text: its signature
   KernelId kernel{};

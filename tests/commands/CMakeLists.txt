@@ -14,5 +14,6 @@ cotenant_test(sim_command_test SOURCES sim_test.cpp sim_experiment_test.cpp LINK
               LABELS commands)
 
 add_test(NAME Install.ServesAProjectOutsideTheCheckout
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
+                 ${COTENANT_PYTHON})
 set_tests_properties(Install.ServesAProjectOutsideTheCheckout PROPERTIES LABELS commands TIMEOUT 300)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs a build, then builds the examples against it with CMake and with pkg-config, and runs them.
 set -euo pipefail
-build=$1 source=$2
+build=$1 source=$2 python=${3-}
 work=$(mktemp -d)
 export COTENANT_SOCKET=$work/socket
 trap '"$work/prefix/bin/cotenant" down; rm -rf "$work"' EXIT
@@ -27,3 +27,7 @@ cc -std=c99 -Wall -Werror sort.c "${flags[@]}" -Wl,-rpath,"$work/$pc_folder/.." 
 prefix/bin/cotenant up --state state
 [[ $(./sort_c) == "from 1 to 2048" ]]
 [[ $(out/sort_cpp) == "100 lists;"* ]]
+if [[ -n $python ]]; then
+  export PYTHONPATH=$work/prefix/lib/python3/dist-packages
+  [[ $("$python" "$source/examples/farm/farm.py") == "the tone is at 440"* ]]
+fi

@@ -2,8 +2,7 @@
 #include <csignal>
 #include <numeric>
 
-#include "tests/daemon/fixture.hpp"
-#include "tests/fake_cuda/image.hpp"
+#include "tests/daemon/gpu_fixture.hpp"
 
 namespace ct::test {
 namespace {
@@ -53,20 +52,9 @@ COTENANT_SETUP(stray) {
 #define GPU_SUITE FakeGpu
 #endif
 
-class GPU_SUITE : public DaemonTest {
+class GPU_SUITE : public GpuDaemonTest {
  protected:
-  void SetUp() override {
-#ifdef COTENANT_REAL_GPU
-    serve({});
-    if (ask("devices").size() == 1) GTEST_SKIP() << ask("daemon")["gpu_problem"];
-    succeed({"kernel", "add", write("kernels.cu", kSource)});
-#else
-    const std::string driver = "COTENANT_CUDA_DRIVER=" COTENANT_FAKE_CUDA_LIBRARY;
-    serve({}, {driver});
-    const Ran added = start({"kernel", "add", write("kernels.cu", kSource)}, {driver}).finish();
-    ASSERT_EQ(added.exit_code, 0) << added.err;
-#endif
-  }
+  void SetUp() override { serve_with_gpu({write("kernels.cu", kSource)}); }
 
   void cause_fault() const {
     EXPECT_THAT(failure_of(connect().kernel("fault")()),

@@ -202,6 +202,9 @@ TEST_F(Jobs, OfTheExamplesGiveWhatTheyPromise) {
   };
   EXPECT_EQ(output_of("example_sort_c"), "from 1 to 2048\n");
   EXPECT_EQ(output_of("example_sort_cpp"), "100 lists; the first from 202753 to 204800\n");
+  succeed({"kernel", "add", beside_tests("libexample_farm_kernels.so")});
+  EXPECT_EQ(output_of("example_farm"),
+            "the tone is at 440\nthe book is worth 1045058\nthe area under a sine's arch is 2\n");
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ TEST_F(Protocol, AnotherClientsArenaCannotBeNamed) {
       control->ask<wire::KernelFound>(wire::FindKernel{}, "whereabouts").value().first.kernel;
   wire::ClientArea::Requests::Writer requests(control->area().requests);
   wire::ClientArea::Outcomes::Reader outcomes(control->area().outcomes);
-  ASSERT_TRUE(requests.push({.devices = 1, .invocation = {kernel, 1, 1, {{{theirs, 0, 16}}}}}));
+  ASSERT_TRUE(requests.push({.devices = 1, .invocation = {kernel, 1, 1, {}, {{{theirs, 0, 16}}}}}));
   control->ring_daemon();
   wire::Outcome outcome{};
   ASSERT_TRUE(eventually([&] { return outcomes.pop(outcome); }));
@@ -155,6 +155,7 @@ TEST_F(Protocol, NonsenseInTheRingsIsSurvived) {
     wire::ClientArea::Requests::Writer requests(control->area().requests);
     for (std::uint32_t token = 0; token < 100; ++token) {
       wire::Invocation call{kernel, small_or_wild() / 2, rng.below(2) == 0 ? 2 : small_or_wild()};
+      if (rng.below(4) == 0) call.around = {small_or_wild(), small_or_wild()};
       for (wire::ArgRef& arg : call.arg_storage)
         arg = {arena, 4 * small_or_wild(), rng.below(2) == 0 ? 4 : small_or_wild()};
       control->area().lane.at(token).invocation.copy_from(call);

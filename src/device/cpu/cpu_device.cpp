@@ -29,7 +29,7 @@ class CpuSlot final : public Slot {
     entry_ = kernel.entry();
     arg_count_ = kernel.declaration().signature.parameters.size();
     completion_.status = 0;
-    group_.groups = work.layout.groups;
+    group_.groups = work.layout.whole_groups();
     group_.status = &completion_.status;
     CT_TRY(kernel.provide_scratch(index_, group_));
     return ChunkLimits{.max_groups = kMaxChunkGroups};
@@ -49,8 +49,8 @@ class CpuSlot final : public Slot {
 
  private:
   void point_at(std::uint64_t index) {
-    group_.index = index;
-    const bool last = index + 1 == group_.groups;
+    group_.index = work_->layout.around.before + index;
+    const bool last = group_.index + 1 == group_.groups;
     for (std::size_t i = 0; i < arg_count_; ++i) {
       const Binding& binding = work_->args[i];
       const ArgLayout& layout = work_->layout.args[i];

@@ -48,7 +48,8 @@ class GpuSlot final : public Slot {
     auto& kernel = *static_cast<GpuKernel*>(work.kernel);
     const Declaration& declaration = kernel.declaration();
     program_ = &kernel.program();
-    run_ = {.groups = work.layout.groups};
+    run_ = {.groups = work.layout.whole_groups()};
+    groups_before_ = work.layout.around.before;
     for (std::size_t i = 0; i < declaration.signature.parameters.size(); ++i) {
       const ArgLayout& layout = work.layout.args[i];
       run_.args[i] = {0, layout.stride, layout.count, layout.last_count};
@@ -105,7 +106,7 @@ class GpuSlot final : public Slot {
     const std::size_t lane = timeline_.closed() % kDepth;
     lanes_[lane].groups = groups;
     status_on_host(lanes_[lane].status) = 0;
-    run_.first = groups.first;
+    run_.first = groups_before_ + groups.first;
     run_.status = status_on_card(lanes_[lane].status);
     staging_.pack(lane, groups, run_);
     lanes_[lane].copies_much = staging_.copies_much(lane);
@@ -150,6 +151,7 @@ class GpuSlot final : public Slot {
   const Program* program_ = nullptr;
   const Scratch* scratch_ = nullptr;
   cotenant_run run_{};
+  std::uint64_t groups_before_ = 0;
   std::uint64_t max_groups_ = 0;
   std::uint64_t copying_chunks_ = 0;
   Timeline::Shares transfers_;  // as last timed

@@ -38,7 +38,7 @@ class NativeCall final : public Call {
                   is_sliced(parameters_[i].access) ? "use more groups, or another device"
                                                    : "pass less, or use another device");
     }
-    if (work_.layout.groups > UINT32_MAX && (has(Role::index) || has(Role::groups))) {
+    if (work_.layout.whole_groups() > UINT32_MAX && (has(Role::index) || has(Role::groups))) {
       return fail(COTENANT_LIMIT, "the FPGA design counts at most {} groups; split the job",
                   UINT32_MAX);
     }
@@ -163,8 +163,9 @@ class NativeCall final : public Call {
     }
     if (!group) return entry.role == Role::setup || entry.role == Role::groups ? 1 : 0;
     if (entry.role == Role::count) return static_cast<std::uint32_t>(elements(i, *group));
-    if (entry.role == Role::index) return static_cast<std::uint32_t>(*group);
-    if (entry.role == Role::groups) return static_cast<std::uint32_t>(work_.layout.groups);
+    if (entry.role == Role::index)
+      return static_cast<std::uint32_t>(work_.layout.around.before + *group);
+    if (entry.role == Role::groups) return static_cast<std::uint32_t>(work_.layout.whole_groups());
     std::uint32_t value = 0;
     if (entry.role == Role::value) std::memcpy(&value, slice(i, 0).data(), slice(i, 0).size());
     return value;
