@@ -21,6 +21,7 @@ parts (by default openmp), on the kernels of examples/farm:
 options:
   --rounds 9   in each, every contender runs once
   --scale 1    multiplies the work, which at 1 takes a core about half a second
+  --spare 0    CPU slots that `devices` drains, which leaves their cores to drive the GPU
 )";
 
 constexpr std::array kSchedules{"static", "dynamic", "guided"};
@@ -28,6 +29,7 @@ constexpr std::array kSchedules{"static", "dynamic", "guided"};
 struct Settings {
   std::uint32_t rounds = 9;
   double scale = 1;
+  std::uint32_t spare = 0;
 
   std::size_t groups_of(const Problem& problem) const {
     return static_cast<std::size_t>(std::ceil(static_cast<double>(problem.groups) * scale));
@@ -143,6 +145,8 @@ Result<void> compare_devices(const Settings& settings) {
   CT_ASSIGN(const auto lab, Lab::open({}, true));
   CT_TRY(lab->cotenant({"kernel", "add", sibling_program(kFarmKernels),
                         sibling_program("example_farm_kernels.cu")}));
+  for (std::uint32_t slot = 0; slot < settings.spare; ++slot)
+    CT_TRY(lab->cotenant({"drain", fmt::format("cpu:{}", slot)}));
   const cotenant::Client client({.socket = lab->path("socket")});
   fmt::print(
       "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum |\n"
@@ -165,6 +169,7 @@ Result<void> compare_devices(const Settings& settings) {
 Result<void> run_parts(std::span<char*> words) {
   Settings settings;
   CT_ASSIGN(auto parts, parse_words(words, {{"--rounds", number(settings.rounds, 1, 1000)},
+                                            {"--spare", number(settings.spare, 0, 1000)},
                                             {"--scale", number(settings.scale, 0.001, 1000)}}));
   if (parts.empty()) parts = {"openmp"};
   return run_named(parts, {{"openmp", [&] { return compare_with_openmp(settings); }},

@@ -7,10 +7,9 @@
 namespace ct::python {
 namespace {
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 sets the signature
 void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const cotenant::Error& error) {
     const py::object raised =
         py::module_::import("cotenant._errors")

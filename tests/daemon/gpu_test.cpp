@@ -104,6 +104,9 @@ TEST_F(GPU_SUITE, AFaultFailsItsOwnJobWhileNeighboursGetExactResults) {
 }
 
 TEST_F(GPU_SUITE, ReplicasOutvoteASlotThatStraysAndAgreeOnWhatIsNotWritten) {
+  // So that the slot that strays, the second to be set up, is in every gang.
+  for (int slot = 3; slot < ask("devices")[0]["slots"]; ++slot)
+    succeed({"drain", "gpu0:" + std::to_string(slot)});
   // A size for the mailbox, and one that takes several chunks.
   for (const std::size_t size : {9, 1'200'001}) {
     const Counts x = client().buffer_on<std::uint32_t>("gpu0", size);
