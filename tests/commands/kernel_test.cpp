@@ -81,7 +81,7 @@ TEST_F(Kernel, ThatIsBrokenIsRefusedAndReplacesNothing) {
               HasSubstr("make them agree"));
   std::string foreign = os::read_file(COTENANT_OWN_KERNELS, 1U << 24U).value();
   foreign[18] = 2;  // the machine that it is for
-  EXPECT_THAT(refusal_of("k.so", foreign), HasSubstr("does not load"));
+  EXPECT_THAT(refusal_of("k.so", foreign), HasSubstr("built for another processor"));
   EXPECT_THAT(refusal({"kernel", "add", path("missing.c")}), HasSubstr("No such file"));
   EXPECT_EQ(call("k", "still here"), "still here");
 }

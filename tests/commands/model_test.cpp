@@ -206,7 +206,9 @@ TEST_F(ModelCommand, ADamagedFileIsReportedAndLearningStartsAfresh) {
   ASSERT_TRUE(database->run("UPDATE models SET file = substr(file, 1, 60)"));
   serve();
   EXPECT_THAT(cotenant({"model"}).err, AllOf(HasSubstr("cut short"), HasSubstr(".damaged-1")));
-  EXPECT_EQ(json_of({"doctor", "--json"}).back()["status"], "warning");
+  Json findings;
+  for (const Json& finding : json_of({"doctor", "--json"})) findings[finding["check"]] = finding;
+  EXPECT_EQ(findings["model"]["status"], "warning");
   EXPECT_EQ(database->number("SELECT length(file) FROM models WHERE name LIKE '%.damaged-1'"), 60);
   succeed({"call", "empty", "--groups", "7"});
   EXPECT_TRUE(eventually([&] { return works().size() == 1; }));

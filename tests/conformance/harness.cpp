@@ -65,7 +65,7 @@ void Conformance::SetUp() {
 
 void Conformance::reopen(std::uint32_t slots) {
   device_.reset();
-  device_ = must(GetParam().open(std::max(slots, GetParam().can.fewest_slots)));
+  device_ = must(GetParam().open(slots == 0 ? 0 : std::max(slots, GetParam().can.fewest_slots)));
 }
 
 LoadedKernel& Conformance::load(const std::string& name) {
