@@ -44,7 +44,7 @@ class Farm:
 
     def map(self, /, *args: object, **named: object) -> Any:
         """Takes and returns what a call of the kernel would."""
-        binder = self._binder()
+        binder = self._kernel._link.binder()
         bound = binder.bind(args, named, self._kernel._settings.groups)
         with self._running(binder) as farm:
             farm.push(bound.arrays, bound.groups)
@@ -57,7 +57,7 @@ class Farm:
         It reads ahead, by up to 64 MiB. If a batch is refused or `batches` raises, the results
         before it are yielded first.
         """
-        binder = self._binder()
+        binder = self._kernel._link.binder()
         queued: deque[Bound] = deque()
         source = iter(batches)
         failure: Exception | None = None
@@ -88,9 +88,6 @@ class Farm:
         """The same over all batches, keeping only the total."""
         with closing(self.stream(batches)) as results:
             return self._fold(fold, results)
-
-    def _binder(self) -> Binder:
-        return self._kernel._link.binder or self._kernel._link.find()
 
     @contextmanager
     def _running(self, binder: Binder) -> Iterator[_native.Farm]:

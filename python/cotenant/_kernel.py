@@ -67,11 +67,11 @@ class Kernel:
 
     @property
     def signature(self) -> str:
-        return (self._link.binder or self._link.find()).signature
+        return self._link.binder().signature
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (self._link.binder or self._link.find()).parameters
+        return self._link.binder().parameters
 
     def options(
         self,
@@ -96,19 +96,19 @@ class Kernel:
 
     def __call__(self, /, *args: object, **named: object) -> Any:
         """Runs a job, and returns None, its one written array, or a tuple of them."""
-        binder = self._link.binder or self._link.find()
+        binder = self._link.binder()
         bound = binder.bind(args, named, self._settings.groups)
         binder.kernel.run(bound.arrays, bound.groups, self._options)
         return bound.result()
 
     def submit(self, /, *args: object, **named: object) -> Job:
         """Queues the same job. Ordinary inputs are copied now, and may then be changed."""
-        binder = self._link.binder or self._link.find()
+        binder = self._link.binder()
         bound = binder.bind(args, named, self._settings.groups)
         return self._link.session.watcher().start(
             lambda: binder.kernel.submit(bound.arrays, bound.groups, self._options), bound
         )
 
     def __repr__(self) -> str:
-        binder = self._link.binder
+        binder = self._link.found
         return f"<cotenant.Kernel {self.name}({binder.signature if binder else '...'})>"

@@ -29,7 +29,7 @@ class Session:
 
     def link(self, name: str) -> "Link":
         link = Link(self, name)
-        link.find()
+        link.binder()
         with self._lock:
             self._links.add(link)
         return link
@@ -54,7 +54,7 @@ class Session:
     def _drop(self) -> None:
         self._opened = None
         for link in self._links:
-            link.binder = None
+            link.found = None
 
     def _forget(self) -> None:
         # At a fork, another thread may have held the old lock.
@@ -68,11 +68,15 @@ class Link:
     def __init__(self, session: Session, name: str) -> None:
         self.session = session
         self.name = name
-        self.binder: Binder | None = None
+        self.found: Binder | None = None
 
-    def find(self) -> Binder:
-        self.binder = Binder(self.name, _native.Kernel(self.session.connection(), self.name))
-        return self.binder
+    def binder(self) -> Binder:
+        # Read once, since another thread may close the session meanwhile.
+        found = self.found
+        if found is None:
+            kernel = _native.Kernel(self.session.connection(), self.name)
+            found = self.found = Binder(self.name, kernel)
+        return found
 
 
 def _forget_connections() -> None:

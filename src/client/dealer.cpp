@@ -26,8 +26,6 @@ constexpr double kStallFactor = 3;
 constexpr double kStallSlackS = 0.02;
 constexpr int kRestPerWait = 8;
 
-double in_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
-
 }  // namespace
 
 void Dealer::add_device(std::uint32_t slots, double speed) {
@@ -57,7 +55,7 @@ std::uint64_t Dealer::offer(std::size_t device, std::uint64_t undealt, Nanos now
   const bool would_end_last = due < 0.5 || one_group_s * (speeds - own.speed) > unfinished;
   if (would_end_last && (own.speed < fastest || own.pieces != 0)) return 0;
 
-  const double run_s = is_idle() ? 0 : in_seconds(now - working_since_);
+  const double run_s = is_idle() ? 0 : to_seconds(now - working_since_);
   const double longest = own.speed * std::max(kLongestPieceS, run_s * kLongestPartOfRun);
   const double least = std::max(static_cast<double>(own.slots), own.speed * kShortestPieceS);
   const double groups = std::max(std::min(due * kPartOfDue, longest), std::min(least, due));
@@ -75,8 +73,8 @@ void Dealer::done(std::size_t device, std::uint64_t groups, Nanos busy, Nanos no
   Device& own = devices_[device];
   undone(device, groups);
   // The first piece also waited for a worker to start and the code to load.
-  const double taken_s = own.speed == 0 ? in_seconds(busy) / static_cast<double>(own.slots)
-                                        : in_seconds(now - own.waited_since);
+  const double taken_s = own.speed == 0 ? to_seconds(busy) / static_cast<double>(own.slots)
+                                        : to_seconds(now - own.waited_since);
   own.waited_since = now;
   own.recent_groups = own.recent_groups * kFading + static_cast<double>(groups);
   own.recent_s = own.recent_s * kFading + std::max(taken_s, 1e-6);
@@ -102,7 +100,7 @@ std::optional<std::size_t> Dealer::find_stalled(Nanos now) {
     if (own.pieces == 0 || !own.is_open(now)) continue;
     const Nanos waited = now - own.waited_since;
     const double fair_s = std::max(expected_s(own, own.groups), expected_s(*helper, own.groups));
-    if (in_seconds(waited) < kStallFactor * fair_s + kStallSlackS) continue;
+    if (to_seconds(waited) < kStallFactor * fair_s + kStallSlackS) continue;
     // With no speed to go by, the helper is only asked once the other has had a good while.
     if (fair_s == 0 && waited < std::chrono::seconds(1)) continue;
     own.rests_until = now + waited * kRestPerWait;
