@@ -124,6 +124,7 @@ Result<void> run(std::span<char*> words) {
                                                   {"--rounds", number(rounds, 1, 1000)},
                                                   {"--batches", number(batches, 1, 100'000)}}));
   if (!plain.empty()) return fail(COTENANT_INVALID, "it takes only options; see --help");
+  fmt::print("The shell's RTL, simulated in Verilator\n\n");
   fmt::print("| Slots | Busy | Million cycles a second | The same, by processor time |\n");
   fmt::print("|--:|--:|--:|--:|\n");
   for (const std::uint32_t slots : sizes) CT_TRY(measure(slots, rounds, batches));
