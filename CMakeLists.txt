@@ -17,12 +17,12 @@ enable_testing()
 
 foreach(folder
     src/core src/learn src/learn/automatic src/learn/online src/learn/offline src/learn/registry
-    src/knowledge src/sched src/engine src/os src/wire src/formats src/sim src/scoring src/samples kernels
+    src/knowledge src/sched src/variants src/engine src/os src/wire src/formats src/sim src/scoring src/samples kernels
     src/sensors src/trace src/energy src/web
     src/config src/spool src/store src/launch src/truth src/bound src/workloads src/thesis
     src/fpga src/fpga/bitstream src/fpga/verilog src/fpga/sim src/fpga/boards
-    src/device/cpu src/device/cuda src/device/fpga
-    src/worker src/external src/daemon src/client src/artico3 src/replay
+    src/device/cpu src/device/cuda src/device/fpga src/device/opencl
+    src/worker src/external src/daemon src/client src/artico3 src/replay src/locate
     src/svg src/experiment src/report src/cli src/cli/fpga
     python examples bench/dispatch bench/fpga bench/gpu bench/sim bench/tenants bench/farm bench/trace tests)
   add_subdirectory(${folder})

@@ -1,6 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS cotenant)
+install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cotenant-locate TYPE BIN)
 install(TARGETS libcotenant libartico3 EXPORT cotenant)
 install(DIRECTORY include/cotenant include/artico3 TYPE INCLUDE)
 install(PROGRAMS examples/policies/shortest_first.py DESTINATION ${CMAKE_INSTALL_DATADIR}/cotenant/policies)

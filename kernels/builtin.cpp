@@ -1,5 +1,7 @@
 #include "kernels/builtin.hpp"
 
+#include <string>
+
 #define CT_BUILTINS(X)                                    \
   X(aes, "Encrypts a block with AES-256")                 \
   X(blocked, "Multiplies two 64x64 matrices")             \
@@ -18,6 +20,19 @@
   X(matmul, "Multiplies two 32x32 integer matrices")      \
   X(gaussian, "Blurs a 128x128 frame")                    \
   X(sobel, "Finds the edges in a 128x128 frame")          \
+  X(blur, "Blurs an image of any size") \
+  X(gradient, "Sobel's gradient of an image of any size") \
+  X(ridges, "Canny's thin edges, weak and strong") \
+  X(hysteresis, "Keeps the weak edges that touch strong ones") \
+  X(tiles, "Cuts 96x96 views from an image") \
+  X(fast, "Finds a tile's FAST-9 corners") \
+  X(brief, "Describes corners with BRIEF-256") \
+  X(hamming, "Finds each descriptor's nearest in a map") \
+  X(homography, "Fits a homography by RANSAC") \
+  X(sgemm, "Multiplies two 256x256 matrices") \
+  X(binomial, "Prices options on a binomial tree") \
+  X(fdtd, "Steps an electromagnetic field") \
+  X(spmv, "Multiplies a sparse matrix of any size by a vector") \
   X(triad, "Probe: memory bandwidth")                     \
   X(gather, "Probe: random reads from memory")            \
   X(cached, "Probe: random reads from the cache")         \
@@ -43,6 +58,12 @@ CT_BUILTINS(CT_DECLARE)
   {#name, summary, cotenant_declaration_##name, cotenant_kernel_##name, cotenant_setup_##name},
 
 namespace ct {
+
+std::string_view portable_kernel_file(std::string_view name);  // embedded by the build
+
+std::string_view builtin_opencl_source(std::string_view name) {
+  return portable_kernel_file(std::string(name) + ".cu");
+}
 
 std::span<const BuiltinKernel> builtin_kernels() {
   static const BuiltinKernel kernels[] = {CT_BUILTINS(CT_DESCRIBE)};

@@ -27,6 +27,9 @@ std::string_view builtin_cuda_source();
 // That source as PTX. Empty if the build had no nvcc.
 std::string_view builtin_cuda_ptx();
 
+// Empty for a kernel that has no OpenCL variant.
+std::string_view builtin_opencl_source(std::string_view name);
+
 // The text of <cotenant/kernel.h>, to compile users' kernels with.
 std::string_view kernel_header();
 

@@ -88,7 +88,7 @@ Bytes text_of(std::string_view text) {
 TEST(Builtins, AreTheKernelsThatHaveSamples) {
   EXPECT_EQ(builtin_kernels().size(), samples::machsuite_kernels().size() +
                                           samples::probe_kernels().size() +
-                                          samples::accelerator_kernels().size() + 3);
+                                          samples::accelerator_kernels().size() + samples::application_kernels().size() + 2);
   for (const std::string_view name : samples::machsuite_kernels()) {
     const Declaration declaration = find_declaration(find_builtin(name)->declaration, name).value();
     EXPECT_EQ(to_string(declaration.signature), samples::find_problem(name)->parameters);

@@ -65,7 +65,8 @@ COTENANT_API cotenant_status cotenant_query(cotenant_client* client, const char*
 
 /* Kernels */
 
-/* The handle keeps running the code that it found, even if the name is replaced later. */
+/* The handle keeps running the code that it found, even if the name is replaced later. A name such
+ * as "scale:tiled" finds only the variants with that label, and "scale:" those with none. */
 COTENANT_API cotenant_status cotenant_kernel_find(cotenant_client* client, const char* name,
                                                   cotenant_kernel** kernel);
 
@@ -103,7 +104,7 @@ COTENANT_API cotenant_status cotenant_kernel_parameter(const cotenant_kernel* ke
 COTENANT_API cotenant_status cotenant_kernel_lay_out(const cotenant_kernel* kernel, size_t* bytes,
                                                      size_t count, uint64_t* groups);
 
-/* Adds every kernel that a shared object, PTX text or FPGA image declares. */
+/* Adds every kernel that a shared object, PTX text, or an FPGA or OpenCL image declares. */
 COTENANT_API cotenant_status cotenant_kernel_add(cotenant_client* client, const void* image,
                                                  size_t bytes);
 
@@ -153,7 +154,7 @@ typedef struct cotenant_job_options {
   uint32_t size;
   uint32_t replicas;  /* the most slots it may hold; 0: any number */
   uint64_t groups;    /* 0: as many as the arguments hold */
-  const char* device; /* a name or a kind; NULL: the best that can run the kernel */
+  const char* device; /* a name or a kind; NULL: the planner's choice */
   int32_t priority;   /* higher first */
   /* When it should have ended, from submission; 0: no deadline. A late job still runs. */
   int64_t deadline_ns;
@@ -175,6 +176,9 @@ typedef struct cotenant_job_info {
   int64_t busy_ns; /* summed over its slots */
   /* With redundancy: the words in which each replica was outvoted, or differed from the other. */
   uint64_t mismatches[3];
+  /* Where it ran, or where it ended if the planner moved it; and the label of that variant. */
+  char device[16];
+  char variant[32];
 } cotenant_job_info;
 
 /* Queues a job, blocking only while this client's queue is full. Jobs run in no particular order.

@@ -131,7 +131,7 @@ struct JobOptions {
   std::uint64_t groups = 0;    // 0: as many as the arguments hold
   std::uint32_t replicas = 0;  // the most slots it may hold; 0: any number
   std::int32_t priority = 0;   // higher first
-  std::string device{};        // a name or a kind; empty: the best that can run the kernel
+  std::string device{};        // a name or a kind; empty: the planner's choice
   // When it should have ended, from submission; 0: no deadline. A late job still runs.
   std::chrono::nanoseconds deadline{};
   // 2 or 3: so many slots run every group, and their results are compared or voted on.
@@ -156,14 +156,7 @@ class Kernel {
   }
 
   Future submit(std::span<const cotenant_arg> args) const {
-    const cotenant_job_options options{.size = sizeof options,
-                                       .replicas = options_.replicas,
-                                       .groups = options_.groups,
-                                       .device = detail::or_null(options_.device),
-                                       .priority = options_.priority,
-                                       .deadline_ns = options_.deadline.count(),
-                                       .redundancy = options_.redundancy,
-                                       .reserved = 0};
+    const cotenant_job_options options = plain_options();
     cotenant_job* job = nullptr;
     detail::check(cotenant_submit(handle_, args.data(), args.size(), &options, &job));
     return {connection_, job};
@@ -172,8 +165,20 @@ class Kernel {
  private:
   friend class Client;
   friend class Farm;
+  friend class Graph;
   Kernel(detail::Connection connection, cotenant_kernel* handle)
       : connection_(std::move(connection)), handle_(handle) {}
+
+  cotenant_job_options plain_options() const {
+    return {.size = sizeof(cotenant_job_options),
+            .replicas = options_.replicas,
+            .groups = options_.groups,
+            .device = detail::or_null(options_.device),
+            .priority = options_.priority,
+            .deadline_ns = options_.deadline.count(),
+            .redundancy = options_.redundancy,
+            .reserved = 0};
+  }
 
   // A number travels in a buffer of its own, which the library keeps until the job has ended.
   template <typename T>
@@ -241,6 +246,7 @@ class Client {
   }
 
  private:
+  friend class Graph;
   friend class Kernel;
   explicit Client(std::in_place_t /*tag*/, detail::Connection connection)
       : connection_(std::move(connection)) {}

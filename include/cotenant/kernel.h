@@ -1,8 +1,8 @@
-/* The kernel ABI. One source builds as C or C++ for CPUs, and as CUDA for GPUs:
+/* The kernel ABI. One source builds as C or C++ for CPUs, as CUDA for GPUs, and as OpenCL C:
  *
  *   COTENANT_KERNEL(twice, "in f32 x[n<=4096], out f32 y[n]") {
- *     const float* x = COTENANT_ARG(const float, 0);
- *     float* y = COTENANT_ARG(float, 1);
+ *     COTENANT_GLOBAL const float* x = COTENANT_ARG(const float, 0);
+ *     COTENANT_GLOBAL float* y = COTENANT_ARG(float, 1);
  *     COTENANT_FOR_EACH(i, COTENANT_COUNT(0)) { y[i] = 2 * x[i]; }
  *   }
  *
@@ -12,7 +12,7 @@
 #ifndef COTENANT_KERNEL_H
 #define COTENANT_KERNEL_H
 
-#ifdef __CUDACC_RTC__ /* NVRTC has no standard headers. */
+#if defined(__CUDACC_RTC__) || defined(__OPENCL_VERSION__) /* They have no standard headers. */
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
@@ -27,6 +27,10 @@ typedef unsigned long uint64_t;
 
 #define COTENANT_KERNEL_ABI 1
 #define COTENANT_MAX_ARGS 16
+
+#ifndef __OPENCL_VERSION__
+/* Marks a pointer into an argument. Only OpenCL C needs it. */
+#define COTENANT_GLOBAL
 
 /* One group's part of an argument: its own slice, or all of a `const` or `scratch` one. */
 typedef struct cotenant_slice {
@@ -43,6 +47,7 @@ typedef struct cotenant_group {
 
 /* What a shared object exports as cotenant_kernel_NAME and, optionally, cotenant_setup_NAME. */
 typedef void (*cotenant_entry)(const cotenant_group* group);
+#endif
 
 /* An argument of a run of consecutive groups. */
 typedef struct cotenant_run_arg {
@@ -57,7 +62,11 @@ typedef struct cotenant_run_arg {
 typedef struct cotenant_run {
   uint64_t first;
   uint64_t groups; /* in the job */
+#ifdef __OPENCL_VERSION__
+  uint64_t unused; /* Pointers are parameters of their own, and addresses are offsets from them. */
+#else
   int32_t* status;
+#endif
   cotenant_run_arg args[COTENANT_MAX_ARGS];
 } cotenant_run;
 
@@ -140,6 +149,54 @@ COTENANT_FUNCTION cotenant_slice cotenant_slice_at(const cotenant_group* group, 
   COTENANT_ENTRY_(cotenant_kernel_##name, __launch_bounds__(threads), \
                   COTENANT_DECLARATION(name, blocks, threads, parameters))
 #define COTENANT_SETUP(name) COTENANT_ENTRY_(cotenant_setup_##name, , "setup")
+
+#elif defined(__OPENCL_VERSION__)
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define COTENANT_GLOBAL __global
+#define COTENANT_THREAD ((uint64_t)get_global_id(0))
+#define COTENANT_THREADS ((uint64_t)get_global_size(0))
+#define COTENANT_SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define COTENANT_SHARED __local
+#define COTENANT_FUNCTION static inline
+
+/* Only an entry point may declare shared memory, so the body has to be the entry point, and nothing
+ * can run before it. `group` is therefore a macro, and it has no `args`. */
+typedef struct cotenant_group {
+  uint64_t index;
+  uint64_t groups;
+  __global int32_t* status;
+} cotenant_group;
+#define COTENANT_INDEX_ (cotenant_this_run.first + get_group_id(1))
+#define group (&(const cotenant_group){COTENANT_INDEX_, cotenant_this_run.groups, cotenant_status})
+
+/* clang-format off */
+#define COTENANT_EACH_ARG_(X, with)                                                       \
+  X(0, with) X(1, with) X(2, with) X(3, with) X(4, with) X(5, with) X(6, with) X(7, with) \
+  X(8, with) X(9, with) X(10, with) X(11, with) X(12, with) X(13, with) X(14, with) X(15, with)
+/* clang-format on */
+#define COTENANT_BUFFER_(i, unused) , __global uint8_t* cotenant_buffer_##i
+#define COTENANT_BUFFER_AT_(i, position) (position) == i ? cotenant_buffer_##i:
+
+#undef COTENANT_ARG
+#undef COTENANT_COUNT
+#define COTENANT_ARG(type, position)                                                \
+  ((__global type*)((COTENANT_EACH_ARG_(COTENANT_BUFFER_AT_, position)(__global uint8_t*) 0) + \
+                    cotenant_this_run.args[position].address +                      \
+                    get_group_id(1) * cotenant_this_run.args[position].stride))
+#define COTENANT_COUNT(position)                                                                \
+  (COTENANT_INDEX_ + 1 == cotenant_this_run.groups ? cotenant_this_run.args[position].last_count \
+                                                   : cotenant_this_run.args[position].count)
+
+#define COTENANT_ENTRY_(symbol)                                                          \
+  __kernel void symbol(const cotenant_run cotenant_this_run, __global int32_t* cotenant_status \
+                           COTENANT_EACH_ARG_(COTENANT_BUFFER_, 0))
+#define COTENANT_KERNEL_GRID(name, blocks, threads, parameters) \
+  COTENANT_ENTRY_(cotenant_kernel_##name)
+#define COTENANT_SETUP(name) COTENANT_ENTRY_(cotenant_setup_##name)
 
 #else
 

@@ -21,7 +21,7 @@ COTENANT_KERNEL_GRID(chase, 16, 64, CHASE_PARAMETERS) {
       const float value = probe_load(table + (place & mask));
       const uint32_t bits =
           PROBE_CHOOSE(__float_as_uint(value), __builtin_bit_cast(uint32_t, value));
-      place = probe_hash(place + hop + bits);
+      place = mix_bits(place + hop + bits);
     }
     ends[chain] = place;
   }

@@ -52,14 +52,14 @@ COTENANT_KERNEL_GRID(histogram, 1024, 256, HISTOGRAM_PARAMETERS) {
   const uint32_t sign = old_sign == 1 ? ~0U : 1;
 
   COTENANT_FOR_EACH(i, kItems) {
-    histogram_add(bins + (probe_hash(i) & mask), sign - old_sign);
+    histogram_add(bins + (mix_bits(i) & mask), sign - old_sign);
   }
 
   if (!histogram_finished_last(state)) return;
   const uint32_t thread = PROBE_CHOOSE(threadIdx.x, 0);
   if (thread == 0) state->sign = sign;
   for (uint32_t entry = thread; entry < kDigestValues; entry += PROBE_CHOOSE(blockDim.x, 1)) {
-    const volatile uint32_t* bin = bins + (probe_hash(probe_hash(seed) + entry) & mask);
+    const volatile uint32_t* bin = bins + (mix_bits(mix_bits(seed) + entry) & mask);
     COTENANT_ARG(float, 1)[entry] = static_cast<float>(*bin * sign);
   }
 }

@@ -14,7 +14,7 @@ COTENANT_FUNCTION void probe_sum_lookups(const cotenant_group* group, uint32_t l
     float sum = 0;
     PROBE_UNROLL
     for (uint32_t lookup = 0; lookup < lookups; ++lookup) {
-      sum += probe_load(table + (probe_hash(path + i * lookups + lookup) & mask));
+      sum += probe_load(table + (mix_bits(path + i * lookups + lookup) & mask));
     }
     sums[i] = sum;
   }

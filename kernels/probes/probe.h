@@ -26,18 +26,11 @@ COTENANT_FUNCTION uint32_t probe_seed(const cotenant_group* group) {
   return *COTENANT_ARG(const uint32_t, 0);
 }
 
-// Chris Wellons's lowbias32, a bijection.
-COTENANT_FUNCTION uint32_t probe_hash(uint32_t value) {
-  value = (value ^ (value >> 16U)) * 0x7feb352dU;
-  value = (value ^ (value >> 15U)) * 0x846ca68bU;
-  return value ^ (value >> 16U);
-}
-
 // Fills an argument with part of one endless sequence in [0.5, 1.5), from its element `first` on.
 COTENANT_FUNCTION void probe_fill(const cotenant_group* group, int position, uint64_t first = 0) {
   float* values = COTENANT_ARG(float, position);
   COTENANT_FOR_EACH(i, COTENANT_COUNT(position)) {
-    values[i] = 0.5F + static_cast<float>(probe_hash(first + i) & 0xffffU) / 65536;
+    values[i] = 0.5F + static_cast<float>(mix_bits(first + i) & 0xffffU) / 65536;
   }
 }
 
@@ -49,7 +42,7 @@ COTENANT_FUNCTION float probe_load(const float* address) {
 // A CPU group is too short to touch all of a large table, so each seed takes another path through
 // it. Otherwise the few lines of the one path would stay in the core's own cache.
 COTENANT_FUNCTION uint32_t probe_path([[maybe_unused]] uint32_t seed) {
-  return PROBE_CHOOSE(0, probe_hash(seed));
+  return PROBE_CHOOSE(0, mix_bits(seed));
 }
 
 // Writes the digest of `items` that COTENANT_FOR_EACH shared out. `result_of(item)` is called only
@@ -63,10 +56,10 @@ COTENANT_FUNCTION void probe_digest(const cotenant_group* group, uint32_t seed, 
   const uint32_t width = PROBE_CHOOSE(COTENANT_THREADS, kDigestValues);  // a power of two
   const uint32_t spacing = width / kDigestValues;
   COTENANT_FOR_EACH(column, width) {
-    if (((column ^ probe_hash(seed)) & (spacing - 1)) != 0) continue;
+    if (((column ^ mix_bits(seed)) & (spacing - 1)) != 0) continue;
     const uint32_t entry = column / spacing;
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every probe has at least one row.
-    const uint64_t row = probe_hash(probe_hash(seed) + entry) % (items / width);
+    const uint64_t row = mix_bits(mix_bits(seed) + entry) % (items / width);
     COTENANT_ARG(float, 1)[entry] = result_of(row * width + column);
   }
 }

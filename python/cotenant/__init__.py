@@ -34,6 +34,7 @@ from cotenant._errors import (
     VersionError,
 )
 from cotenant._farm import Farm, Share
+from cotenant._graph import Graph, Item, pipeline
 from cotenant._job import Job, JobInfo
 from cotenant._kernel import Kernel
 from cotenant._parameters import Parameter
@@ -47,7 +48,9 @@ __all__ = [
     "DeviceLostError",
     "Error",
     "Farm",
+    "Graph",
     "InvalidError",
+    "Item",
     "Job",
     "JobCancelledError",
     "JobInfo",
@@ -68,6 +71,7 @@ __all__ = [
     "jobs",
     "kernel",
     "kernels",
+    "pipeline",
     "simulate",
     "usage",
     "zeros",

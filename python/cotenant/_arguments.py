@@ -60,7 +60,7 @@ class Binder:
         self._plans: dict[tuple[Any, ...], _Plan] = {}
 
     def bind(self, positional: Sequence[object], named: Mapping[str, object], groups: int) -> Bound:
-        arrays = self._arrange(positional, named)
+        arrays = self.arrange(positional, named)
         originals: dict[int, Array] = {}
         key: list[Any] = [groups]
         for place, parameter in enumerate(self.parameters):
@@ -70,14 +70,14 @@ class Binder:
                 continue
             is_ready = type(value) is np.ndarray and value.dtype is parameter.dtype
             if not (is_ready and value.flags.carray):
-                arrays[place] = self._adapt(place, value, originals)
+                arrays[place] = self.adapt(place, value, originals)
             key.append(arrays[place].shape)
-        groups, outputs = self._plans.get(tuple(key)) or self._plan(tuple(key))
+        groups, outputs = self.plan(tuple(key))
         for place, shape in outputs:
             arrays[place] = np.empty(shape, self.parameters[place].dtype)
         return Bound(arrays, groups, self._written, originals)
 
-    def _arrange(self, positional: Sequence[object], named: Mapping[str, object]) -> list[Any]:
+    def arrange(self, positional: Sequence[object], named: Mapping[str, object]) -> list[Any]:
         count = len(self.parameters)
         if len(positional) == count and not named:
             return list(positional)
@@ -95,14 +95,13 @@ class Binder:
             values[self._places[name]] = value
         return values
 
-    def _adapt(self, place: int, value: object, originals: dict[int, Array]) -> Array:
+    def adapt(self, place: int, value: object, originals: dict[int, Array]) -> Array:
         parameter = self.parameters[place]
         if value is None:
             raise self._misuse(f"needs '{parameter.name}'")
+        if place not in self._written:
+            return self.as_input(place, value)
         try:
-            if place not in self._written:
-                array = as_elements(value, parameter.dtype)
-                return array if array.flags.aligned else array.copy()
             original = _writable(value, parameter.dtype)
         except Unfit as unfit:
             raise self._refusal(parameter.name, unfit) from None
@@ -110,6 +109,18 @@ class Binder:
             return original
         originals[place] = original
         return np.array(original, parameter.dtype, order="C")
+
+    def as_input(self, place: int, value: object) -> Array:
+        parameter = self.parameters[place]
+        try:
+            array = as_elements(value, parameter.dtype)
+        except Unfit as unfit:
+            raise self._refusal(parameter.name, unfit) from None
+        return array if array.flags.aligned else array.copy()
+
+    def plan(self, key: tuple[Any, ...]) -> _Plan:
+        """`key` has the groups, and then each argument's shape, or None for an output to make."""
+        return self._plans.get(key) or self._plan(key)
 
     def _plan(self, key: tuple[Any, ...]) -> _Plan:
         groups, *shapes = key

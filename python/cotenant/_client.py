@@ -62,15 +62,17 @@ class Client:
         language: str | Sequence[str] = "c",
         name: str | None = None,
         flags: Sequence[str] = (),
+        variant: str | None = None,
     ) -> Kernel:
         """Adds the kernels in `source`, as `cotenant kernel add` does, and returns one.
 
-        `language` is "c", "c++", "cuda" or "verilog", or several for as many variants. `name`
-        chooses among several kernels. `flags` go to the C or C++ compiler.
+        `language` is "c", "c++", "cuda", "opencl" or "verilog", or several of them. `name`
+        chooses among several kernels. `flags` go to the C or C++ compiler. With a `variant`
+        label, it is kept beside the kernel's other variants for that kind of device.
         """
         languages = [language] if isinstance(language, str) else language
         flags = [flags] if isinstance(flags, str) else flags
-        names = _program.add_source(source, languages, flags, self._session.socket)
+        names = _program.add_source(source, languages, flags, variant, self._session.socket)
         if name is None and len(names) == 1:
             name = names[0]
         if name is None or name not in names:

@@ -46,9 +46,10 @@ def add_kernel(
     language: str | Sequence[str] = "c",
     name: str | None = None,
     flags: Sequence[str] = (),
+    variant: str | None = None,
 ) -> Kernel:
     """See Client.add_kernel."""
-    return client().add_kernel(source, language=language, name=name, flags=flags)
+    return client().add_kernel(source, language=language, name=name, flags=flags, variant=variant)
 
 
 def zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> Array:

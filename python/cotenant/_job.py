@@ -28,6 +28,10 @@ class JobInfo:
     """Summed over its slots."""
     mismatches: tuple[int, int, int]
     """With redundancy: the words in which each replica was outvoted, or differed from the other."""
+    device: str | None
+    """Where it ran, or where it ended if the planner moved it."""
+    variant: str | None
+    """Its label, if it has one."""
 
 
 class Job(Future[Any]):
@@ -77,10 +81,11 @@ class Job(Future[Any]):
 
 
 def _describe(job: _native.Job) -> JobInfo:
-    number, groups, replicas, submitted, started, finished, busy, mismatches = job.info()
+    number, groups, replicas, submitted, started, finished, busy, mismatches, *where = job.info()
     wait_s = (started - submitted) / 1e9 if submitted and started else None
     run_s = (finished - started) / 1e9 if started and finished else None
-    return JobInfo(number or None, groups, replicas, wait_s, run_s, busy / 1e9, mismatches)
+    device, variant = (name or None for name in where)
+    return JobInfo(number or None, groups, replicas, wait_s, run_s, busy / 1e9, mismatches, device, variant)
 
 
 class Watcher:

@@ -26,10 +26,10 @@ class Settings:
         return replace(self, **{name: new for name, new in changes.items() if new is not None})
 
     def checked(self) -> _native.Options:
-        _check_range("groups", self.groups, 0, 2**40)
-        _check_range("replicas", self.replicas, 0, 2**32 - 1)
-        _check_range("priority", self.priority, -(2**31), 2**31 - 1)
-        _check_range("redundancy", self.redundancy, 0, 3)
+        check_range("groups", self.groups, 0, 2**40)
+        check_range("replicas", self.replicas, 0, 2**32 - 1)
+        check_range("priority", self.priority, -(2**31), 2**31 - 1)
+        check_range("redundancy", self.redundancy, 0, 3)
         if not 0 <= self.deadline_s <= _MAX_DEADLINE_S:
             raise InvalidError(f"deadline_s is {self.deadline_s}; give 0 to 1e9 seconds from now")
         device = None if self.device is None else check_name("device", self.device)
@@ -37,7 +37,7 @@ class Settings:
         return _native.Options(device, self.replicas, self.priority, deadline_ns, self.redundancy)
 
 
-def _check_range(name: str, value: int, least: int, most: int) -> None:
+def check_range(name: str, value: int, least: int, most: int) -> None:
     if not hasattr(value, "__index__") or not least <= operator.index(value) <= most:
         raise InvalidError(f"{name} is {value!r}; give a whole number from {least} to {most}")
 

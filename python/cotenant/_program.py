@@ -16,7 +16,7 @@ from cotenant._errors import Error, InvalidError, NotFoundError
 
 FilePath = str | os.PathLike[str]
 
-_EXTENSIONS = {"c": ".c", "c++": ".cpp", "cuda": ".cu", "verilog": ".sv"}
+_EXTENSIONS = {"c": ".c", "c++": ".cpp", "cuda": ".cu", "opencl": ".cl", "verilog": ".sv"}
 
 
 def _program() -> str:
@@ -70,7 +70,11 @@ def run(
 
 
 def add_source(
-    source: str, languages: Sequence[str], flags: Sequence[str], socket: bytes | None
+    source: str,
+    languages: Sequence[str],
+    flags: Sequence[str],
+    variant: str | None,
+    socket: bytes | None,
 ) -> list[str]:
     """The names of the kernels that it declares."""
     for language in languages:
@@ -87,9 +91,8 @@ def add_source(
             )
             files.append(Path(folder, "source" + _EXTENSIONS[language]))
             files[-1].write_text(opening + source.removeprefix("\ufeff"), encoding="utf-8")
-        added = run(
-            ["kernel", "add", *map(str, files)], {"flag": list(flags)}, socket, InvalidError
-        )
+        options = {"flag": list(flags), "variant": variant}
+        added = run(["kernel", "add", *map(str, files)], options, socket, InvalidError)
     return sorted({kernel["name"] for kernel in added})
 
 

@@ -2,7 +2,7 @@
 // it works with any NumPy.
 #include <pybind11/stl.h>
 
-#include "work.hpp"
+#include "graph.hpp"
 
 namespace ct::python {
 namespace {
@@ -33,7 +33,7 @@ py::tuple describe_job(const Job& job) {
   const cotenant_job_info& info = job.info();
   return py::make_tuple(info.id, info.groups, info.peak_replicas, info.submitted_ns,
                         info.started_ns, info.finished_ns, info.busy_ns,
-                        py::make_tuple(info.mismatches[0], info.mismatches[1], info.mismatches[2]));
+                        py::make_tuple(info.mismatches[0], info.mismatches[1], info.mismatches[2]), std::string(info.device), std::string(info.variant));
 }
 
 void bind_handles(py::module_& module) {
@@ -84,6 +84,20 @@ void bind_work(py::module_& module) {
       .def("take", &Farm::take)
       .def("shares", &Farm::shares)
       .def("close", &Farm::close);
+
+  py::class_<Graph>(module, "Graph")
+      .def(py::init<const SharedConnection&, const Options&, std::uint32_t, bool>())
+      .def("add_input", &Graph::add_input)
+      .def("add_output", &Graph::add_output)
+      .def("add_constant", &Graph::add_constant)
+      .def("add_stage", &Graph::add_stage)
+      .def("check", &Graph::check)
+      .def("home", &Graph::home)
+      .def("has_room", &Graph::has_room)
+      .def("push", &Graph::push)
+      .def("take", &Graph::take)
+      .def("read", &Graph::read)
+      .def("close", &Graph::close);
 }
 
 }  // namespace

@@ -49,13 +49,7 @@ cotenant_status Job::start(const Kernel& kernel, std::uint64_t groups, const Opt
       std::memcpy(cotenant_buffer_data(buffer), view.data(), view.bytes());
     args.push_back({buffer, 0, view.bytes()});
   }
-  const cotenant_job_options plain{.size = sizeof plain,
-                                   .replicas = options.replicas,
-                                   .groups = groups,
-                                   .device = or_null(options.device),
-                                   .priority = options.priority,
-                                   .deadline_ns = options.deadline_ns,
-                                   .redundancy = options.redundancy};
+  const cotenant_job_options plain = options.for_job(groups);
   cotenant_job* job = nullptr;
   const cotenant_status status =
       cotenant_submit(kernel.get(), args.data(), args.size(), &plain, &job);

@@ -10,6 +10,16 @@
 namespace ct::python {
 
 struct Options {
+  cotenant_job_options for_job(std::uint64_t groups) const {
+    return {.size = sizeof(cotenant_job_options),
+            .replicas = replicas,
+            .groups = groups,
+            .device = or_null(device),
+            .priority = priority,
+            .deadline_ns = deadline_ns,
+            .redundancy = redundancy};
+  }
+
   std::optional<std::string> device;  // for a farm, a list
   std::uint32_t replicas = 0;
   std::int32_t priority = 0;

@@ -1,9 +1,9 @@
-cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_replay ct_formats ct_samples
+cotenant_library(cli LINKS ct_daemon ct_worker ct_client ct_cpu ct_cuda ct_opencl ct_replay ct_formats ct_samples
                              ct_registry ct_scoring ct_report ct_external ct_bound ct_web)
 cotenant_embed(ct_cli kernel_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.c)
 cotenant_embed(ct_cli verilog_template ${PROJECT_SOURCE_DIR}/examples/kernel_template.sv)
 
-target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external ct_fpga_device ct_boards)
+target_link_libraries(ct_cli PUBLIC ct_workloads ct_thesis ct_external ct_fpga_device ct_boards ct_locate)
 
 add_executable(cotenant main.cpp)
 target_link_libraries(cotenant PRIVATE ct_cli_fpga ct_cli)
@@ -11,3 +11,7 @@ if(NOT COTENANT_SANITIZE)
   # Loading the C++ runtime takes longer than all that `submit` does.
   target_link_options(cotenant PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+
+# The program tells by its name.
+add_custom_command(TARGET cotenant POST_BUILD WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink cotenant cotenant-locate)

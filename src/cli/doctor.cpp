@@ -9,6 +9,7 @@
 #include "daemon/daemon.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
+#include "device/opencl/opencl.hpp"
 #include "sensors/sampler.hpp"
 
 namespace ct::cli {
@@ -51,6 +52,11 @@ Result<std::string> describe_gpus(std::vector<sensors::Gpu>& usable) {
 Diagnosis check_gpus(std::vector<sensors::Gpu>& usable) {
   // A driver with a card that cannot be used is worth fixing; having neither is not.
   return {"gpu", cuda::count_devices() ? Need::required : Need::optional, describe_gpus(usable)};
+}
+
+Result<std::string> describe_opencl() {
+  CT_ASSIGN(const auto names, opencl::list_devices(""));
+  return join(names, "; ") + "; a daemon takes them with --opencl";
 }
 
 Result<std::string> check_power(const std::vector<sensors::Gpu>& gpus, const std::string& sysfs) {
@@ -121,6 +127,7 @@ Result<int> doctor(const DoctorOptions& options) {
       {"cpu", Need::required, check_cpu()},
       {"memory", Need::required, check_shared_memory()},
       check_gpus(gpus),
+      {"opencl", Need::optional, describe_opencl()},
       {"power", Need::optional, check_power(gpus, options.sysfs)},
       {"c-compiler", Need::optional, describe_compiler(Language::c)},
       {"c++-compiler", Need::optional, describe_compiler(Language::cpp)},

@@ -22,8 +22,10 @@ namespace {
 std::string kernels_table(const Json& kernels) {
   Table table({"NAME", "FROM", "VARIANTS", "PARAMETERS"});
   for (const Json& kernel : kernels) {
+    std::vector<std::string> variants;
+    for (const auto& [name, hash] : kernel["hashes"].items()) variants.push_back(name);
     table.add({cell(kernel["name"]), kernel["builtin"] == true ? "built in" : "you",
-               cell(kernel["variants"]) + (kernel["approved"] == false ? " (not approved)" : ""),
+               cell(Json(variants)) + (kernel["approved"] == false ? " (not approved)" : ""),
                cell(kernel["signature"])});
   }
   return table.render();
@@ -117,7 +119,8 @@ void declare_kernel(Command root) {
   Command kernel = root.add("kernel", "Write, add and list kernels");
   const auto building = [&](const char* name, const char* summary) {
     return kernel.add(name, summary)
-        .option("--lang", options->language, "Take as c, c++, cuda or verilog, whatever the name")
+        .option("--lang", options->language, "Take as c, c++, cuda, opencl or verilog, whatever the name")
+.option("--binary", options->binary, "What a vendor's OpenCL compiler made from the source")
         .option("--flag", options->flags,
                 "An argument for the C or C++ compiler, as in --flag=-lfftw3")
         .flag("--json", options->json, "Print JSON");
@@ -130,7 +133,7 @@ void declare_kernel(Command root) {
   };
   kernel.add("new", "Write a working kernel to start from")
       .required("NAME", options->operand, "Its name, or a file name")
-      .option("--lang", options->language, "c (default), c++, cuda or verilog")
+      .option("--lang", options->language, "c (default), c++, cuda, opencl or verilog")
       .flag("--verilog", options->verilog, "The same as --lang verilog")
       .option("-o,--output", options->output, "The file to write (default: NAME.c)")
       .examples(
@@ -140,7 +143,8 @@ void declare_kernel(Command root) {
   for_boards(building("add", "Add kernels, or replace their variants for one kind of device"))
       .required(
           "FILE", options->operands,
-          "C, C++ or a shared object for CPUs; CUDA or PTX for GPUs; Verilog or an image for FPGAs")
+          "C, C++ or a shared object; CUDA or PTX; OpenCL C; Verilog or an FPGA image")
+      .option("--variant", options->variant, "A label, to keep it beside other variants for that kind of device")
       .examples(
           "cotenant kernel add scale.c\ncotenant kernel add --lang cuda scale.c\ncotenant kernel "
           "add scale.sv")
@@ -168,9 +172,9 @@ void declare_kernel(Command root) {
           "scale.fpga")
       .run([options] { return export_design(*options); });
   kernel.add("remove", "Remove kernels of yours")
-      .required("NAME", options->operands, "Their names")
+      .required("NAME", options->operands, "Their names; NAME:LABEL for one variant")
       .run([options] { return remove(*options); });
-  kernel.add("approve", "Let another user's GPU or FPGA kernel run in the shared worker")
+  kernel.add("approve", "Let another user's accelerator kernel run in the shared worker")
       .required("HASH", options->operand, "From its owner's `cotenant kernel list --json`")
       .run([options] { return approve(*options); });
 }

@@ -6,6 +6,8 @@
 #include "core/text.hpp"
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
+#include "device/opencl/image.hpp"
+#include "device/opencl/opencl.hpp"
 #include "fpga/design.hpp"
 #include "kernels/builtin.hpp"
 #include "os/fd.hpp"
@@ -110,6 +112,18 @@ Result<void> check_loads(const std::string& code) {
               os::describe_exit(status));
 }
 
+// A binary is not tried, since that could reprogram a card that others are using.
+Result<std::string> build_for_opencl(std::string_view source, const BuildOptions& options) {
+  if (!options.opencl_binary.empty()) {
+    CT_ASSIGN(const std::string binary, os::read_file(options.opencl_binary, kMaxImageBytes));
+    if (binary.empty()) return fail(COTENANT_INVALID, "{} is empty", options.opencl_binary);
+    return opencl::make_image(source, binary);
+  }
+  CT_ASSIGN(std::string image, opencl::make_image(source));
+  CT_TRY(opencl::compile(image, options.opencl_device));
+  return image;
+}
+
 std::optional<Language> language_for(const std::string& path, const BuildOptions& options) {
   return options.language ? options.language : language_of(path);
 }
@@ -122,8 +136,9 @@ Result<std::string> build(const std::string& path, std::string content,
   }
   if (content.starts_with("\xef\xbb\xbf")) content.erase(0, 3);
   const std::optional<Language> language = language_for(path, options);
-  if (language == Language::cuda) {
+  if (language == Language::cuda || language == Language::opencl) {
     if (!options.flags.empty()) return fail(COTENANT_INVALID, "--flag is for C and C++ only");
+    if (language == Language::opencl) return build_for_opencl(content, options);
     return cuda::compile_to_ptx(content, path, options.compute_capability);
   }
   if (language) {
@@ -132,6 +147,7 @@ Result<std::string> build(const std::string& path, std::string content,
   CT_ASSIGN(const DeviceKind kind, kind_of_code(content));
   if (kind == DeviceKind::cpu) CT_TRY(check_loads(content));
   if (kind == DeviceKind::fpga) CT_TRY(fpga::parse_image(content));
+  if (kind == DeviceKind::opencl) CT_TRY(opencl::parse_image(content));
   return content;
 }
 
@@ -151,10 +167,11 @@ Result<Language> parse_language(const std::string& name) {
   if (lower == "c") return Language::c;
   if (lower == "c++" || lower == "cpp" || lower == "cc" || lower == "cxx") return Language::cpp;
   if (lower == "cuda" || lower == "cu") return Language::cuda;
+  if (lower == "opencl" || lower == "cl") return Language::opencl;
   for (const char* spelling : {"verilog", "systemverilog", "v", "sv", "vh", "svh"}) {
     if (lower == spelling) return Language::verilog;
   }
-  return fail(COTENANT_INVALID, "there is no language '{}'; choose c, c++, cuda or verilog",
+  return fail(COTENANT_INVALID, "there is no language '{}'; choose c, c++, cuda, opencl or verilog",
               printable(name));
 }
 
@@ -165,7 +182,7 @@ std::optional<Language> language_of(const std::string& path) {
 }
 
 std::string_view extension_of(Language language) {
-  constexpr std::string_view kExtensions[] = {".c", ".cpp", ".cu", ".sv"};
+  constexpr std::string_view kExtensions[] = {".c", ".cpp", ".cu", ".sv", ".cl"};
   return kExtensions[static_cast<std::size_t>(language)];
 }
 
@@ -189,6 +206,10 @@ Result<std::vector<std::string>> build_kernels(const std::vector<std::string>& p
   const std::vector<std::string> verilog = verilog_among(paths, options);
   if (verilog.size() == paths.size() && !options.flags.empty())
     return fail(COTENANT_INVALID, "--flag is for C and C++ only");
+  if (!options.opencl_binary.empty() &&
+      (paths.size() != 1 || language_for(paths[0], options) != Language::opencl)) {
+    return fail(COTENANT_INVALID, "--binary goes with the one OpenCL source that it was made from");
+  }
   CT_ASSIGN(std::vector<std::string> codes, build_fpga_images(verilog, options.verilog));
   for (const std::string& path : paths) {
     if (language_for(path, options) == Language::verilog) continue;

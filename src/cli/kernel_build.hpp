@@ -12,12 +12,12 @@
 
 namespace ct::cli {
 
-enum class Language : std::uint8_t { c, cpp, cuda, verilog };
+enum class Language : std::uint8_t { c, cpp, cuda, verilog, opencl };
 
 // By a file name's extension.
 std::optional<Language> language_of(const std::string& path);
 
-// "c", "c++", "cuda" or "verilog", or an extension of one.
+// "c", "c++", "cuda", "opencl" or "verilog", or an extension of one.
 Result<Language> parse_language(const std::string& name);
 
 std::string_view extension_of(Language language);
@@ -29,6 +29,8 @@ struct BuildOptions {
   std::optional<Language> language;  // whatever the extension says
   std::vector<std::string> flags;    // for the C or C++ compiler
   int compute_capability = 0;        // see cuda::compile_to_ptx
+  std::string opencl_device;         // its name, which the source is tried for; empty: any
+  std::string opencl_binary;         // the path of what a vendor's tool made from the source
   VerilogOptions verilog;
 };
 

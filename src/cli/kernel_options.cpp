@@ -8,7 +8,7 @@
 namespace ct::cli {
 
 Result<BuildOptions> build_options(const KernelOptions& options) {
-  BuildOptions build{.flags = options.flags, .verilog = options.fpga};
+  BuildOptions build{.flags = options.flags, .opencl_binary = options.binary, .verilog = options.fpga};
   build.verilog.traces = !options.waveform.empty();
   if (!options.language.empty()) {
     CT_ASSIGN(build.language, parse_language(options.language));
@@ -25,6 +25,8 @@ Result<std::vector<std::string>> add_kernel_files(client::Control& control,
   CT_ASSIGN(BuildOptions build, build_options(options));
   CT_ASSIGN(const Json devices, query(control, "devices"));
   for (const Json& device : devices) {
+    if (device["kind"] == "opencl" && build.opencl_device.empty())
+      build.opencl_device = cell(device["model"]);
     if (device["compute_capability"].is_null()) continue;
     const int capability = device["compute_capability"].get<int>();
     if (build.compute_capability == 0 || capability < build.compute_capability) {
@@ -34,7 +36,7 @@ Result<std::vector<std::string>> add_kernel_files(client::Control& control,
   CT_ASSIGN(const std::vector<std::string> codes, build_kernels(files, build));
   std::vector<std::string> names;
   for (const std::string& code : codes) {
-    CT_ASSIGN(const std::string lines, control.add_kernels(code));
+    CT_ASSIGN(const std::string lines, control.add_kernels(code, options.variant));
     for (std::string_view rest = lines; !rest.empty();) {
       const std::string name(take_until(rest, '\n'));
       if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
@@ -49,8 +51,10 @@ Result<Json> describe_kernels(client::Control& control, const std::vector<std::s
   CT_ASSIGN(const Json all, query(control, "kernels"));
   Json chosen = Json::array();
   for (const Json& kernel : all) {
-    if (std::find(names.begin(), names.end(), cell(kernel["name"])) != names.end())
-      chosen.push_back(kernel);
+    const auto is_its = [&](std::string_view name) {
+      return take_until(name, ':') == cell(kernel["name"]);
+    };
+    if (std::ranges::any_of(names, is_its)) chosen.push_back(kernel);
   }
   return chosen;
 }

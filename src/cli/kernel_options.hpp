@@ -17,6 +17,8 @@ struct KernelOptions {
   std::string operand;
   std::string language;
   std::vector<std::string> flags;
+  std::string variant;
+  std::string binary;
   std::string output;
   bool json = false;
   bool verilog = false;

@@ -58,6 +58,7 @@ class Trial {
     for (std::uint64_t seed = 0; seed < kGroups && !expected.empty(); ++seed) {
       CT_ASSIGN(const samples::Sample sample, samples::generate(name_, device.kind, seed));
       for (std::size_t i = 0; i < sample.size(); ++i) {
+        if (!is_sliced(signature_.parameters[i].access)) expected[i].clear();
         expected[i].insert(expected[i].end(), sample[i].begin(), sample[i].end());
       }
     }

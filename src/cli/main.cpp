@@ -1,4 +1,6 @@
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "cli/dashboard.hpp"
@@ -16,7 +18,7 @@ void declare(ct::cli::Command root) {
         declare_sensors, declare_trace,       declare_dashboard, declare_model,     declare_kernel,
         declare_call,    declare_fpga,        declare_bitstream, declare_stream,    declare_artico3,
         declare_replay,  declare_learn,       declare_workload,  declare_sim,       declare_thesis,
-        declare_bench}) {
+        declare_variants, declare_locate, declare_bench}) {
     add(root);
   }
 }
@@ -32,6 +34,13 @@ int main(int argc, char** argv) {
   if (first == ct::sensors::kNvmlCommand)
     return ct::sensors::run_nvml_reader({argv + 2, argv + argc});
   if (first == ct::cli::kWebCommand) return ct::cli::run_web({argv + 2, argv + argc});
+  // Under that name it is one command, but must still start a daemon of its own.
+  if (argc > 0 && std::string_view(argv[0]).ends_with("cotenant-locate") && first != "serve") {
+    std::string command = "locate";
+    std::vector<char*> words(argv, argv + argc + 1);
+    if (first != "--version") words.insert(words.begin() + 1, command.data());
+    return ct::cli::run_command_line(static_cast<int>(words.size() - 1), words.data(), ct::cli::declare_locate);
+  }
   // Scripts call these in loops, and the other commands take longer to declare than these to run.
   if (first == "run") return ct::cli::run_command_line(argc, argv, ct::cli::declare_run);
   if (first == "submit") return ct::cli::run_command_line(argc, argv, ct::cli::declare_submit);

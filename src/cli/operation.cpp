@@ -74,7 +74,7 @@ Result<std::vector<config::Device>> devices_for(const config::Config& config) {
   }
   for (config::Device& device : devices) {
     device.has_meter = true;  // only a daemon that starts with this file can tell
-    if (device.kind == DeviceKind::fpga) continue;
+    if (device.kind == DeviceKind::fpga || device.kind == DeviceKind::opencl) continue;
     device.slots =
         (device.kind == DeviceKind::cpu ? config.fixed.cpu_slots : config.fixed.gpu_slots)
             .value_or(device.slots);

@@ -34,6 +34,9 @@ struct ServeOptions {
   std::uint32_t gpu_slots = 0;
   bool no_gpu = false;
   std::vector<std::string> fpgas;
+  bool opencl = false;
+  std::string opencl_device;
+  std::uint32_t opencl_slots = 0;
   std::string policy;
   bool policy_is_given = false;
   PlannerShorthand shorthand;
@@ -58,6 +61,9 @@ void bind(Command& command, ServeOptions& options) {
       .option("--gpu-slots", options.gpu_slots, "Slots of each GPU (default: as suits it, up to 8)")
       .flag("--no-gpu", options.no_gpu, "Leave GPUs alone")
       .option("--fpga", options.fpgas, "An FPGA: sim, a preset such as pynq-z1, or a board file")
+      .flag("--opencl", options.opencl, "Use the OpenCL devices too")
+      .option("--opencl-device", options.opencl_device, "Use only those with this in their names")
+      .option("--opencl-slots", options.opencl_slots, "Slots of each OpenCL device (default: up to 4)")
       .option("--policy", options.policy,
               join(policies, ", ") + " or exec:PROGRAM; settings follow as :NAME=VALUE")
       .option("--model", options.model, "auto, hoeffding-tree, adaptive-forest")
@@ -75,13 +81,15 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
                                      "--model",     options.model,
                                      "--training",  options.training,
                                      "--seed",      std::to_string(options.seed),
-                                     "--gpu-slots", std::to_string(options.gpu_slots)};
+                                     "--gpu-slots", std::to_string(options.gpu_slots),
+                                     "--opencl-slots", std::to_string(options.opencl_slots)};
   if (options.cpu_slots != kUnset) {
     arguments.insert(arguments.end(), {"--cpu-slots", std::to_string(options.cpu_slots)});
   }
   for (const auto& [name, value] : {std::pair{"--config", options.config_file},
                                     {"--sysfs", options.sysfs},
                                     {"--http", options.http},
+                                    {"--opencl-device", options.opencl_device},
                                     {"--log-format", options.log_format},
                                     {"--log-level", options.log_level}}) {
     if (!value.empty()) arguments.insert(arguments.end(), {name, value});
@@ -89,6 +97,7 @@ std::vector<std::string> as_arguments(const ServeOptions& options, const std::st
   for (const std::string& board : options.fpgas)
     arguments.insert(arguments.end(), {"--fpga", board});
   if (options.no_gpu) arguments.emplace_back("--no-gpu");
+  if (options.opencl) arguments.emplace_back("--opencl");
   if (options.policy_is_given) arguments.insert(arguments.end(), {"--policy", options.policy});
   arguments.emplace_back("--personal");
   return arguments;
@@ -123,6 +132,10 @@ Result<config::Config> apply_config(ServeOptions& options) {
   if (options.cpu_slots == kUnset) options.cpu_slots = fixed.cpu_slots.value_or(kUnset);
   if (options.gpu_slots == 0) options.gpu_slots = fixed.gpu_slots.value_or(0);
   options.no_gpu = options.no_gpu || !fixed.gpus;
+  options.opencl =
+      options.opencl || fixed.opencl || options.opencl_slots != 0 || !options.opencl_device.empty();
+  if (options.opencl_slots == 0) options.opencl_slots = fixed.opencl_slots.value_or(0);
+  if (options.opencl_device.empty()) options.opencl_device = fixed.opencl_device;
   const std::string beside_config = std::filesystem::path(options.config_file).parent_path();
   CT_ASSIGN(options.fpgas, options.fpgas.empty() ? find_boards(fixed.fpgas, beside_config)
                                                  : find_boards(options.fpgas, "."));
@@ -193,6 +206,11 @@ Result<int> serve(ServeOptions chosen) {
   if (!chosen.no_gpu) {
     options.gpu_worker_arguments = [&](std::uint32_t ordinal) {
       return gpu_worker_arguments(ordinal, chosen.gpu_slots);
+    };
+  }
+  if (chosen.opencl) {
+    options.opencl_worker_arguments = [&](std::uint32_t ordinal) {
+      return opencl_worker_arguments(ordinal, chosen.opencl_slots, chosen.opencl_device);
     };
   }
   for (const std::string& board : chosen.fpgas)

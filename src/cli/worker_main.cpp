@@ -8,6 +8,7 @@
 #include "device/cpu/cpu.hpp"
 #include "device/cuda/cuda.hpp"
 #include "device/fpga/fpga.hpp"
+#include "device/opencl/opencl.hpp"
 #include "fpga/boards/boards.hpp"
 #include "worker/worker.hpp"
 
@@ -29,6 +30,14 @@ std::vector<std::string> cpu_worker_arguments(const std::vector<int>& cpus) {
 
 std::vector<std::string> gpu_worker_arguments(std::uint32_t ordinal, std::uint32_t slots) {
   return arguments_for(DeviceKind::cuda, {static_cast<int>(ordinal), static_cast<int>(slots)});
+}
+
+std::vector<std::string> opencl_worker_arguments(std::uint32_t ordinal, std::uint32_t slots,
+                                                 const std::string& name_part) {
+  std::vector<std::string> arguments =
+      arguments_for(DeviceKind::opencl, {static_cast<int>(ordinal), static_cast<int>(slots)});
+  arguments.push_back(name_part);
+  return arguments;
 }
 
 std::vector<std::string> fpga_worker_arguments(const std::string& board, const std::string& sysfs) {
@@ -67,6 +76,12 @@ int run_worker(const std::vector<std::string_view>& arguments) {
     if (!count) worker::run(fail(count.error()), 0);
     worker::run(cuda::open_device(numbers[0], static_cast<std::uint32_t>(numbers[1])),
                 static_cast<std::uint32_t>(*count));
+  }
+  if (kind == name_of(DeviceKind::opencl) && arguments.size() == 4 && numbers.size() >= 2) {
+    const auto names = opencl::list_devices(arguments[3]);
+    if (!names) worker::run(fail(names.error()), 0);
+    worker::run(opencl::open_device(arguments[3], numbers[0], numbers[1]),
+                static_cast<std::uint32_t>(names->size()));
   }
   if (kind == name_of(DeviceKind::fpga) && arguments.size() == 3) {
     worker::run(

@@ -14,6 +14,8 @@ inline constexpr std::string_view kWorkerCommand = "worker";
 
 std::vector<std::string> cpu_worker_arguments(const std::vector<int>& cpus);
 std::vector<std::string> gpu_worker_arguments(std::uint32_t ordinal, std::uint32_t slots);
+std::vector<std::string> opencl_worker_arguments(std::uint32_t ordinal, std::uint32_t slots,
+                                                 const std::string& name_part);
 std::vector<std::string> fpga_worker_arguments(const std::string& board, const std::string& sysfs);
 
 // Checks what --fpga or `fpgas` gives, and makes the paths of board files whole, from `folder`.

@@ -1,8 +1,8 @@
 cotenant_library(client LINKS ct_wire)
 
 # In the archive they must be objects of their own, which the shared library then leaves there.
-set_source_files_properties(c_api.cpp c_farm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_library(libcotenant SHARED c_api.cpp c_farm.cpp)
+set_source_files_properties(c_api.cpp c_farm.cpp c_graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_library(libcotenant SHARED c_api.cpp c_farm.cpp c_graph.cpp)
 add_library(cotenant::cotenant ALIAS libcotenant)
 target_link_libraries(libcotenant PRIVATE ct_client)
 target_include_directories(libcotenant INTERFACE

@@ -123,6 +123,7 @@ Result<cotenant_kernel*> cotenant_client::obtain_kernel(std::string_view name,
     kernel.id = found.kernel;
     kernel.fingerprint = found.fingerprint;
     kernel.devices = found.devices;
+    kernel.keepers = found.keepers;
     kernel.name = name;
     kernel.signature_text = text;
     kernel.signature = std::move(list.signature);
@@ -149,8 +150,8 @@ Result<cotenant_buffer*> cotenant_client::create_buffer(std::uint64_t bytes,
 Result<cotenant_buffer*> cotenant_client::create_buffer_on(const char* device,
                                                            std::uint64_t bytes) {
   CT_ASSIGN(wire::DeviceMask devices, control_->select(device));
-  // An FPGA has no memory to keep a buffer in, and would bar most kernels from it.
-  if (device == nullptr) devices &= ~control_->select("fpga").value_or(0);
+  // Few kernels have variants for the other kinds, and the rest would be barred from the buffer.
+  if (device == nullptr) devices = control_->select("cuda").value_or(control_->cpu_mask());
   return create_buffer(bytes, static_cast<DeviceIndex>(std::countr_zero(devices)));
 }
 

@@ -59,3 +59,12 @@ struct cotenant_client {
   std::mutex kernels_mutex_;
   std::list<cotenant_kernel> kernels_;
 };
+
+namespace ct::client {
+
+struct DestroyBuffer {
+  void operator()(cotenant_buffer* buffer) const { buffer->client->destroy(*buffer); }
+};
+using OwnedBuffer = std::unique_ptr<cotenant_buffer, DestroyBuffer>;
+
+}  // namespace ct::client

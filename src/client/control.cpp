@@ -134,12 +134,12 @@ Result<wire::Message> Control::receive_reply(Nanos timeout) {
       socket_path_, to_seconds(timeout));
 }
 
-Result<std::string> Control::add_kernels(std::string_view code) {
+Result<std::string> Control::add_kernels(std::string_view code, std::string_view label) {
   if (code.size() > kMaxImageBytes) {
     return fail(COTENANT_LIMIT, "the code has {}, and the limit is {}; strip or split it",
                 format_bytes(code.size()), format_bytes(kMaxImageBytes));
   }
-  return tell(wire::AddKernels{}, code);
+  return tell(wire::AddKernels{.label_bytes = label.size()}, std::string(label).append(code));
 }
 
 Result<wire::DeviceMask> Control::select(const char* name_or_kind) const {

@@ -71,7 +71,7 @@ class Control {
   }
 
   // The names of the kernels that `code` declares, a line each.
-  Result<std::string> add_kernels(std::string_view code);
+  Result<std::string> add_kernels(std::string_view code, std::string_view label = {});
 
   // The devices that `name_or_kind` means; all of them for null.
   Result<wire::DeviceMask> select(const char* name_or_kind) const;

@@ -11,11 +11,6 @@
 
 namespace ct::client {
 
-struct DestroyBuffer {
-  void operator()(cotenant_buffer* buffer) const { buffer->client->destroy(*buffer); }
-};
-using OwnedBuffer = std::unique_ptr<cotenant_buffer, DestroyBuffer>;
-
 class FarmBatch {
  public:
   // A job's arguments.

@@ -16,6 +16,7 @@ constexpr Nanos kDaemonCheckGap = std::chrono::milliseconds(100);
 // way.
 constexpr Nanos kIdleCheckGap = std::chrono::milliseconds(2);
 
+constexpr std::string_view kCpu = "cpu";
 constexpr std::string_view kCancelled = "the job was cancelled";
 
 std::uint64_t bytes_of(std::span<const cotenant_arg> args) {
@@ -65,7 +66,8 @@ Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& r
                                        std::uint32_t generation) {
   const std::uint64_t bytes = bytes_of(args);
   // The lane cannot share a call's groups out, or give its slot back between them. It has one slot.
-  const bool lane_shaped = request.devices == control_.cpu_mask() &&
+  // No other device beats a call that has proved quick on the CPU.
+  const bool lane_shaped = (request.devices & control_.cpu_mask()) != 0 &&
                            request.invocation.groups == 1 && request.redundancy <= 1;
   // Only the daemon can put a job before others.
   const bool ranked = request.priority != 0 || request.deadline != Nanos{};
@@ -90,6 +92,7 @@ Result<cotenant_job*> JobQueue::submit(cotenant_kernel& kernel, wire::Request& r
 
   cotenant_job& job = open_job(kernel, args);
   job.lane_shaped = lane_shaped;
+  job.devices = request.devices;
   job.bytes = bytes;
   job.info = {.groups = request.invocation.groups};
   if (leased) {
@@ -259,6 +262,7 @@ void JobQueue::collect_lane() {
     if (job == nullptr) continue;
     if (call.status == COTENANT_OK) {
       job->info.peak_replicas = 1;
+      kCpu.copy(job->info.device, kCpu.size());
       job->info.started_ns = call.begin.count();
       job->info.finished_ns = call.end.count();
       job->info.busy_ns = (call.end - call.begin).count();
@@ -277,7 +281,7 @@ void JobQueue::reroute_slow_calls() {
     if (job == nullptr || job->kernel->pace.is_quick(job->bytes)) continue;
     if (!has_room_for_job()) return;
     wire::Call& call = area_.lane.at(position);
-    wire::Request request{.kind = wire::RequestKind::submit, .devices = control_.cpu_mask()};
+    wire::Request request{.kind = wire::RequestKind::submit, .devices = job->devices};
     request.invocation.copy_from(call.invocation);  // first: the worker overwrites what it skips
     if (call.withdraw()) hand_to_daemon(*std::exchange(job, nullptr), request);
   }
@@ -289,7 +293,7 @@ void JobQueue::end(cotenant_job& job, cotenant_status status, std::string_view m
   job.status = status;
   if (status != COTENANT_OK) {
     job.message = fmt::format("kernel '{}': {}", job.kernel->name, message);
-  } else if (job.lane_shaped) {
+  } else if (job.lane_shaped && job.info.device == kCpu && job.info.variant[0] == 0) {
     job.kernel->pace.record(job.bytes, Nanos(job.info.busy_ns));
   }
   for (cotenant_buffer* buffer : job.buffers) let_go(*buffer);

@@ -23,6 +23,7 @@ struct cotenant_kernel {
   std::atomic<ct::KernelId> id;  // 0 if a new daemon does not have this code
   std::uint64_t fingerprint;
   ct::wire::DeviceMask devices;
+  ct::wire::DeviceMask keepers;  // as in wire::KernelFound
   std::string name;
   std::string signature_text;
   ct::Signature signature;
@@ -39,7 +40,8 @@ struct cotenant_job {
   cotenant_kernel* kernel = nullptr;
   Stage stage = Stage::unused;
   bool released = false;
-  bool lane_shaped = false;  // one group, on the CPU
+  bool lane_shaped = false;  // one group, which may run on the CPU
+  ct::wire::DeviceMask devices = 0;
   cotenant_status status = COTENANT_OK;
   std::uint32_t token = 0;
   std::uint32_t lane_position = 0;

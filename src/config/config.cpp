@@ -30,7 +30,7 @@ const std::array<Layout, 5>& layouts() {
           "gpu_slots", "gpus",       "cgroups",     "gpu_sharing", "mps_folder",   "policy",
           "operators", "wait_bound", "share_slack", "kill_after",  "slot_timeout", "history",
           "unlisted",  "defaults",   "tenants",     "sensors",     "trace",        "http",
-          "power_cap", "log_format", "log_level",   "fpgas"}},
+          "power_cap", "log_format", "log_level",   "fpgas", "opencl", "opencl_device", "opencl_slots"}},
         {"under a tenant's name, under tenants", of_tenant},
         {"under defaults", rules},
         {"under budget", {"slot_time", "energy", "per"}},
@@ -174,6 +174,9 @@ Result<void> read_fixed(const Section& section, const UserFinder& find_user, Fix
   CT_TRY(read_whole(section, "gpu_slots", 1, kMaxSlots, fixed.gpu_slots));
   CT_TRY(section.read("gpus", fixed.gpus));
   CT_TRY(read_words(section, "fpgas", fixed.fpgas));
+  CT_TRY(section.read("opencl", fixed.opencl));
+  CT_TRY(section.read("opencl_device", fixed.opencl_device));
+  CT_TRY(read_whole(section, "opencl_slots", 1, kMaxSlots, fixed.opencl_slots));
   CT_TRY(section.read("cgroups", fixed.cgroups));
   CT_ASSIGN(const std::size_t sharing,
             read_choice(section, "gpu_sharing", {"exclusive", "time-sliced", "mps"}, 0));

@@ -23,7 +23,7 @@ namespace ct::config {
 
 template <typename Value>
 struct PerDevice {
-  // By a device's name, by "cpu", "gpu" or "fpga" for a kind, or by "" for all.
+  // By a device's name, by "cpu", "gpu", "fpga" or "opencl" for a kind, or by "" for all.
   std::map<std::string, Value, std::less<>> values;
   std::string where;
 
@@ -89,6 +89,9 @@ struct Fixed {
   std::optional<std::uint32_t> gpu_slots;
   bool gpus = true;
   std::vector<std::string> fpgas;  // as --fpga takes them
+  bool opencl = false;
+  std::string opencl_device;  // part of the names of those to use
+  std::optional<std::uint32_t> opencl_slots;
   bool cgroups = true;
   GpuSharing gpu_sharing = GpuSharing::exclusive;
   std::string mps_folder = "/tmp/nvidia-mps";

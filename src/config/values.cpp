@@ -38,7 +38,7 @@ Result<User> user_of(const YamlNode& node, const UserFinder& find) {
 }
 
 bool is_device_name(std::string_view name) {
-  for (const std::string_view kind : {"gpu", "fpga"}) {
+  for (const std::string_view kind : {"gpu", "fpga", "opencl"}) {
     if (name.starts_with(kind)) return name == kind || parse_unsigned(name.substr(kind.size()));
   }
   return name == "cpu";

@@ -49,18 +49,20 @@ Result<Declaration> parse_declaration(std::string_view text) {
 Result<DeviceKind> kind_of_code(std::string_view code) {
   if (code.starts_with("\177ELF")) return DeviceKind::cpu;
   if (code.starts_with(kFpgaImageMarker)) return DeviceKind::fpga;
+  if (code.starts_with(kOpenClImageMarker)) return DeviceKind::opencl;
   if (code.find(".version") != std::string_view::npos &&
       code.find(".entry") != std::string_view::npos) {
     return DeviceKind::cuda;
   }
   return fail(COTENANT_INVALID,
               "this is neither a shared object nor PTX nor an FPGA image; `cotenant kernel add` "
-              "compiles sources named .c, .cpp, .cu, .v or .sv");
+              "compiles sources named .c, .cpp, .cu, .cl, .v or .sv");
 }
 
 Result<std::vector<Declaration>> find_declarations(std::string_view code) {
-  // Only the header of an FPGA image counts, which ends at an empty line.
-  if (code.starts_with(kFpgaImageMarker)) code = code.substr(0, code.find("\n\n"));
+  // Only the header of an image counts.
+  if (code.starts_with(kFpgaImageMarker) || code.starts_with(kOpenClImageMarker))
+    code = code.substr(0, code.find("\n\n"));
   std::vector<Declaration> found;
   for (std::size_t at = code.find(kMarker); at != std::string_view::npos;
        at = code.find(kMarker, at)) {

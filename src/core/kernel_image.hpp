@@ -15,12 +15,15 @@ namespace ct {
 inline constexpr std::size_t kMaxImageBytes = std::size_t{64} << 20U;
 inline constexpr std::size_t kMaxNameLength = 64;
 
-// How an FPGA image begins. Its version follows.
+inline constexpr std::size_t kMaxLabelLength = 31;  // of a variant
+
+// How images begin. Their version follows, then more lines of header, and an empty one.
 inline constexpr std::string_view kFpgaImageMarker = "cotenant-fpga/";
+inline constexpr std::string_view kOpenClImageMarker = "cotenant-opencl/";
 
 struct KernelImage {
   std::string name;
-  std::string code;  // a shared object, PTX or an FPGA image; empty for a built-in kernel
+  std::string code;  // a shared object, PTX or an image; empty for a built-in kernel
 };
 
 // What COTENANT_KERNEL says about one variant.

@@ -9,11 +9,12 @@
 
 namespace ct {
 
-enum class DeviceKind : std::uint8_t { cpu, cuda, fpga };
-inline constexpr std::array kDeviceKinds = {DeviceKind::cpu, DeviceKind::cuda, DeviceKind::fpga};
+enum class DeviceKind : std::uint8_t { cpu, cuda, fpga, opencl };
+inline constexpr std::array kDeviceKinds = {DeviceKind::cpu, DeviceKind::cuda, DeviceKind::fpga,
+ DeviceKind::opencl};
 
 constexpr std::string_view name_of(DeviceKind kind) {
-  constexpr std::string_view names[] = {"cpu", "cuda", "fpga"};
+  constexpr std::string_view names[] = {"cpu", "cuda", "fpga", "opencl"};
   return names[static_cast<std::size_t>(kind)];
 }
 

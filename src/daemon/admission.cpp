@@ -26,43 +26,22 @@ GroupBytes bytes_per_group(const Signature& signature, const Layout& layout) {
   return bytes;
 }
 
-Result<void> check_usable(const DeviceEntry& device, const Job& job, const Layout& layout,
-                          const Catalog& catalog) {
-  CT_TRY(job.kernel->check_runs_on(device));
-  if (device.info.kind == DeviceKind::fpga)
-    CT_TRY(catalog.check_approved_for_fpga(job.session->identity()->owner, *job.kernel));
-  if (job.session->tenant().quota_on(device).max_slots > 0)
-    return check_redundancy(job, layout, device);
-  return fail(no_slots_error(job.session->tenant(), device));
-}
-
-Result<DeviceIndex> choose_device(const Job& job, const Layout& layout, wire::DeviceMask allowed,
-                                  const Catalog& catalog, std::span<const DeviceEntry> devices,
-                                  std::span<const std::size_t> jobs_by_device) {
-  for (const Job::Argument& arg : job.args) {
-    const DeviceIndex home = arg.arena->resident_on;
-    if (home != wire::kNoDevice) allowed &= wire::DeviceMask{1} << home;
+Result<void> check_usable(const DeviceEntry& device, const Kernel& variant, const Job& job,
+                          const Layout& layout, const Catalog& catalog) {
+  const Owner owner = job.session->identity()->owner;
+  const DeviceKind kind = device.info.kind;
+  CT_TRY(variant.check_runs_on(device));
+  if (kind == DeviceKind::fpga) CT_TRY(catalog.check_approved_for_fpga(owner, variant));
+  if (job.session->tenant().quota_on(device).max_slots == 0)
+    return fail(no_slots_error(job.session->tenant(), device));
+  const auto on_card = [](const Job::Argument& arg) { return arg.arena->on_card; };
+  if (std::ranges::any_of(job.args, on_card) && !catalog.approved(owner, variant, kind)) {
+    return fail(COTENANT_DENIED,
+                "only approved kernels can use buffers that stay on the card; ask the operator to "
+                "run `cotenant kernel approve {}`",
+                variant.code_for(kind)->hash);
   }
-  // A simulation is far slower than anything real.
-  const auto is_better = [&](DeviceIndex later, DeviceIndex best) {
-    const DeviceInfo& one = devices[later].info;
-    const DeviceInfo& other = devices[best].info;
-    if (one.simulated != other.simulated) return other.simulated;
-    return one.kind == other.kind && jobs_by_device[later] < jobs_by_device[best];
-  };
-  std::optional<DeviceIndex> best;
-  std::optional<Error> refusal;
-  for (DeviceIndex i = 0; i < devices.size(); ++i) {
-    if ((allowed >> i & 1U) == 0 || job.kernel->code_for(devices[i].info.kind) == nullptr) continue;
-    if (Result<void> usable = check_usable(devices[i], job, layout, catalog); !usable) {
-      refusal = std::move(usable.error());
-    } else if (!best || is_better(i, *best)) {
-      best = i;
-    }
-  }
-  if (best) return *best;
-  return fail(
-      refusal.value_or(Error{COTENANT_NOT_FOUND, "no device that the job allows can run it"}));
+  return check_redundancy(job, layout, device);
 }
 
 // Instances of one design do not share a slot of an FPGA, so the engine must tell them apart.
@@ -71,6 +50,38 @@ WorkKey family_of(const Kernel& kernel, DeviceKind kind) {
   if (kind != DeviceKind::fpga || kernel.instance <= 1)
     return knowledge::family_key(hash, kernel.name, kind);
   return knowledge::family_key(fmt::format("{} {}", hash, kernel.instance), kernel.name, kind);
+}
+
+Result<void> find_candidates(const Job& job, const Layout& layout, wire::DeviceMask allowed,
+                             const Catalog& catalog, std::span<const DeviceEntry> devices) {
+  for (const Job::Argument& arg : job.args) {
+    const DeviceIndex home = arg.arena->resident_on;
+    if (home != wire::kNoDevice) allowed &= wire::DeviceMask{1} << home;
+  }
+  const GroupBytes bytes = bytes_per_group(job.kernel->signature, layout);
+  job.placement->group_bytes = bytes.slices + bytes.constants;
+  std::optional<Error> refusal;
+  const auto consider = [&](DeviceIndex device, const std::shared_ptr<const Kernel>& variant) {
+    const DeviceKind kind = devices[device].info.kind;
+    if (variant->code_for(kind) == nullptr) return;
+    if (auto usable = check_usable(devices[device], *variant, job, layout, catalog); !usable) {
+      refusal = std::move(usable.error());
+      return;
+    }
+    const WorkKey family = family_of(*variant, kind);
+    job.placement->candidates.push_back(
+        {device, variant, family, knowledge::work_key(family, bytes.slices, bytes.constants),
+         kind != DeviceKind::cpu &&
+             catalog.approved(job.session->identity()->owner, *variant, kind)});
+  };
+  for (DeviceIndex device = 0; device < devices.size(); ++device) {
+    if ((allowed >> device & 1U) == 0) continue;
+    consider(device, job.kernel);
+    for (const auto& other : job.kernel->others) consider(device, other);
+  }
+  if (!job.placement->candidates.empty()) return {};
+  return fail(
+      refusal.value_or(Error{COTENANT_NOT_FOUND, "no device that the job allows can run it"}));
 }
 
 // The slot on whose processor the client last made a call.
@@ -90,9 +101,8 @@ Error no_slots_error(const Tenant& tenant, const DeviceEntry& device) {
                                        tenant.name, device.name)};
 }
 
-Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Request& request,
-                       const Catalog& catalog, std::span<const DeviceEntry> devices,
-                       std::span<const std::size_t> jobs_by_device) {
+Result<Job> admit(const std::shared_ptr<Session>& session, const wire::Request& request,
+                  const Catalog& catalog, std::span<const DeviceEntry> devices) {
   const auto known = session->kernels.find(request.invocation.kernel);
   if (known == session->kernels.end()) return fail(COTENANT_INVALID, "it is not this client's");
   CT_TRY(wire::check_deadline(request.deadline));
@@ -104,7 +114,8 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   Job job{.record = {.redundancy = redundancy},
           .session = session,
           .token = request.token,
-          .kernel = known->second};
+          .kernel = known->second,
+.placement = std::make_unique<JobPlacement>()};
 
   const auto args = request.invocation.args();
   std::array<std::uint64_t, kMaxArgs> arena_bytes;
@@ -116,43 +127,23 @@ Result<Admitted> admit(const std::shared_ptr<Session>& session, const wire::Requ
   Layout layout;
   CT_TRY(wire::check_invocation(request.invocation, kernel.signature,
                                 {arena_bytes.data(), args.size()}, layout));
-  CT_ASSIGN(const DeviceIndex device,
-            choose_device(job, layout, request.devices, catalog, devices, jobs_by_device));
+  CT_TRY(find_candidates(job, layout, request.devices, catalog, devices));
 
-  const DeviceKind kind = devices[device].info.kind;
-  const bool shared =
-      kind != DeviceKind::cpu && catalog.approved(session->identity()->owner, kernel, kind);
-  const auto on_card = [](const Job::Argument& arg) { return arg.arena->on_card; };
-  if (!shared && std::any_of(job.args.begin(), job.args.end(), on_card)) {
-    return fail(COTENANT_DENIED,
-                "only approved kernels can use buffers that stay on the card; ask the operator to "
-                "run `cotenant kernel approve {}`",
-                kernel.code_for(kind)->hash);
-  }
-  job.worker = {shared ? kAllClients : session->id(), device};
   job.around = layout.around;
   job.undone = GroupSet(layout.groups);
   job.record = {.client = session->identity(),
                 .kernel = kernel.name,
-                .device = device,
                 .priority = request.priority,
                 .deadline = deadline,
                 .redundancy = redundancy,
                 .groups = layout.groups};
-  const GroupBytes bytes = bytes_per_group(kernel.signature, layout);
-  const WorkKey family = family_of(kernel, kind);
-  const JobSpec spec{.client = session->id(),
-                     .tenant = session->tenant().id,
-                     .device = device,
-                     .work = knowledge::work_key(family, bytes.slices, bytes.constants),
-                     .groups = layout.groups,
-                     .max_replicas = request.replicas,
-                     .priority = request.priority,
-                     .deadline = deadline,
-                     // A process of its own would only take turns with the shared one on the card.
-                     .alone = kind != DeviceKind::cpu && !shared,
-                     .gang = redundancy};
-  return Admitted{std::move(job), spec, family, bytes.slices + bytes.constants};
+  job.placement->spec = {.client = session->id(),
+                         .tenant = session->tenant().id,
+                         .max_replicas = request.replicas,
+                         .priority = request.priority,
+                         .deadline = deadline,
+                         .gang = redundancy};
+  return job;
 }
 
 Admitted admit_stream(const std::shared_ptr<Session>& session,

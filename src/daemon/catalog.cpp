@@ -38,6 +38,32 @@ Result<std::shared_ptr<const Code>> make_code(std::string bytes) {
   return code;
 }
 
+std::string stored_name(const std::string& name, const std::string& label) {
+  return label.empty() ? name : name + "." + label;
+}
+
+Result<void> check_label(std::string_view label) {
+  if (label.empty() || (is_identifier(label) && label.size() <= kMaxLabelLength)) return {};
+  return fail(COTENANT_INVALID,
+              "'{}' is no label for a variant; use up to {} letters, digits and underscores",
+              printable(label), kMaxLabelLength);
+}
+
+bool takes_the_place_of(const Variant& one, const Variant& other) {
+  return one.kind == other.kind && one.label == other.label;
+}
+
+// Those with that label, and the rest.
+using Division = std::pair<std::vector<Variant>, std::vector<Variant>>;
+Result<Division> divide(const Kernel& kernel, std::string_view label) {
+  Division parts;
+  for (Variant& variant : kernel.all_variants())
+    (variant.label == label ? parts.first : parts.second).push_back(std::move(variant));
+  if (!parts.first.empty()) return parts;
+  return fail(COTENANT_NOT_FOUND, "kernel '{}' has no variant '{}'; see `cotenant kernel list`",
+              kernel.name, printable(label));
+}
+
 }  // namespace
 
 Catalog::Catalog(KernelStore store, Owner daemon_user)
@@ -64,8 +90,11 @@ void Catalog::add_builtins() {
     kernel->name = builtin.name;
     kernel->summary = builtin.summary;
     kernel->builtin = true;
+    kernel->is_probe = !declaration->scratch.empty();
     kernel->signature = std::move(declaration->signature);
     kernel->variants.at(raw(DeviceKind::cpu)) = kernel->variants.at(raw(DeviceKind::cuda)) = code;
+    if (!builtin_opencl_source(builtin.name).empty())
+      kernel->variants.at(raw(DeviceKind::opencl)) = code;
     builtins_.emplace(builtin.name, std::move(kernel));
   }
 }
@@ -101,11 +130,27 @@ Result<void> Catalog::restore(const KernelStore::Stored& stored, CodeByHash& rea
   CT_ASSIGN(const DeviceKind kind, kind_of_code(code->bytes));
   if (!stored.hash.empty() && code->hash != stored.hash)
     return fail(COTENANT_INVALID, "its content no longer has its hash; add it again");
-  CT_ASSIGN(Declaration declaration, find_declaration(code->bytes, stored.name));
+  std::string_view label = stored.name;
+  CT_ASSIGN(Declaration declaration, find_declaration(code->bytes, take_until(label, '.')));
+  CT_TRY(check_label(label));
   Shelf& shelf = shelves_[stored.owner];
-  CT_TRY(check_fits(shelf, {declaration}, kind, code->bytes.size()));
-  put(shelf, std::move(declaration), kind, std::move(code));
+  Variant variant{kind, std::string(label), std::move(code)};
+  CT_TRY(check_fits(shelf, {declaration}, variant));
+  put(shelf, std::move(declaration), std::move(variant));
   return {};
+}
+
+Result<Catalog::Entry> Catalog::find_labelled(Owner tenant, std::string_view name) {
+  std::string_view label = name;
+  CT_ASSIGN(Entry kernel, find(tenant, take_until(label, ':')));
+  if (name.find(':') == std::string_view::npos) return kernel;
+  CT_ASSIGN(Division parts, divide(*kernel, label));
+  if (parts.second.empty()) return kernel;
+  std::erase_if(narrowed_, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<const Kernel>& known = narrowed_[{kernel->id, std::string(label)}];
+  Entry narrow = known.lock();
+  if (!narrow) known = narrow = assemble(kernel->name, kernel->signature, std::move(parts.first));
+  return narrow;
 }
 
 Result<Catalog::Entry> Catalog::find(Owner tenant, std::string_view name) const {
@@ -132,22 +177,27 @@ std::vector<Catalog::Entry> Catalog::list(Owner tenant) const {
   return entries;
 }
 
-Result<std::vector<std::string>> Catalog::add(Owner tenant, std::string code) {
+Result<std::vector<std::string>> Catalog::add(Owner tenant, std::string code,
+                                              const std::string& label) {
+  CT_TRY(check_label(label));
   CT_ASSIGN(const DeviceKind kind, kind_of_code(code));
   CT_ASSIGN(auto declarations, find_declarations(code));
   Shelf& shelf = shelves_[tenant];
-  CT_TRY(check_fits(shelf, declarations, kind, code.size()));
   CT_ASSIGN(const auto shared, make_code(std::move(code)));
+  const Variant variant{kind, label, shared};
+  CT_TRY(check_fits(shelf, declarations, variant));
   CT_TRY(store_.save_image(shared->hash, shared->bytes));
   std::vector<std::string> names;
   std::set<std::string> replaced;
   for (Declaration& declaration : declarations) {
-    CT_TRY(store_.link(tenant, declaration.name, kind, shared->hash));
+    CT_TRY(store_.link(tenant, stored_name(declaration.name, label), kind, shared->hash));
     names.push_back(declaration.name);
     if (const auto old = shelf.find(declaration.name); old != shelf.end()) {
-      if (const Code* before = old->second->code_for(kind)) replaced.insert(before->hash);
+      for (const Variant& before : old->second->all_variants()) {
+        if (takes_the_place_of(variant, before)) replaced.insert(before.code->hash);
+      }
     }
-    put(shelf, std::move(declaration), kind, shared);
+    put(shelf, std::move(declaration), variant);
   }
   for (const std::string& hash : replaced) store_.collect(hash);
   return names;
@@ -182,9 +232,9 @@ Result<Catalog::Entry> Catalog::instantiate(std::string_view name, std::string c
 }
 
 Result<void> Catalog::check_fits(const Shelf& shelf, const std::vector<Declaration>& declarations,
-                                 DeviceKind kind, std::size_t code_bytes) {
+                                 const Variant& variant) {
   std::size_t kernels = shelf.size();
-  std::size_t bytes = code_bytes * declarations.size();
+  std::size_t bytes = variant.code->bytes.size() * declarations.size();
   for (const auto& [name, kernel] : shelf) bytes += kernel->code_bytes();
   for (const Declaration& declaration : declarations) {
     const auto old = shelf.find(declaration.name);
@@ -192,16 +242,24 @@ Result<void> Catalog::check_fits(const Shelf& shelf, const std::vector<Declarati
       ++kernels;
       continue;
     }
-    for (const DeviceKind other : kDeviceKinds) {
-      const Code* code = old->second->code_for(other);
-      if (code != nullptr && other == kind) bytes -= code->bytes.size();
-      if (code == nullptr || other == kind || old->second->signature == declaration.signature)
+    std::size_t kept = 0;
+    for (const Variant& other : old->second->all_variants()) {
+      if (takes_the_place_of(variant, other)) {
+        bytes -= other.code->bytes.size();
         continue;
+      }
+      if (++kept == kMaxVariantsPerKernel) {
+        return fail(COTENANT_LIMIT,
+                    "kernel '{0}' has {1} variants, which is the most; remove one with `cotenant "
+                    "kernel remove {0}:LABEL`",
+                    declaration.name, kept);
+      }
+      if (old->second->signature == declaration.signature) continue;
       return fail(
           COTENANT_INVALID,
           "kernel '{0}' takes ({1}) here, but its {2} variant takes ({3}); make them agree, "
           "or run `cotenant kernel remove {0}` first",
-          declaration.name, to_string(declaration.signature), name_of(other),
+          declaration.name, to_string(declaration.signature), name_of(other.kind),
           to_string(old->second->signature));
     }
   }
@@ -211,31 +269,57 @@ Result<void> Catalog::check_fits(const Shelf& shelf, const std::vector<Declarati
               kMaxKernelsPerTenant, format_bytes(kMaxBytesPerTenant));
 }
 
-void Catalog::put(Shelf& shelf, Declaration declaration, DeviceKind kind,
-                  std::shared_ptr<const Code> code) {
+void Catalog::put(Shelf& shelf, Declaration declaration, Variant variant) {
   Entry& entry = shelf[declaration.name];
-  const Code* old = entry ? entry->code_for(kind) : nullptr;
-  if (old != nullptr && old->hash == code->hash) return;
+  std::vector<Variant> variants = entry ? entry->all_variants() : std::vector<Variant>();
+  for (const Variant& old : variants) {
+    if (takes_the_place_of(variant, old) && old.code->hash == variant.code->hash) return;
+  }
+  std::erase_if(variants, [&](const Variant& old) { return takes_the_place_of(variant, old); });
+  variants.push_back(std::move(variant));
+  entry =
+      assemble(std::move(declaration.name), std::move(declaration.signature), std::move(variants));
+}
+
+// For each kind, the first by label is the kernel's own.
+Catalog::Entry Catalog::assemble(std::string name, Signature signature,
+                                 std::vector<Variant> variants) {
+  std::ranges::stable_sort(variants, {}, &Variant::label);
   auto kernel = std::make_shared<Kernel>();
   kernel->id = KernelId{++last_id_};
-  kernel->name = std::move(declaration.name);
-  kernel->signature = std::move(declaration.signature);
-  if (entry) kernel->variants = entry->variants;
-  kernel->variants.at(raw(kind)) = std::move(code);
-  entry = std::move(kernel);
+  kernel->name = std::move(name);
+  kernel->signature = std::move(signature);
+  for (Variant& variant : variants) {
+    if (kernel->code_for(variant.kind) != nullptr) {
+      kernel->others.push_back(assemble(kernel->name, kernel->signature, {std::move(variant)}));
+    } else {
+      kernel->variants.at(raw(variant.kind)) = std::move(variant.code);
+      kernel->labels.at(raw(variant.kind)) = std::move(variant.label);
+    }
+  }
+  return kernel;
 }
 
 Result<void> Catalog::remove(Owner tenant, std::string_view name) {
-  CT_ASSIGN(const Entry kernel, find(tenant, name));
+  std::string_view label = name;
+  CT_ASSIGN(const Entry kernel, find(tenant, take_until(label, ':')));
   if (kernel->builtin) {
     return fail(COTENANT_DENIED, "'{}' is built in; only kernels that you added can be removed",
-                name);
+                kernel->name);
   }
-  CT_TRY(store_.remove(tenant, kernel->name));
-  shelves_[tenant].erase(kernel->name);
-  for (const auto& code : kernel->variants) {
-    if (code) store_.collect(code->hash);
+  Division parts{kernel->all_variants(), {}};
+  if (name.find(':') != std::string_view::npos) {
+    CT_ASSIGN(parts, divide(*kernel, label));
   }
+  auto& [removed, kept] = parts;
+  for (const Variant& variant : removed)
+    CT_TRY(store_.remove(tenant, stored_name(kernel->name, variant.label)));
+  if (kept.empty()) {
+    shelves_[tenant].erase(kernel->name);
+  } else {
+    shelves_[tenant][kernel->name] = assemble(kernel->name, kernel->signature, std::move(kept));
+  }
+  for (const Variant& variant : removed) store_.collect(variant.code->hash);
   return {};
 }
 
@@ -244,9 +328,9 @@ Result<std::string> Catalog::approve(std::string_view hash) {
   std::set<std::string> matches;
   for (const auto& [tenant, shelf] : shelves_) {
     for (const auto& [name, kernel] : shelf) {
-      for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::fpga}) {
-        const Code* code = kernel->code_for(kind);
-        if (code != nullptr && code->hash.starts_with(digits)) matches.insert(code->hash);
+      for (const Variant& variant : kernel->all_variants()) {
+        if (variant.kind != DeviceKind::cpu && variant.code->hash.starts_with(digits))
+          matches.insert(variant.code->hash);
       }
     }
   }

@@ -19,17 +19,22 @@ class Catalog {
   using Entry = std::shared_ptr<const Kernel>;
 
   static constexpr std::size_t kMaxKernelsPerTenant = 1024;
+  static constexpr std::size_t kMaxVariantsPerKernel = 16;
   static constexpr std::size_t kMaxBytesPerTenant = std::size_t{256} << 20U;
 
   // Loads what is stored. A damaged file is reported and left where it is.
   Catalog(KernelStore store, Owner daemon_user);
 
   Result<Entry> find(Owner tenant, std::string_view name) const;
+  // The same, but NAME:LABEL gives a kernel with only the variants of that label.
+  Result<Entry> find_labelled(Owner tenant, std::string_view name);
   const Kernel& builtin(const std::string& name) const { return *builtins_.at(name); }
   std::vector<Entry> list(Owner tenant) const;
 
   // Adds or replaces one variant of each kernel that the code declares. Returns their names.
-  Result<std::vector<std::string>> add(Owner tenant, std::string code);
+  Result<std::vector<std::string>> add(Owner tenant, std::string code,
+                                       const std::string& label = {});
+  // NAME:LABEL removes only the variants of that label.
   Result<void> remove(Owner tenant, std::string_view name);
 
   // A kernel that is neither stored nor listed. `siblings` are the caller's other kernels.
@@ -55,9 +60,9 @@ class Catalog {
   using CodeByHash = std::map<std::string, std::shared_ptr<const Code>>;
   Result<void> restore(const KernelStore::Stored& stored, CodeByHash& read);
   static Result<void> check_fits(const Shelf& shelf, const std::vector<Declaration>& declarations,
-                                 DeviceKind kind, std::size_t code_bytes);
-  void put(Shelf& shelf, Declaration declaration, DeviceKind kind,
-           std::shared_ptr<const Code> code);
+                                 const Variant& variant);
+  void put(Shelf& shelf, Declaration declaration, Variant variant);
+  Entry assemble(std::string name, Signature signature, std::vector<Variant> variants);
 
   KernelStore store_;
   Owner operator_;
@@ -65,6 +70,8 @@ class Catalog {
   Shelf builtins_;
   std::map<Owner, Shelf> shelves_;
   std::set<std::string> approved_;
+  // What NAME:LABEL gave, for as long as a client has it.
+  std::map<std::pair<KernelId, std::string>, std::weak_ptr<const Kernel>> narrowed_;
 };
 
 }  // namespace ct::daemon

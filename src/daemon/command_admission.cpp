@@ -248,7 +248,7 @@ Result<Submission> admit_command(const Node& node, const Identity& client,
     }
   }
   const DeviceEntry& first = node.devices[devices.front()];
-  const char* kind = first.info.kind == DeviceKind::fpga ? "fpga" : "gpu";
+  const std::string kind(first.info.kind == DeviceKind::cuda ? "gpu" : name_of(first.info.kind));
   job.device = devices.size() == 1 ? first.name : kind;
   CT_ASSIGN(job.time_limit, time_limit_of(tenant, request));
   CT_ASSIGN(job.after, predecessors_of(node, client, request));

@@ -70,7 +70,9 @@ Result<std::string> Connection::administer(const wire::Message& message) {
   if (const auto ask = message.as<wire::AskTrace>())
     return node_.monitor.tracing().answer(node_, *identity_, ask->text);
   if (const auto add = message.as<wire::AddKernels>()) {
-    CT_ASSIGN(const auto names, node_.catalog.add(owner, std::string(add->text)));
+    const std::string label(add->text.substr(0, static_cast<std::size_t>(add->label_bytes)));
+    CT_ASSIGN(const auto names,
+              node_.catalog.add(owner, std::string(add->text.substr(label.size())), label));
     return join(names, "\n");
   }
   if (const auto remove = message.as<wire::RemoveKernel>()) {
@@ -109,7 +111,7 @@ Result<void> Connection::attach(std::vector<os::Fd>& fds) {
 
 Result<void> Connection::answer_in_session(wire::Message& message) {
   if (const auto find = message.as<wire::FindKernel>()) {
-    CT_ASSIGN(const Catalog::Entry kernel, node_.catalog.find(identity_->owner, find->text));
+    CT_ASSIGN(const Catalog::Entry kernel, node_.catalog.find_labelled(identity_->owner, find->text));
     return hand_out(kernel);
   }
   if (!session_)
@@ -135,11 +137,17 @@ Result<void> Connection::answer_in_session(wire::Message& message) {
 
 Result<void> Connection::hand_out(const Catalog::Entry& kernel) {
   wire::DeviceMask devices = 0;
+  wire::DeviceMask keepers = 0;
   std::string hashes;
   for (std::size_t i = 0; i < node_.devices.size(); ++i) {
-    const Code* code = kernel->code_for(node_.devices[i].info.kind);
+    const DeviceEntry& device = node_.devices[i];
+    const Code* code = kernel->code_for(device.info.kind);
     if (code == nullptr) continue;
     devices |= wire::DeviceMask{1} << i;
+    if (device.info.memory_bytes != 0 && identity_->tenant->quota_on(device).max_slots > 0 &&
+        node_.catalog.approved(identity_->owner, *kernel, device.info.kind)) {
+      keepers |= wire::DeviceMask{1} << i;
+    }
     hashes += code->hash;
   }
   if (session_) {
@@ -150,7 +158,7 @@ Result<void> Connection::hand_out(const Catalog::Entry& kernel) {
   // A built-in kernel stays the same kernel through a new release.
   const std::uint64_t fingerprint = knowledge::stable_hash(kernel->builtin ? signature : hashes);
   channel_.send(
-      wire::KernelFound{.kernel = kernel->id, .devices = devices, .fingerprint = fingerprint},
+      wire::KernelFound{.kernel = kernel->id, .devices = devices, .keepers = keepers, .fingerprint = fingerprint},
       signature);
   return {};
 }
@@ -171,7 +179,7 @@ Result<void> Connection::add_arena(std::uint64_t resident_on, std::vector<os::Fd
   arena->fd = std::move(fds[0]);
   arena->bytes = bytes;
   arena->resident_on = static_cast<DeviceIndex>(resident_on);
-  arena->on_card = resident && node_.devices[resident_on].info.kind == DeviceKind::cuda;
+  arena->on_card = resident && node_.devices[resident_on].info.memory_bytes != 0;
   CT_TRY(session_->add(arena, node_.limits.arenas_per_tenant));
   node_.dispatcher.executor().provide_for_lane(*session_);
   channel_.send(wire::ArenaAdded{.arena = arena->id});

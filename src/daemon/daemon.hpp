@@ -43,6 +43,7 @@ struct Options {
   DeviceEntry cpu;
   // The worker_arguments for a GPU, by ordinal. If empty, no GPU is looked for.
   std::function<std::vector<std::string>(std::uint32_t)> gpu_worker_arguments;
+  std::function<std::vector<std::string>(std::uint32_t)> opencl_worker_arguments;  // likewise
   // The worker_arguments for each FPGA.
   std::vector<std::vector<std::string>> fpga_worker_arguments;
   // Called once clients are being served.

@@ -33,6 +33,23 @@ void discover_gpus(const Options& options, launch::Launcher& launcher, Accelerat
   }
 }
 
+// They were asked for, so having none is an error.
+Result<void> discover_opencl(const Options& options, launch::Launcher& launcher,
+                             Accelerators& found) {
+  std::uint64_t count = options.opencl_worker_arguments ? 1 : 0;
+  for (std::uint32_t ordinal = 0; ordinal < count && found.devices.size() < kMaxAccelerators;
+       ++ordinal) {
+    const std::string name = fmt::format("opencl{}", ordinal);
+    const auto started =
+        start_device({.name = name,
+                      .info = {.kind = DeviceKind::opencl},
+                      .worker_arguments = options.opencl_worker_arguments(ordinal)},
+                     launcher, count, found);
+    if (!started) return fail(started.error().status, "{}: {}", name, started.error().message);
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Accelerators> discover_accelerators(const Options& options, launch::Launcher& launcher) {
@@ -49,6 +66,7 @@ Result<Accelerators> discover_accelerators(const Options& options, launch::Launc
                                       launcher, count, found);
     if (!started) return fail(started.error().status, "{}: {}", name, started.error().message);
   }
+  CT_TRY(discover_opencl(options, launcher, found));
   return found;
 }
 

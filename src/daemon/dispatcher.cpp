@@ -22,7 +22,7 @@ EngineOptions engine_options(const Dispatcher::Parts& parts, std::uint64_t seed)
   return options;
 }
 
-wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record) {
+wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record, std::string_view device = {}) {
   wire::Outcome outcome{.token = token,
                         .status = record.error ? record.error->status : COTENANT_OK,
                         .info = {.peak_replicas = record.peak_replicas,
@@ -33,6 +33,8 @@ wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record) {
                                  .finished_ns = record.finished.count(),
                                  .busy_ns = record.busy.count()}};
   std::ranges::copy(record.mismatches, outcome.info.mismatches);
+  device.copy(outcome.info.device, sizeof outcome.info.device - 1);
+  record.variant.copy(outcome.info.variant, sizeof outcome.info.variant - 1);
   if (record.error) outcome.message.set(record.error->message);
   return outcome;
 }
@@ -45,9 +47,9 @@ Dispatcher::Dispatcher(const Parts& parts, std::uint64_t seed)
       trainer_(parts.trainer),
       monitor_(parts.monitor),
       engine_(engine_options(parts, seed)),
-      jobs_by_device_(parts.devices.size()),
       executor_(parts.poller, parts.launcher, parts.devices, parts.config, parts.monitor,
-                [this](const Event& event) { tell(event); }) {}
+                [this](const Event& event) { tell(event); }),
+ placer_(parts.devices, engine_, executor_.workers()) {}
 
 JobRecord* Dispatcher::find(JobId id) {
   if (const auto job = jobs_.find(id); job != jobs_.end()) return &job->second.record;
@@ -97,27 +99,39 @@ Result<void> Dispatcher::submit(const std::shared_ptr<Session>& session,
   Tenant& tenant = session->tenant();
   auto admitted =
       tenant.check_admits(1, unfinished_commands(tenant), request.priority).and_then([&] {
-        return admit(session, request, catalog_, devices_, jobs_by_device_);
+        return admit(session, request, catalog_, devices_);
       });
   if (!admitted) {
     session->deliver(outcome_of(request.token, {.error = admitted.error()}));
     return {};
   }
-  if (const Kernel& kernel = *admitted->job.kernel; !trainer_.has_label(admitted->spec.work)) {
-    trainer_.label(admitted->spec.work,
-                   {kernel.name, admitted->family, admitted->group_bytes, kernel.builtin});
-  }
-  admitted->job.counted = Charge(tenant.kernel_jobs, 1);
+  admitted->counted = Charge(tenant.kernel_jobs, 1);
   // The client's own stamp counts the time in its ring. It affects only what is reported.
-  const Nanos submitted = std::clamp(request.submitted, Nanos{}, os::now());
-  session->jobs.emplace(request.token, enter(std::move(*admitted), submitted));
+  const Nanos now = os::now();
+  const JobId id = enter(std::move(*admitted), std::clamp(request.submitted, Nanos{}, now));
+  session->jobs.emplace(request.token, id);
+  Job& job = jobs_.rbegin()->second;
+  job.placement->spec.id = id;
+  placer_.place(now, job);
+  hand_to_engine(job);
   return {};
+}
+
+void Dispatcher::hand_to_engine(const Job& job) {
+  const JobPlacement& placement = *job.placement;
+  if (!trainer_.has_label(job.work)) {
+    trainer_.label(job.work, {job.kernel->name, placement.candidates[placement.chosen].family,
+                              placement.group_bytes, job.kernel->builtin});
+  }
+  tell(event::Submitted{placement.spec});
 }
 
 void Dispatcher::lease_lane(const std::shared_ptr<Session>& session) {
   if (session->stream) return;
   if (session->tenant().quota_on(devices_.back()).max_slots > 0) {
-    session->stream = enter(admit_stream(session, devices_), os::now());
+    Admitted stream = admit_stream(session, devices_);
+    session->stream = stream.spec.id = enter(std::move(stream.job), os::now());
+    tell(event::Submitted{stream.spec});
     return;
   }
   // In this order, so that a call that comes too late to be refused here asks again.
@@ -125,15 +139,11 @@ void Dispatcher::lease_lane(const std::shared_ptr<Session>& session) {
   session->fail_calls(no_slots_error(session->tenant(), devices_.back()));
 }
 
-JobId Dispatcher::enter(Admitted admitted, Nanos submitted) {
+JobId Dispatcher::enter(Job job, Nanos submitted) {
   const JobId id = take_ids(1);
-  admitted.spec.id = id;
-  admitted.job.record.id = id;
-  admitted.job.work = admitted.spec.work;
-  admitted.job.record.submitted = submitted;
-  ++jobs_by_device_[admitted.spec.device];
-  jobs_.emplace_hint(jobs_.end(), id, std::move(admitted.job));
-  tell(event::Submitted{admitted.spec});
+  job.record.id = id;
+  job.record.submitted = submitted;
+  jobs_.emplace_hint(jobs_.end(), id, std::move(job));
   return id;
 }
 
@@ -152,6 +162,7 @@ void Dispatcher::drop(Session& session) {
 void Dispatcher::step() {
   const Nanos now = os::now();
   executor_.enforce_deadlines(now);
+  for (const JobId moving : placer_.review(now, jobs_)) tell(event::Stopped{moving});
   // Acting can itself be news, as when a grant fails or a lane asks for its next turn.
   do {
     engine_has_news_ = false;
@@ -174,12 +185,14 @@ void Dispatcher::prefetch() {
 }
 
 std::optional<Nanos> Dispatcher::next_deadline() const {
-  return first_of({engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline()});
+  return first_of({engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline(), placer_.next_deadline()});
 }
 
 void Dispatcher::act(Action& action) {
   if (const auto* grant = std::get_if<action::Grant>(&action)) {
-    executor_.grant(grant->lease, jobs_.at(grant->lease.job));
+    Job& job = jobs_.at(grant->lease.job);
+    placer_.note_grant(os::now(), grant->lease, job);
+    executor_.grant(grant->lease, job);
   } else if (const auto* revoke = std::get_if<action::Revoke>(&action)) {
     executor_.revoke(revoke->lease);
   } else if (const auto* finished = std::get_if<action::Finish>(&action)) {
@@ -194,15 +207,25 @@ void Dispatcher::act(Action& action) {
 }
 
 void Dispatcher::finish(const action::Finish& finished) {
-  const auto node = jobs_.extract(finished.job);
-  Job& job = node.mapped();
-  Session& session = *job.session;
-  --jobs_by_device_[job.record.device];
+  const auto place = jobs_.find(finished.job);
+  Job& job = place->second;
   JobRecord& record = job.record;
+  const Nanos now = os::now();
   record.state = finished.state;
-  record.finished = os::now();
-  if (finished.state == JobState::done)
-    record.error.reset();  // it ended before it could be stopped
+  if (job.placement && job.placement->moves_to) {
+    // The engine was told to stop it, and knows no other reason that came since.
+    if (!record.error) record.state = JobState::done;
+    if (record.error && record.error->status != COTENANT_CANCELLED) record.state = JobState::failed;
+  }
+  if (record.state == JobState::done) record.error.reset();  // it ended before it could be stopped
+  if (placer_.conclude(now, job)) {
+    record.state = JobState::waiting;
+    if (record.deadline) job.placement->spec.deadline = record.submitted + *record.deadline - now;
+    return hand_to_engine(job);
+  }
+  const auto node = jobs_.extract(place);
+  Session& session = *job.session;
+  record.finished = now;
   if (job.gang && (job.gang->disputed || !job.gang->mismatches.empty())) {
     std::optional<Error> dispute = account_for_mismatches(job, devices_[record.device]);
     if (dispute && !record.error) {
@@ -223,7 +246,7 @@ void Dispatcher::finish(const action::Finish& finished) {
     return;
   }
   session.jobs.erase(job.token);
-  session.deliver(outcome_of(job.token, record));
+  session.deliver(outcome_of(job.token, record, devices_[record.device].name));
   if (history_.size() == kHistoryJobs) {
     history_.erase(history_by_end_.front());
     history_by_end_.pop_front();

@@ -7,6 +7,7 @@
 
 #include "daemon/admission.hpp"
 #include "daemon/executor.hpp"
+#include "daemon/placer.hpp"
 #include "daemon/trainer.hpp"
 #include "engine/engine.hpp"
 
@@ -64,7 +65,8 @@ class Dispatcher {
  private:
   Result<void> submit(const std::shared_ptr<Session>& session, const wire::Request& request);
   void lease_lane(const std::shared_ptr<Session>& session);
-  JobId enter(Admitted admitted, Nanos submitted);
+  JobId enter(Job job, Nanos submitted);
+  void hand_to_engine(const Job& job);
   void cancel(JobId job);
   void act(Action& action);
   void prefetch();
@@ -79,10 +81,10 @@ class Dispatcher {
   std::vector<Action> actions_;
   std::uint64_t last_job_ = 0;
   std::map<JobId, Job> jobs_;
-  std::vector<std::size_t> jobs_by_device_;
   std::map<JobId, JobRecord> history_;
   std::deque<JobId> history_by_end_;
   Executor executor_;
+  Placer placer_;
 };
 
 }  // namespace ct::daemon

@@ -212,6 +212,8 @@ void Executor::take_chunk(Holding& holding, const wire::Report& report) {
     return;
   }
   holding.heard = std::max(holding.heard, report.end);
+  if (Nanos& first = job.placement->first_work; first == Nanos{} || report.begin < first)
+    first = report.begin;
   job.record.busy += report.end - std::max(report.begin, job.record.started);
   monitor_.chunk_done(holding.lease, job, report);
   hang_ledgers_[holding.lease.device].note_chunk(job.kernel->id, holding.lease.slot);

@@ -10,6 +10,7 @@
 
 #include "daemon/group_set.hpp"
 #include "daemon/hang_ledger.hpp"
+#include "daemon/placement.hpp"
 #include "daemon/session.hpp"
 #include "daemon/worker_pool.hpp"
 #include "energy/book.hpp"
@@ -23,6 +24,7 @@ struct JobRecord {
   JobId id{};
   std::shared_ptr<const Identity> client;
   std::string kernel;  // empty for a stream
+  std::string variant;  // its label
   DeviceIndex device = 0;
   JobState state = JobState::waiting;
   std::int32_t priority = 0;
@@ -61,6 +63,7 @@ struct Job {
   std::shared_ptr<Session> session;
   std::uint32_t token = 0;
   std::shared_ptr<const Kernel> kernel;
+  std::unique_ptr<JobPlacement> placement;  // null for a stream
   WorkKey work{};
   std::vector<Argument> args;
   GroupsAround around{};

@@ -46,6 +46,7 @@ class Lister {
     add("client", job.client->label);
     add("pid", job.client->pid);
     add("kernel", unless_empty(job.kernel));
+    add("variant", unless_empty(job.variant));
     add("device", node_.devices[job.device].name);
     add("slots", job.replicas);
     add("peak_slots", job.peak_replicas);
@@ -72,7 +73,7 @@ class Lister {
     const Nanos until = is_final(progress.state) ? progress.ended : wall_time_;
     // When a lost job ended is not known.
     const bool timed = started && progress.state != JobState::lost;
-    const bool names_kind = batch.device == "gpu" || batch.device == "fpga";
+    const bool names_kind = batch.device == "gpu" || batch.device == "fpga" || batch.device == "opencl";
     const auto device = names_kind ? node_.commands.device_of(job) : std::nullopt;
     JsonWriter add(out);
     add("id", raw(job.id));
@@ -83,6 +84,7 @@ class Lister {
     add("name", unless_empty(batch.name));
     add("task", job.task());
     add("kernel", std::nullopt);
+    add("variant", std::nullopt);
     add("device", device ? node_.devices[*device].name : batch.device);
     add("slots", progress.state == JobState::running ? batch.slots : 0);
     add("slots_wanted", batch.slots);

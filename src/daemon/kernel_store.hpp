@@ -2,6 +2,7 @@
 //
 //   images/HASH             code, which carries its own declarations, once for all who have it
 //   kernels/OWNER/NAME.KIND a variant: a link to its image, or else the code itself
+//                           With a label, it is NAME.LABEL.KIND
 //   approved/HASH           empty
 #pragma once
 
@@ -18,7 +19,7 @@ class KernelStore {
  public:
   struct Stored {
     Owner owner;
-    std::string name;
+    std::string name;  // NAME or NAME.LABEL, as below
     std::string path;
     std::string hash;  // that its content must have; empty if it is no link
   };

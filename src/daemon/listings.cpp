@@ -16,14 +16,20 @@ Json kernels(const Node& node, Owner viewer) {
     Json hashes = Json::object();
     bool needs_approval = false;
     bool approved = true;
-    for (const DeviceKind kind : kDeviceKinds) {
-      const Code* code = kernel->code_for(kind);
-      if (code == nullptr) continue;
-      variants.push_back(name_of(kind));
-      hashes[std::string(name_of(kind))] = code->hash;
-      if (kind == DeviceKind::cpu) continue;
+    const auto add = [&](const Kernel& holder, DeviceKind kind, bool is_first) {
+      const std::string& label = holder.labels.at(raw(kind));
+      const std::string name = fmt::format("{}{}{}", name_of(kind), label.empty() ? "" : ":", label);
+      if (is_first) variants.push_back(name_of(kind));
+      hashes[name] = holder.code_for(kind)->hash;
+      if (kind == DeviceKind::cpu) return;
       needs_approval = true;
-      approved = approved && node.catalog.approved(viewer, *kernel, kind);
+      approved = approved && node.catalog.approved(viewer, holder, kind);
+    };
+    for (const DeviceKind kind : kDeviceKinds) {
+      if (kernel->code_for(kind) != nullptr) add(*kernel, kind, true);
+      for (const auto& other : kernel->others) {
+        if (other->code_for(kind) != nullptr) add(*other, kind, false);
+      }
     }
     list.push_back({
         {"name", kernel->name},

@@ -25,10 +25,9 @@ Viewer viewer_of(const Node& node, const Identity& client) {
                 .command_tag = command_tag(client.owner)};
   if (viewer.is_operator) return viewer;
   for (const Catalog::Entry& kernel : node.catalog.list(client.owner)) {
-    for (const DeviceKind kind : kDeviceKinds) {
-      if (const Code* code = kernel->code_for(kind)) {
-        viewer.own_families.insert(knowledge::family_key(code->hash, kernel->name, kind));
-      }
+    for (const Variant& variant : kernel->all_variants()) {
+      viewer.own_families.insert(
+          knowledge::family_key(variant.code->hash, kernel->name, variant.kind));
     }
   }
   return viewer;

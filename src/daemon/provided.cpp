@@ -10,8 +10,18 @@ Kernel::~Kernel() {
   }
 }
 
+std::vector<Variant> Kernel::all_variants() const {
+  std::vector<Variant> all;
+  for (const DeviceKind kind : kDeviceKinds) {
+    if (code_for(kind) != nullptr) all.push_back({kind, labels[raw(kind)], variants[raw(kind)]});
+  }
+  for (const auto& other : others) all.push_back(other->all_variants().front());
+  return all;
+}
+
 std::size_t Kernel::code_bytes() const {
   std::size_t bytes = 0;
+  for (const auto& other : others) bytes += other->code_bytes();
   for (const auto& code : variants) bytes += code ? code->bytes.size() : 0;
   return bytes;
 }

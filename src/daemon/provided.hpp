@@ -31,11 +31,18 @@ struct Code {
   bool takes_frames = false;  // and no jobs
 };
 
+struct Variant {
+  DeviceKind kind = DeviceKind::cpu;
+  std::string label;  // tells it from others of its kind; may be empty
+  std::shared_ptr<const Code> code;
+};
+
 // Never changes: adding a variant makes a new one.
 struct Kernel {
   ~Kernel();
 
   const Code* code_for(DeviceKind kind) const { return variants.at(raw(kind)).get(); }
+  std::vector<Variant> all_variants() const;  // those of `others` too
   std::size_t code_bytes() const;
 
   // Whether it has code for the device; and if that is so, whether the code is for jobs.
@@ -46,12 +53,16 @@ struct Kernel {
   std::string name;
   std::string summary;
   bool builtin = false;
+  bool is_probe = false;  // its variants do different work, so they cannot stand in for each other
   // Not 0: one client's own, which has no entry in the catalog. It is the lowest number that the
   // client's other instances of this code left free.
   std::uint32_t instance = 0;
   Signature signature;
   // By DeviceKind; null where it has none.
   std::array<std::shared_ptr<const Code>, kDeviceKinds.size()> variants;
+  std::array<std::string, kDeviceKinds.size()> labels;  // of those
+  // Each further variant for a kind, as a kernel of its own, since a worker has one code for an id.
+  std::vector<std::shared_ptr<const Kernel>> others;
   mutable Holders holders;
 };
 

@@ -22,6 +22,10 @@ Assurances assurances_of(const DeviceEntry& device, const Node& node) {
     if (!node.powers.memory) of.counted.emplace_back("memory");
   } else if (device.info.kind == DeviceKind::fpga) {
     of.enforced = {"slots, by reconfiguration", "banks wiped between jobs"};
+  } else if (device.info.kind == DeviceKind::opencl) {
+    const bool is_split = device.info.slot_description.ends_with("sub-device");
+    (is_split ? of.enforced : of.counted).emplace_back("kernels' compute units");
+    of.counted.emplace_back("commands' share");
   } else {
     of.enforced = {"kernels' multiprocessors"};
     switch (node.config.fixed.gpu_sharing) {

@@ -20,6 +20,7 @@ constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 20U;
 std::vector<std::string> environment_for(const std::optional<User>& user) {
   const auto is_needed = [](std::string_view entry) {
     return entry.starts_with("CUDA_") || entry.starts_with("COTENANT_CUDA_") ||
+           entry.starts_with("OCL_ICD_") || entry.starts_with("POCL_") ||
            entry.starts_with("PATH=") || entry.starts_with("LD_LIBRARY_PATH=");
   };
   std::vector<std::string> kept;

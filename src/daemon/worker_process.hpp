@@ -60,6 +60,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
 
   // These send nothing that the worker already has.
   void provide(const Kernel& kernel);
+  bool has(const Kernel& kernel) const { return kernels_.contains(kernel.id); }
   void provide(const std::shared_ptr<Arena>& arena);
   void drop(KernelId kernel);
   void drop(ArenaId arena);

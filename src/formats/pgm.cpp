@@ -23,7 +23,7 @@ class PgmReader {
     return rest_.empty();
   }
 
-  Result<GreyImage> read_image() {
+  Result<GreyImage> read_image(SizeCheck check_size) {
     const std::string_view magic = take_word();
     const bool is_binary = to_lower(magic) == "p5";
     if (!is_binary && to_lower(magic) != "p2") {
@@ -37,11 +37,17 @@ class PgmReader {
     CT_ASSIGN(image.width, read_number("its width", 1, kMostPgmNumber));
     CT_ASSIGN(image.height, read_number("its height", 1, kMostPgmNumber));
     CT_ASSIGN(white_, read_number("its white", 1, kMostPgmNumber));
+    if (check_size != nullptr) CT_TRY(check_size(image.width, image.height));
     const std::uint64_t count = std::uint64_t{image.width} * image.height;
     if (is_binary) skip_header_end(has_crlf_lines);
     if (count * (is_binary && white_ > 255 ? 2 : 1) > rest_.size()) {
       return fail(COTENANT_INVALID, "it ends before its {}×{} pixels do; save or copy it again",
                   image.width, image.height);
+    }
+    if (is_binary && white_ == 255) {
+      image.pixels = rest_.substr(0, static_cast<std::size_t>(count));
+      skip(image.pixels.size());
+      return image;
     }
     image.pixels.resize(static_cast<std::size_t>(count));
     for (char& pixel : image.pixels) {
@@ -109,12 +115,12 @@ bool has_netpbm_magic(std::string_view bytes) {
          kPgmSpaces.find(bytes[2]) != std::string_view::npos;
 }
 
-Result<std::vector<GreyImage>> parse_pgm(std::string_view bytes) {
+Result<std::vector<GreyImage>> parse_pgm(std::string_view bytes, SizeCheck check_size) {
   PgmReader reader(bytes);
   if (reader.at_end()) return fail(COTENANT_INVALID, "it holds no image; give a PGM file");
   std::vector<GreyImage> images;
   while (!reader.at_end()) {
-    Result<GreyImage> image = reader.read_image();
+    Result<GreyImage> image = reader.read_image(check_size);
     if (!image && images.empty()) return fail(image.error());
     if (!image)
       return fail(COTENANT_INVALID, "after image {}, {}", images.size(), image.error().message);

@@ -22,8 +22,9 @@ struct GreyImage {
 bool has_netpbm_magic(std::string_view bytes);
 
 // A file may hold several images. Another white than 255 is scaled to it. Nothing is allocated for
-// a size that the bytes do not bear out.
-Result<std::vector<GreyImage>> parse_pgm(std::string_view bytes);
+// a size that the bytes do not bear out, or that `check_size` refuses.
+using SizeCheck = Result<void> (*)(std::uint64_t width, std::uint64_t height);
+Result<std::vector<GreyImage>> parse_pgm(std::string_view bytes, SizeCheck check_size = nullptr);
 
 std::string to_pgm(const GreyImage& image);
 

@@ -38,7 +38,7 @@ Result<std::vector<samples::Sample>> make_samples(const std::string& kernel, Dev
   std::vector<samples::Sample> made;
   if (machsuite && !machsuite_folder.empty()) {
     CT_ASSIGN(made.emplace_back(), read_machsuite(machsuite_folder, kernel));
-  } else if (machsuite || kernel == "sort" || contains(samples::probe_kernels(), kernel) ||
+  } else if (machsuite || contains(samples::application_kernels(), kernel) || contains(samples::probe_kernels(), kernel) ||
              contains(samples::accelerator_kernels(), kernel)) {
     Rng rng(seed);
     while (made.size() < kSamplesPerKernel) {
@@ -99,7 +99,8 @@ Material::Material(std::string kernel, std::string device, Signature signature,
 
 std::uint64_t Material::bytes(std::size_t parameter, std::uint64_t groups) const {
   const Parameter& declared = parameters()[parameter];
-  if (!is_sliced(declared.access)) return declared.row_bytes();
+  if (!is_sliced(declared.access))
+    return has_reference() ? samples_[0][parameter].size() : declared.row_bytes();
   const std::uint64_t rows = declared.extent < 0 ? 1 : signature_.extents[declared.extent].capacity;
   const std::uint64_t slice =
       has_reference() ? samples_[0][parameter].size() : rows * declared.row_bytes();

@@ -1,4 +1,4 @@
-// References for the built-in kernels that are also FPGA designs.
+// References for vadd and matmul.
 #pragma once
 
 #include <optional>

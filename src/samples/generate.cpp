@@ -6,7 +6,9 @@
 #include "samples/accelerators.hpp"
 #include "samples/bytes.hpp"
 #include "samples/machsuite.hpp"
+#include "samples/numeric.hpp"
 #include "samples/probes.hpp"
+#include "samples/vision.hpp"
 
 namespace ct::samples {
 namespace {
@@ -38,13 +40,22 @@ Sample sort_sample(Rng& rng) {
 
 }  // namespace
 
+std::span<const std::string_view> application_kernels() {
+  static constexpr std::string_view kNames[] = {
+      "sort", "blur", "gradient", "ridges", "hysteresis", "tiles", "fast", "brief", "hamming",
+      "homography", "sgemm", "binomial", "fdtd", "spmv"};
+  return kNames;
+}
+
 Result<Sample> generate(std::string_view kernel, DeviceKind kind, std::uint64_t seed) {
   Rng rng(seed);
   if (kernel == "empty") return Sample{};
   if (kernel == "sort") return sort_sample(rng);
   if (kernel == "spin") return spin_sample(rng);
   if (const Problem* problem = find_problem(kernel)) return machsuite_sample(*problem, rng);
-  if (auto sample = accelerator_sample(kernel, rng)) return std::move(*sample);
+  for (const auto make : {accelerator_sample, filter_sample, feature_sample, numeric_sample}) {
+    if (auto sample = make(kernel, rng)) return std::move(*sample);
+  }
   const auto probe_seed = static_cast<std::uint32_t>(rng.next());
   if (const auto digest = probe_digest(kernel, kind, probe_seed)) {
     return Sample{scalar_bytes(probe_seed), to_bytes(*digest)};

@@ -18,13 +18,14 @@ namespace ct::samples {
 
 using Bytes = std::vector<std::byte>;
 
-// One group: for each parameter in order, its slice if `in`, or the right slice if `out`. Built-in
-// kernels have no other kinds, and a group's answer does not depend on its place in the job.
+// One group: for each parameter in order, its slice if `in`, or the right slice if `out`. One that
+// is `const` is the same in all samples. A group's answer does not depend on its place in the job.
 using Sample = std::vector<Bytes>;
 
 std::span<const std::string_view> machsuite_kernels();
 std::span<const std::string_view> probe_kernels();
 std::span<const std::string_view> accelerator_kernels();
+std::span<const std::string_view> application_kernels();
 
 // Equal seeds give equal samples, and all samples of a kernel have the same sizes. Probes do less
 // work on a CPU, so their answers depend on `kind`. Takes a few milliseconds at most.

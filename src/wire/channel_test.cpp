@@ -69,14 +69,14 @@ TEST_F(Channels, DeliverLastWordsAndThenReportTheEnd) {
 }
 
 TEST(Protocol, KeepsItsLayoutUntilItsVersionChanges) {
-  EXPECT_EQ(kProtocolVersion, 7U);
+  EXPECT_EQ(kProtocolVersion, 8U);
   EXPECT_EQ(sizeof(Hello), 16U);
   EXPECT_EQ(sizeof(AskModel), 16U);
   EXPECT_EQ(sizeof(AskUsage), 16U);
   EXPECT_EQ(sizeof(Request), 464U);
-  EXPECT_EQ(sizeof(Outcome), 488U);
+  EXPECT_EQ(sizeof(Outcome), 536U);
   EXPECT_EQ(sizeof(Call), 448U);
-  EXPECT_EQ(sizeof(ClientArea), 1040000U);
+  EXPECT_EQ(sizeof(ClientArea), 1046144U);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 
 namespace ct::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 7;
+inline constexpr std::uint32_t kProtocolVersion = 8;
 inline constexpr std::uint64_t kMagic = 0x746e616e65746f63;  // "cotenant"
 inline constexpr DeviceIndex kNoDevice = ~DeviceIndex{0};
 
@@ -28,7 +28,10 @@ struct Hello : Type<1> {  // text: the client's label
   std::uint64_t version = kProtocolVersion;
 };
 struct FindKernel : Type<10> {};     // text: its name
-struct AddKernels : Type<11> {};     // text: the code; Done's text: their names, a line each
+// Text: the variants' label, then the code. Done's text: their names, a line each.
+struct AddKernels : Type<11> {
+  std::uint64_t label_bytes = 0;
+};
 struct RemoveKernel : Type<12> {};   // text: its name
 struct ApproveKernel : Type<13> {};  // text: the hash of its code
 struct AddArena : Type<14> {         // with its descriptor
@@ -151,6 +154,7 @@ struct Welcome : Type<31> {};
 struct KernelFound : Type<32> {  // text: its signature
   KernelId kernel{};
   DeviceMask devices = 0;
+  DeviceMask keepers = 0;         // those where it may use buffers that stay on the device
   std::uint64_t fingerprint = 0;  // of its code; the same after a restart
 };
 struct LogRead : Type<34> {  // text: the job as JSON, then the next piece of its log

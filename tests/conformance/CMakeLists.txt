@@ -23,3 +23,5 @@ cotenant_test(conformance_test SOURCES without_gpu_test.cpp
               LINKS conformance_suite ct_cpu fake_cuda_image LABELS conformance)
 cotenant_test(conformance_cuda_test SOURCES real_gpu_test.cpp compiler_test.cpp
               LINKS conformance_suite LABELS cuda)
+cotenant_test(conformance_opencl_test SOURCES opencl_test.cpp
+              LINKS conformance_suite ct_opencl LABELS opencl)

@@ -16,8 +16,9 @@ class BuiltinChecker {
                  const Allocate& allocate)
       : kernel_(kernel), samples_(std::move(samples)) {
     for (std::size_t i = 0; i < parameters().size(); ++i) {
-      args_.push_back(allocate(samples_[0][i].size() * samples_.size()));
-      if (parameters()[i].access != Access::in) continue;
+      const Access access = parameters()[i].access;
+      args_.push_back(allocate(samples_[0][i].size() * (is_sliced(access) ? samples_.size() : 1)));
+      if (access == Access::out) continue;
       for (std::size_t group = 0; group < samples_.size(); ++group) {
         std::ranges::copy(samples_[group][i], slice(i, group).begin());
       }
@@ -42,7 +43,7 @@ class BuiltinChecker {
   }
   std::span<std::byte> slice(std::size_t position, std::size_t group) const {
     const std::size_t bytes = samples_[group][position].size();
-    return {args_[position].host + group * bytes, bytes};
+    return {args_[position].host + group * bytes % args_[position].bytes, bytes};
   }
 
   LoadedKernel& kernel_;
@@ -90,9 +91,8 @@ TEST_P(Conformance, MachSuiteKernelsMatchTheReference) {
 }
 
 TEST_P(Conformance, OtherBuiltinsMatchTheReference) {
-  constexpr std::array<std::string_view, 1> kGeneral{"sort"};
   for (const std::span<const std::string_view> names :
-       {samples::probe_kernels(), samples::accelerator_kernels(), {kGeneral}}) {
+       {samples::probe_kernels(), samples::accelerator_kernels(), samples::application_kernels()}) {
     for (const std::string_view name : names) {
       if (lacks_builtin(device(), GetParam(), name)) continue;
       const BuiltinChecker checker(load_builtin(std::string(name)),

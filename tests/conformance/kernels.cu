@@ -1,9 +1,9 @@
-// The suite's kernels. They are built as a shared object, and compiled as CUDA while it runs.
+// The suite's kernels. They are built as a shared object, and compiled as CUDA and OpenCL C while it runs.
 #include <cotenant/kernel.h>
 
 COTENANT_KERNEL(twice, "in u32 x[n<=1000], out u32 y[n]") {
-  const uint32_t* x = COTENANT_ARG(const uint32_t, 0);
-  uint32_t* y = COTENANT_ARG(uint32_t, 1);
+  COTENANT_GLOBAL const uint32_t* x = COTENANT_ARG(const uint32_t, 0);
+  COTENANT_GLOBAL uint32_t* y = COTENANT_ARG(uint32_t, 1);
   COTENANT_FOR_EACH(i, COTENANT_COUNT(0)) {
     y[i] = 2 * x[i];
   }
@@ -14,9 +14,9 @@ COTENANT_KERNEL_GRID(blend, 3, 64,
                      "const u32 scale, const u32 table[], in u32 x[n], inout u32 sum[n], "
                      "out u32 before[n]") {
   const uint32_t scale = *COTENANT_ARG(const uint32_t, 0);
-  const uint32_t* table = COTENANT_ARG(const uint32_t, 1);
-  const uint32_t* x = COTENANT_ARG(const uint32_t, 2);
-  uint32_t* sum = COTENANT_ARG(uint32_t, 3);
+  COTENANT_GLOBAL const uint32_t* table = COTENANT_ARG(const uint32_t, 1);
+  COTENANT_GLOBAL const uint32_t* x = COTENANT_ARG(const uint32_t, 2);
+  COTENANT_GLOBAL uint32_t* sum = COTENANT_ARG(uint32_t, 3);
   COTENANT_FOR_EACH(i, COTENANT_COUNT(2)) {
     COTENANT_ARG(uint32_t, 4)[i] = sum[i];
     sum[i] += scale * table[x[i] % COTENANT_COUNT(1)];
@@ -42,8 +42,8 @@ COTENANT_KERNEL(idle, "out u32 y[n<=1000]") {}
 COTENANT_SETUP(tally) { ++COTENANT_ARG(uint32_t, 1)[0]; }
 
 COTENANT_KERNEL_GRID(tally, 1, 1, "out u32 seen[3], scratch u32 setups, scratch u32 counts[4096]") {
-  uint32_t* seen = COTENANT_ARG(uint32_t, 0);
-  uint32_t* counts = COTENANT_ARG(uint32_t, 2);
+  COTENANT_GLOBAL uint32_t* seen = COTENANT_ARG(uint32_t, 0);
+  COTENANT_GLOBAL uint32_t* counts = COTENANT_ARG(uint32_t, 2);
   seen[0] = *COTENANT_ARG(const uint32_t, 1);
   seen[1] = ++counts[0];
   seen[2] = 0;

@@ -65,11 +65,15 @@ samples::Sample SlotBench::call(samples::Sample group) {
   const std::vector<Parameter>& parameters = declaration.signature.parameters;
   const auto banks = fpga::banks_of(declaration, design_.registers);
   for (std::uint32_t index = 0; index < design_.registers.size(); ++index) {
-    const std::uint32_t counted = design_.registers[index].parameter;
-    set_register(index, group[counted].size() / size_of(parameters[counted].type));
+    using Role = fpga::Register::Role;
+    const auto [role, parameter] = design_.registers[index];
+    std::uint32_t word = 0;
+    if (role == Role::count) word = group[parameter].size() / size_of(parameters[parameter].type);
+    if (role == Role::value) std::memcpy(&word, group[parameter].data(), group[parameter].size());
+    set_register(index, word);
   }
   for (std::size_t i = 0; i < group.size(); ++i) {
-    if (parameters[i].access == Access::out) continue;
+    if (parameters[i].access == Access::out || !banks[i]) continue;
     write(banks[i].value() * design_.bank_words, samples::from_bytes<std::uint32_t>(group[i]));
   }
   EXPECT_NE(run(), 0U) << design_.name << " hangs";

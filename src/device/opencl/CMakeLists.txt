@@ -1,0 +1,1 @@
+cotenant_library(opencl LINKS ct_os ct_kernels)
