@@ -24,7 +24,8 @@ foreach(folder
     src/device/cpu src/device/cuda src/device/fpga src/device/opencl
     src/worker src/external src/daemon src/client src/artico3 src/replay src/locate
     src/svg src/experiment src/report src/cli src/cli/fpga
-    python examples bench/dispatch bench/fpga bench/gpu bench/sim bench/tenants bench/farm bench/trace tests)
+    python examples bench/dispatch bench/fpga bench/gpu bench/sim bench/tenants bench/farm bench/trace
+    bench/variants bench/vision tests)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/install.cmake)

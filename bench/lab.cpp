@@ -11,10 +11,10 @@
 namespace ct::bench {
 
 Result<std::unique_ptr<Lab>> Lab::open(const std::map<std::string, std::string>& tenants,
-                                       bool with_gpus) {
+                                       bool with_gpus, std::string_view more_yaml) {
   CT_ASSIGN(os::TempFolder folder, os::TempFolder::create());
   auto lab = std::make_unique<Lab>(std::move(folder));
-  std::string& yaml = lab->yaml_ = fmt::format("gpus: {}\ntenants:\n", with_gpus);
+  std::string& yaml = lab->yaml_ = fmt::format("{}gpus: {}\ntenants:\n", more_yaml, with_gpus);
   for (const auto& [name, rules] : tenants) {
     yaml += fmt::format("  {}: {{socket: '{}', commands: true, {}{}}}\n", name, lab->path(name),
                         ::geteuid() == 0 ? "run_as: 65534, " : "", rules);

@@ -15,7 +15,7 @@ class Lab {
  public:
   // Each tenant's rules, as YAML between braces. It has a slot for each core.
   static Result<std::unique_ptr<Lab>> open(const std::map<std::string, std::string>& tenants = {},
-                                           bool with_gpus = false);
+                                           bool with_gpus = false, std::string_view more_yaml = {});
 
   explicit Lab(os::TempFolder folder) : folder_(std::move(folder)) {}
   ~Lab();

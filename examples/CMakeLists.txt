@@ -2,7 +2,8 @@
 add_executable(example_sort_c sort.c)
 add_executable(example_sort_cpp sort.cpp)
 add_executable(example_farm farm/farm.cpp)
-foreach(example example_sort_c example_sort_cpp example_farm)
+add_executable(example_edges graphs/edges.cpp)
+foreach(example example_sort_c example_sort_cpp example_farm example_edges)
   target_link_libraries(${example} PRIVATE cotenant::cotenant)
 endforeach()
 

@@ -62,9 +62,9 @@ COTENANT_API const char* cotenant_graph_type(const cotenant_graph* graph, const 
 /* Whether an item can be pushed. If not, wait for one first. */
 COTENANT_API int cotenant_graph_has_room(const cotenant_graph* graph);
 
-/* Copies the inputs and starts an item; sizes may differ from item to item. `groups` is NULL, or has
- * a number for each stage, which unless it is 0 replaces that of the stage's options. Without room,
- * it gives COTENANT_LIMIT. */
+/* Copies the inputs and starts an item; sizes may differ from item to item. `groups` is NULL, or
+ * has a number for each stage, which unless it is 0 replaces that of the stage's options. Without
+ * room, it gives COTENANT_LIMIT. */
 COTENANT_API cotenant_status cotenant_graph_push(cotenant_graph* graph,
                                                  const cotenant_memory* inputs, size_t count,
                                                  const uint64_t* groups);
@@ -78,13 +78,13 @@ typedef struct cotenant_graph_item {
   int64_t finished_ns;
 } cotenant_graph_item;
 
-/* Takes the oldest item and returns its first failure, if any; or else COTENANT_TIMEOUT. A stage that
- * fails stops those that depend on it. Other stages and items go on. `item` may be NULL. */
+/* Takes the oldest item and returns its first failure, if any; or else COTENANT_TIMEOUT. A stage
+ * that fails stops those that depend on it. Other stages and items go on. `item` may be NULL. */
 COTENANT_API cotenant_status cotenant_graph_wait(cotenant_graph* graph, int64_t timeout_ns,
                                                  cotenant_graph_item* item);
 
-/* These are about the item last taken, whose memory lasts until another is. Each returns the outcome
- * of that stage, or of the one that writes that output. */
+/* These are about the item last taken, whose memory lasts until another is. Each returns the
+ * outcome of that stage, or of the one that writes that output. */
 COTENANT_API cotenant_status cotenant_graph_output(const cotenant_graph* graph, size_t output,
                                                    cotenant_memory* memory);
 COTENANT_API cotenant_status cotenant_graph_stage(const cotenant_graph* graph, size_t stage,

@@ -107,8 +107,8 @@ class Graph {
     names.reserve(values.size());
     for (const std::string& value : values) names.push_back(value.c_str());
     const cotenant_job_options options = kernel.plain_options();
-    detail::check(cotenant_graph_add_stage(handle_.get(), kernel.handle_, names.data(), names.size(),
-                                           &options));
+    detail::check(cotenant_graph_add_stage(handle_.get(), kernel.handle_, names.data(),
+                                           names.size(), &options));
     return *this;
   }
 
@@ -132,7 +132,8 @@ class Graph {
   void push(const Inputs&... inputs) {
     check();
     std::vector<cotenant_memory> memories;
-    for (const detail::FarmArgument& one : std::vector<detail::FarmArgument>{detail::farm_argument(inputs)...}) {
+    for (const detail::FarmArgument& one :
+         std::vector<detail::FarmArgument>{detail::farm_argument(inputs)...}) {
       if (memories.size() < inputs_.size()) check_type(inputs_[memories.size()], one.type);
       memories.push_back(one.memory);
     }
@@ -146,8 +147,8 @@ class Graph {
     return take_within(std::max<std::int64_t>(timeout.count(), 0));
   }
 
-  // `source()` gives a std::optional of one input or a std::tuple of several, until that is empty. It
-  // is not called while the graph is full. `sink` gets each Item in order.
+  // `source()` gives a std::optional of one input or a std::tuple of several, until that is empty.
+  // It is not called while the graph is full. `sink` gets each Item in order.
   template <typename Source, typename Sink>
   void stream(Source source, Sink sink) {
     while (true) {

@@ -183,17 +183,17 @@ typedef struct cotenant_group {
 
 #undef COTENANT_ARG
 #undef COTENANT_COUNT
-#define COTENANT_ARG(type, position)                                                \
+#define COTENANT_ARG(type, position)                                                           \
   ((__global type*)((COTENANT_EACH_ARG_(COTENANT_BUFFER_AT_, position)(__global uint8_t*) 0) + \
-                    cotenant_this_run.args[position].address +                      \
+                    cotenant_this_run.args[position].address +                                 \
                     get_group_id(1) * cotenant_this_run.args[position].stride))
-#define COTENANT_COUNT(position)                                                                \
+#define COTENANT_COUNT(position)                                                                 \
   (COTENANT_INDEX_ + 1 == cotenant_this_run.groups ? cotenant_this_run.args[position].last_count \
                                                    : cotenant_this_run.args[position].count)
 
-#define COTENANT_ENTRY_(symbol)                                                          \
-  __kernel void symbol(const cotenant_run cotenant_this_run, __global int32_t* cotenant_status \
-                           COTENANT_EACH_ARG_(COTENANT_BUFFER_, 0))
+#define COTENANT_ENTRY_(symbol)                              \
+  __kernel void symbol(const cotenant_run cotenant_this_run, \
+                       __global int32_t* cotenant_status COTENANT_EACH_ARG_(COTENANT_BUFFER_, 0))
 #define COTENANT_KERNEL_GRID(name, blocks, threads, parameters) \
   COTENANT_ENTRY_(cotenant_kernel_##name)
 #define COTENANT_SETUP(name) COTENANT_ENTRY_(cotenant_setup_##name)

@@ -1,5 +1,5 @@
-// 32 steps of Yee's scheme for the fields Ez, Hx and Hy on a plane, at Courant number 0.5. Beyond the
-// grid they are 0.
+// 32 steps of Yee's scheme for the fields Ez, Hx and Hy on a plane, at Courant number 0.5. Beyond
+// the grid they are 0.
 #include <cotenant/kernel.h>
 
 #if !defined(__CUDACC__) && !defined(__OPENCL_VERSION__)

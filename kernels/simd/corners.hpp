@@ -1,4 +1,5 @@
-// FAST and BRIEF, for routines.cpp. A tile is walked as one row, since vectors need not fit its side.
+// FAST and BRIEF, for routines.cpp. A tile is walked as one row, since vectors need not fit its
+// side.
 
 using Bytes = hn::Vec<Widest<uint8_t>>;
 
@@ -54,7 +55,8 @@ void fast(const uint8_t* tile, uint8_t threshold, uint32_t* corners) {
       for_each_lane(d, hn::Gt(hn::LoadU(d, own), around), [&](int32_t lane) {
         const int32_t x = left + lane;
         uint32_t* cell = &kept[2 * (y / kCellSide * kCellsAcross + x / kCellSide)];
-        keep_two_least(~corner_word(own[lane] - 1, x + kTileMargin, y + kTileMargin), cell[0], cell[1]);
+        keep_two_least(~corner_word(own[lane] - 1, x + kTileMargin, y + kTileMargin), cell[0],
+                       cell[1]);
       });
     }
   }

@@ -35,7 +35,8 @@ HWY_INLINE void walk_strip(D d, const uint8_t* image, FrameShape shape, int32_t 
     const auto before = hn::PromoteTo(d, hn::LoadU(bytes, row + left));
     const auto centre = hn::PromoteTo(d, hn::LoadU(bytes, row + x));
     const auto after = hn::PromoteTo(d, hn::LoadU(bytes, row + right));
-    return RowSums<D>{hn::Add(hn::Add(before, after), hn::Add(centre, centre)), hn::Sub(after, before)};
+    return RowSums<D>{hn::Add(hn::Add(before, after), hn::Add(centre, centre)),
+                      hn::Sub(after, before)};
   };
   Window<D> window{sums_of(top), sums_of(top - 1), sums_of(top)};
   for (int32_t y = top; y < end; ++y) {
@@ -58,8 +59,9 @@ HWY_INLINE void cover_columns(int32_t first, int32_t end, const Visit& visit) {
 template <typename Emit>
 HWY_INLINE void walk_band(const uint8_t* image, FrameShape shape, int32_t top, int32_t end,
                           const Emit& emit) {
-  cover_columns(1, shape.width - 1,
-                [&](auto d, int32_t x) HWY_ATTR { walk_strip(d, image, shape, x, top, end, emit); });
+  cover_columns(1, shape.width - 1, [&](auto d, int32_t x) HWY_ATTR {
+    walk_strip(d, image, shape, x, top, end, emit);
+  });
   for (const int32_t x : {0, shape.width - 1})
     walk_strip(hn::CappedTag<int16_t, 1>(), image, shape, x, top, end, emit);
 }
@@ -71,7 +73,8 @@ HWY_INLINE void store_saturated(D /*d*/, hn::Vec<D> values, uint8_t* to) {
 }
 
 template <typename Filter>
-HWY_INLINE void apply_filter(const uint8_t* image, FrameShape shape, uint8_t* result, Filter filter) {
+HWY_INLINE void apply_filter(const uint8_t* image, FrameShape shape, uint8_t* result,
+                             Filter filter) {
   for (int32_t top = 0; top < shape.height; top += kBandRows) {
     walk_band(image, shape, top, std::min(top + kBandRows, shape.height),
               [=](auto d, const auto& window, int32_t x, int32_t y) HWY_ATTR {
@@ -114,14 +117,16 @@ HWY_INLINE hn::Mask<D> is_ridge(D d, const Gradients& band, int32_t at) {
     return hn::Max(hn::LoadU(d, band.size + at - step),
                    hn::Sub(hn::LoadU(d, band.size + at + step), hn::Set(d, tie)));
   };
-  const auto diagonal = hn::IfThenElse(leans_back, rival(band.pitch - 1, 0), rival(band.pitch + 1, 0));
+  const auto diagonal =
+      hn::IfThenElse(leans_back, rival(band.pitch - 1, 0), rival(band.pitch + 1, 0));
   return hn::Gt(own, hn::IfThenElse(is_steep, rival(band.pitch, 1),
                                     hn::IfThenElse(is_not_level, diagonal, rival(1, 1))));
 }
 
 void ridges(const uint8_t* image, FrameShape shape, uint32_t low, uint32_t high, uint8_t* marks) {
   const int32_t pitch = shape.width + 2;
-  const std::size_t plane = static_cast<std::size_t>(pitch) * (std::min(kBandRows, shape.height) + 2);
+  const std::size_t plane =
+      static_cast<std::size_t>(pitch) * (std::min(kBandRows, shape.height) + 2);
   std::vector<int16_t> memory(3 * plane);
   const Gradients band{pitch, memory.data(), memory.data() + plane, memory.data() + 2 * plane};
   const auto weak_above = static_cast<int16_t>(std::min<uint32_t>(low, INT16_MAX));

@@ -1,4 +1,5 @@
-// What several routines need. Like its neighbours, routines.cpp includes it for each instruction set.
+// What several routines need. Like its neighbours, routines.cpp includes it for each instruction
+// set.
 
 // Calls `visit` with the number of each lane that is set.
 template <typename D, typename Visit>

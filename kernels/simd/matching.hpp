@@ -109,7 +109,8 @@ void count_inliers(const float* pairs, uint32_t count, float tolerance, Hypothes
       const auto across = hn::NegMulAdd(depth, hn::Set(d, pair[2]), row(0));
       const auto down = hn::NegMulAdd(depth, hn::Set(d, pair[3]), row(3));
       // It is negative behind the camera.
-      const auto allowed = hn::Mul(hn::Mul(depth, hn::Abs(depth)), hn::Set(d, tolerance * tolerance));
+      const auto allowed =
+          hn::Mul(hn::Mul(depth, hn::Abs(depth)), hn::Set(d, tolerance * tolerance));
       const auto agrees = hn::Lt(hn::MulAdd(across, across, hn::Mul(down, down)), allowed);
       inliers = hn::Sub(inliers, hn::BitCast(whole, hn::VecFromMask(d, agrees)));
     }

@@ -10,7 +10,8 @@ void sgemm(const float* a, const float* b, float* product) {
   constexpr int32_t kWidth = 2 * kLanes<float>;
   alignas(64) float panel[kSide][kWidth];
   for (int32_t left = 0; left < kSide; left += kWidth) {
-    for (int32_t k = 0; k < kSide; ++k) std::memcpy(panel[k], b + k * kSide + left, sizeof panel[k]);
+    for (int32_t k = 0; k < kSide; ++k)
+      std::memcpy(panel[k], b + k * kSide + left, sizeof panel[k]);
     for (int32_t top = 0; top < kSide; top += kRows) {
       Floats sums[2 * kRows];
 #pragma GCC unroll 16
@@ -35,7 +36,8 @@ void binomial(Trees& trees, uint32_t count) {
   constexpr int32_t kSteps = 128;
   constexpr int32_t kStepsPerPass = 4;
   for (uint32_t first = 0; first < count; first += kLanes<float>) {
-    const auto term = [&](int32_t which) HWY_ATTR { return hn::LoadU(d, trees.terms[which] + first); };
+    const auto term = [&](int32_t which)
+                          HWY_ATTR { return hn::LoadU(d, trees.terms[which] + first); };
     const Floats down = term(3);
     const Floats up = term(4);
     Floats padded[kStepsPerPass + kSteps + 1];
@@ -70,7 +72,9 @@ void fdtd(const float* fields, float* after) {
   constexpr int32_t kWidth = 64;
   constexpr int32_t kPitch = kWidth + 16;  // with zeros between the rows, and a row of them around
   alignas(64) float grids[3][(kHeight + 2) * kPitch] = {};
-  const auto row_of = [&](int32_t row) { return grids[row / kHeight] + (row % kHeight + 1) * kPitch; };
+  const auto row_of = [&](int32_t row) {
+    return grids[row / kHeight] + (row % kHeight + 1) * kPitch;
+  };
   for (int32_t row = 0; row < 3 * kHeight; ++row)
     std::memcpy(row_of(row), fields + row * kWidth, kWidth * sizeof(float));
   const auto each_cell = [](const auto& update) HWY_ATTR {
@@ -79,9 +83,8 @@ void fdtd(const float* fields, float* after) {
       for (int32_t x = 0; x < kWidth; x += kLanes<float>) update(row + x);
     }
   };
-  const auto rise = [&](const float* from, int32_t step) HWY_ATTR {
-    return hn::Sub(hn::LoadU(d, from + step), hn::LoadU(d, from));
-  };
+  const auto rise = [&](const float* from, int32_t step)
+                        HWY_ATTR { return hn::Sub(hn::LoadU(d, from + step), hn::LoadU(d, from)); };
   const auto add = [&](float* to, float factor, Floats change) HWY_ATTR {
     hn::Store(hn::MulAdd(hn::Set(d, factor), change, hn::Load(d, to)), d, to);
   };

@@ -6,7 +6,8 @@
 #include <cstring>
 #include <utility>
 
-#if defined(__x86_64__) && !defined(__clang_analyzer__)
+// Under a sanitizer, each further set would take minutes to build.
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define HWY_WANT_AVX3_DL
 #define HWY_DISABLED_TARGETS HWY_SSSE3
 #else
@@ -53,7 +54,8 @@ std::vector<Routines> find_supported() {
 #define CT_HAS(feature) (__builtin_cpu_supports(feature) != 0)
   const bool has_sse4 = CT_HAS("sse4.2") && CT_HAS("pclmul") && CT_HAS("aes");
   const bool has_avx2 = has_sse4 && CT_HAS("avx2") && CT_HAS("bmi2") && CT_HAS("fma");
-  const bool has_avx512 = has_avx2 && CT_HAS("avx512bw") && CT_HAS("avx512dq") && CT_HAS("avx512vl");
+  const bool has_avx512 =
+      has_avx2 && CT_HAS("avx512bw") && CT_HAS("avx512dq") && CT_HAS("avx512vl");
   if (has_avx512 && CT_HAS("avx512vpopcntdq") && CT_HAS("avx512vbmi2") && CT_HAS("avx512bitalg") &&
       CT_HAS("avx512vnni") && CT_HAS("vaes")) {
     found.push_back(N_AVX3_DL::make_routines("AVX-512 with popcount"));

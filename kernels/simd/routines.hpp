@@ -21,7 +21,8 @@ struct Routines {
 
   void (*blur)(const uint8_t* image, FrameShape shape, uint8_t* result);
   void (*gradient)(const uint8_t* image, FrameShape shape, uint8_t* result);
-  void (*ridges)(const uint8_t* image, FrameShape shape, uint32_t low, uint32_t high, uint8_t* marks);
+  void (*ridges)(const uint8_t* image, FrameShape shape, uint32_t low, uint32_t high,
+                 uint8_t* marks);
   void (*hysteresis)(const uint8_t* marks, FrameShape shape, uint8_t* edges);
 
   void (*fast)(const uint8_t* tile, uint8_t threshold, uint32_t* corners);

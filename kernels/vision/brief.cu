@@ -4,7 +4,8 @@
 
 #ifdef __CUDACC__
 // A thread to each test.
-COTENANT_FUNCTION void brief_tile(const uint8_t* tile, const uint32_t* corners, uint32_t* descriptors) {
+COTENANT_FUNCTION void brief_tile(const uint8_t* tile, const uint32_t* corners,
+                                  uint32_t* descriptors) {
   __shared__ uint16_t rows[kTilePixels];
   __shared__ uint16_t boxes[kTilePixels];
   for (int32_t i = threadIdx.x + 2; i < kTilePixels - 2; i += blockDim.x)

@@ -4,7 +4,8 @@
 #include "window.h"
 
 #ifdef __CUDACC__
-COTENANT_FUNCTION int32_t canny_gradient(const uint8_t* image, FrameShape shape, int32_t x, int32_t y) {
+COTENANT_FUNCTION int32_t canny_gradient(const uint8_t* image, FrameShape shape, int32_t x,
+                                         int32_t y) {
   const bool is_inside = x >= 0 && x < shape.width && y >= 0 && y < shape.height;
   return is_inside ? window_sums(image, shape, x, y).gradient() : 0;
 }
@@ -71,8 +72,9 @@ COTENANT_FUNCTION void canny_hysteresis(const uint8_t* marks, FrameShape shape, 
 }
 #endif
 
-COTENANT_KERNEL_GRID(ridges, 128, 256,
-                     "const u32 shape[2], const u32 thresholds[2], in u8 image[n], out u8 marks[n]") {
+COTENANT_KERNEL_GRID(
+    ridges, 128, 256,
+    "const u32 shape[2], const u32 thresholds[2], in u8 image[n], out u8 marks[n]") {
   const FrameShape shape = *COTENANT_ARG(const FrameShape, 0);
   if (const int32_t failure = check_frame_shape(shape, COTENANT_COUNT(2), kMaxFramePixels))
     COTENANT_FAIL(failure);

@@ -3,7 +3,8 @@
 #include "geometry.h"
 
 #ifdef __CUDACC__
-// By how much nine neighbours in a row on the circle are all brighter than the pixel, or all darker.
+// By how much nine neighbours in a row on the circle are all brighter than the pixel, or all
+// darker.
 COTENANT_FUNCTION uint8_t fast_strength(const uint8_t* pixel) {
   int32_t ring[16];
 #pragma unroll

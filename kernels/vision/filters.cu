@@ -3,7 +3,8 @@
 #include "window.h"
 
 COTENANT_KERNEL(gaussian, "in u8 image[128][128], out u8 result[128][128]") {
-  CPU_OR_GPU(blur, window_blur)(COTENANT_ARG(const uint8_t, 0), {128, 128}, COTENANT_ARG(uint8_t, 1));
+  CPU_OR_GPU(blur, window_blur)
+  (COTENANT_ARG(const uint8_t, 0), {128, 128}, COTENANT_ARG(uint8_t, 1));
 }
 
 COTENANT_KERNEL(sobel, "in u8 image[128][128], out u8 result[128][128]") {

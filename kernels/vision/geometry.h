@@ -76,7 +76,8 @@ COTENANT_FUNCTION constexpr int32_t ring_offset(uint32_t place) {
 }
 
 // From a corner to one of the two points of each of BRIEF's tests. A coordinate is the sum of two
-// random bytes, scaled to ±13: that is near the normal distribution which BRIEF's authors found best.
+// random bytes, scaled to ±13: that is near the normal distribution which BRIEF's authors found
+// best.
 COTENANT_FUNCTION constexpr int32_t brief_offset(uint32_t point) {
   const uint32_t bytes = mix_bits(point + 1);
   const auto across = static_cast<int32_t>(((bytes & 255U) + (bytes >> 8U & 255U)) * 27 >> 9U);

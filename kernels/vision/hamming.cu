@@ -1,11 +1,12 @@
-// For each query, the descriptor of the map that differs in the fewest bits, and how near the next is.
+// For each query, the descriptor of the map that differs in the fewest bits, and how near the next
+// is.
 #include "../simd/routines.hpp"
 #include "geometry.h"
 
 #ifdef __CUDACC__
 // A thread of each warp to each query. The warps share the map out.
-COTENANT_FUNCTION void hamming_search(const uint32_t* map, uint32_t entries, const uint32_t* queries,
-                                      uint32_t count, uint32_t* nearest) {
+COTENANT_FUNCTION void hamming_search(const uint32_t* map, uint32_t entries,
+                                      const uint32_t* queries, uint32_t count, uint32_t* nearest) {
   constexpr uint32_t kWarps = 16;
   constexpr uint32_t kBatch = 512;
   __shared__ __align__(16) uint32_t batch[kBatch * kDescriptorWords];

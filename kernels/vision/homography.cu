@@ -18,7 +18,8 @@ COTENANT_FUNCTION bool ransac_is_plausible(double area_ratio) {
 }
 
 // A turn, a scale and a shift. Two pairs are both right far more often than four.
-COTENANT_FUNCTION bool ransac_from_two(const PlanePoint* from, const PlanePoint* to, double* model) {
+COTENANT_FUNCTION bool ransac_from_two(const PlanePoint* from, const PlanePoint* to,
+                                       double* model) {
   const PlanePoint own{from[1].x - from[0].x, from[1].y - from[0].y};
   const PlanePoint other{to[1].x - to[0].x, to[1].y - to[0].y};
   const double squared = own.x * own.x + own.y * own.y;
@@ -33,13 +34,16 @@ COTENANT_FUNCTION bool ransac_from_two(const PlanePoint* from, const PlanePoint*
 
 // A sum of one term for each of the first three points: its image, times the line through the other
 // two, with the weight that brings the fourth point home.
-COTENANT_FUNCTION bool ransac_from_four(const PlanePoint* from, const PlanePoint* to, double* model) {
-  if (!ransac_is_plausible(ransac_area(to[0], to[1], to[2]) / ransac_area(from[0], from[1], from[2])))
+COTENANT_FUNCTION bool ransac_from_four(const PlanePoint* from, const PlanePoint* to,
+                                        double* model) {
+  if (!ransac_is_plausible(ransac_area(to[0], to[1], to[2]) /
+                           ransac_area(from[0], from[1], from[2])))
     return false;
   for (int32_t i = 0; i < 3; ++i) {
     const PlanePoint a = from[(i + 1) % 3];
     const PlanePoint b = from[(i + 2) % 3];
-    const double weight = ransac_area(to[(i + 1) % 3], to[(i + 2) % 3], to[3]) / ransac_area(a, b, from[3]);
+    const double weight =
+        ransac_area(to[(i + 1) % 3], to[(i + 2) % 3], to[3]) / ransac_area(a, b, from[3]);
     if (!ransac_is_plausible(weight)) return false;
     const double line[3] = {a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x};
     const double image[3] = {to[i].x, to[i].y, 1};
@@ -49,8 +53,8 @@ COTENANT_FUNCTION bool ransac_from_four(const PlanePoint* from, const PlanePoint
 }
 
 // One that cannot be is all zeros, which no pair agrees with.
-COTENANT_FUNCTION void ransac_draw(const float* pairs, uint32_t count, uint32_t seed, uint32_t number,
-                                   Hypotheses& all) {
+COTENANT_FUNCTION void ransac_draw(const float* pairs, uint32_t count, uint32_t seed,
+                                   uint32_t number, Hypotheses& all) {
   PlanePoint from[4];
   PlanePoint to[4];
   for (uint32_t i = 0; i < 4; ++i) {

@@ -1,5 +1,6 @@
-// Cuts tiles from an image, each through an affine view, with bilinear sampling. A view's six numbers
-// have 16 bits of fraction: pixel (x, y) shows the image at (v0 x + v1 y + v2, v3 x + v4 y + v5).
+// Cuts tiles from an image, each through an affine view, with bilinear sampling. A view's six
+// numbers have 16 bits of fraction: pixel (x, y) shows the image at (v0 x + v1 y + v2, v3 x + v4 y
+// + v5).
 #include "geometry.h"
 
 constexpr int32_t kViewOne = 1 << 16;
@@ -11,7 +12,8 @@ COTENANT_FUNCTION int32_t tiles_place(const int32_t* row, int32_t x, int32_t y, 
   return static_cast<int32_t>(place < 0 ? 0 : place < last ? place : last);
 }
 
-COTENANT_FUNCTION uint8_t tiles_sample(const uint8_t* image, FrameShape shape, int32_t x, int32_t y) {
+COTENANT_FUNCTION uint8_t tiles_sample(const uint8_t* image, FrameShape shape, int32_t x,
+                                       int32_t y) {
   const int32_t right = x & 255;
   const int32_t down = y & 255;
   const uint8_t* upper = image + (y >> 8) * shape.width + (x >> 8);

@@ -85,7 +85,9 @@ def _describe(job: _native.Job) -> JobInfo:
     wait_s = (started - submitted) / 1e9 if submitted and started else None
     run_s = (finished - started) / 1e9 if started and finished else None
     device, variant = (name or None for name in where)
-    return JobInfo(number or None, groups, replicas, wait_s, run_s, busy / 1e9, mismatches, device, variant)
+    return JobInfo(
+        number or None, groups, replicas, wait_s, run_s, busy / 1e9, mismatches, device, variant
+    )
 
 
 class Watcher:

@@ -67,7 +67,9 @@ class Wiring:
 
     def push(self, values: Sequence[object]) -> Outputs:
         if len(values) != len(self._inputs):
-            raise TypeError(f"the graph takes ({', '.join(self._inputs)}), not {len(values)} inputs")
+            raise TypeError(
+                f"the graph takes ({', '.join(self._inputs)}), not {len(values)} inputs"
+            )
         shapes = dict(self._constant_shapes)
         arrays = []
         for name, value in zip(self._inputs, values, strict=True):

@@ -32,8 +32,9 @@ void Graph::add_output(const std::string& value) const {
 
 void Graph::add_constant(const std::string& value, py::handle array) const {
   const View view(array, false);
-  python::check(unlocked(
-      [&] { return cotenant_graph_add_constant(get(), value.c_str(), view.data(), view.bytes()); }));
+  python::check(unlocked([&] {
+    return cotenant_graph_add_constant(get(), value.c_str(), view.data(), view.bytes());
+  }));
 }
 
 void Graph::add_stage(const Kernel& kernel, const std::vector<std::string>& values,

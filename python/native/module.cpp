@@ -33,7 +33,8 @@ py::tuple describe_job(const Job& job) {
   const cotenant_job_info& info = job.info();
   return py::make_tuple(info.id, info.groups, info.peak_replicas, info.submitted_ns,
                         info.started_ns, info.finished_ns, info.busy_ns,
-                        py::make_tuple(info.mismatches[0], info.mismatches[1], info.mismatches[2]), std::string(info.device), std::string(info.variant));
+                        py::make_tuple(info.mismatches[0], info.mismatches[1], info.mismatches[2]),
+                        std::string(info.device), std::string(info.variant));
 }
 
 void bind_handles(py::module_& module) {

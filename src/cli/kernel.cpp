@@ -119,8 +119,9 @@ void declare_kernel(Command root) {
   Command kernel = root.add("kernel", "Write, add and list kernels");
   const auto building = [&](const char* name, const char* summary) {
     return kernel.add(name, summary)
-        .option("--lang", options->language, "Take as c, c++, cuda, opencl or verilog, whatever the name")
-.option("--binary", options->binary, "What a vendor's OpenCL compiler made from the source")
+        .option("--lang", options->language,
+                "Take as c, c++, cuda, opencl or verilog, whatever the name")
+        .option("--binary", options->binary, "What a vendor's OpenCL compiler made from the source")
         .option("--flag", options->flags,
                 "An argument for the C or C++ compiler, as in --flag=-lfftw3")
         .flag("--json", options->json, "Print JSON");
@@ -141,10 +142,10 @@ void declare_kernel(Command root) {
           "--verilog")
       .run([options] { return write_template(*options); });
   for_boards(building("add", "Add kernels, or replace their variants for one kind of device"))
-      .required(
-          "FILE", options->operands,
-          "C, C++ or a shared object; CUDA or PTX; OpenCL C; Verilog or an FPGA image")
-      .option("--variant", options->variant, "A label, to keep it beside other variants for that kind of device")
+      .required("FILE", options->operands,
+                "C, C++ or a shared object; CUDA or PTX; OpenCL C; Verilog or an FPGA image")
+      .option("--variant", options->variant,
+              "A label, to keep it beside other variants for that kind of device")
       .examples(
           "cotenant kernel add scale.c\ncotenant kernel add --lang cuda scale.c\ncotenant kernel "
           "add scale.sv")

@@ -8,7 +8,8 @@
 namespace ct::cli {
 
 Result<BuildOptions> build_options(const KernelOptions& options) {
-  BuildOptions build{.flags = options.flags, .opencl_binary = options.binary, .verilog = options.fpga};
+  BuildOptions build{
+      .flags = options.flags, .opencl_binary = options.binary, .verilog = options.fpga};
   build.verilog.traces = !options.waveform.empty();
   if (!options.language.empty()) {
     CT_ASSIGN(build.language, parse_language(options.language));
@@ -51,10 +52,8 @@ Result<Json> describe_kernels(client::Control& control, const std::vector<std::s
   CT_ASSIGN(const Json all, query(control, "kernels"));
   Json chosen = Json::array();
   for (const Json& kernel : all) {
-    const auto is_its = [&](std::string_view name) {
-      return take_until(name, ':') == cell(kernel["name"]);
-    };
-    if (std::ranges::any_of(names, is_its)) chosen.push_back(kernel);
+    if (std::find(names.begin(), names.end(), cell(kernel["name"])) != names.end())
+      chosen.push_back(kernel);
   }
   return chosen;
 }

@@ -15,13 +15,15 @@ namespace {
 
 std::vector<TrialDevice> trial_devices(const Json& kernel, const Json& devices) {
   std::vector<TrialDevice> able;
-  const Json& variants = kernel["variants"];
   // From the CPU on, since others are compared with the first.
   for (auto device = devices.rbegin(); device != devices.rend(); ++device) {
-    if (std::find(variants.begin(), variants.end(), device->at("kind")) == variants.end()) continue;
-    able.push_back({cell(device->at("name")),
-                    device_kind_named(cell(device->at("kind"))).value_or(DeviceKind::cpu),
-                    device->value("simulated", false)});
+    for (const auto& [variant, hash] : kernel["hashes"].items()) {
+      std::string_view label = variant;
+      const std::string_view kind = take_until(label, ':');
+      if (kind != cell(device->at("kind"))) continue;
+      able.push_back({cell(device->at("name")), device_kind_named(kind).value_or(DeviceKind::cpu),
+                      device->value("simulated", false), std::string(label)});
+    }
   }
   return able;
 }
@@ -50,10 +52,15 @@ Result<std::unique_ptr<PrivateDaemon>> daemon_for_test(const KernelOptions& opti
   }
   if (options.max_cycles == 0) return fail(COTENANT_INVALID, "--max-cycles must be at least 1");
   if (!has_files) return nullptr;
-  if (!simulates) return PrivateDaemon::start({});
+  std::vector<std::string> words;
+  const auto is_opencl = [&](const std::string& path) {
+    return (build.language ? build.language : language_of(path)) == Language::opencl;
+  };
+  if (std::ranges::any_of(options.operands, is_opencl)) words.emplace_back("--opencl");
   std::string board = fmt::format("sim:hang={}", options.max_cycles);
   if (!options.waveform.empty()) board += ":waveform=" + waveform;
-  return PrivateDaemon::start({"--fpga", board});
+  if (simulates) words.insert(words.end(), {"--fpga", board});
+  return PrivateDaemon::start(words);
 }
 
 // Says what the simulator knows of a run that did not end.

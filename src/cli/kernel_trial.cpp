@@ -50,8 +50,7 @@ class Trial {
   Trial(const cotenant::Client& client, const std::string& name)
       : client_(client),
         name_(name),
-        kernel_(client.kernel(name)),
-        signature_(parse_parameters(kernel_.signature()).value().signature) {}
+        signature_(parse_parameters(client.kernel(name).signature()).value().signature) {}
 
   Result<std::string> against_reference(const TrialDevice& device) const {
     Arguments expected(signature_.parameters.size());
@@ -92,7 +91,7 @@ class Trial {
     }
     if (!first_) {
       if (device.kind == DeviceKind::fpga) CT_TRY(check_writes(inputs, on_one));
-      first_ = {device.name, on_one};
+      first_ = {device.title(), on_one};
       return "runs, and gives the same on one slot as on all";
     }
     CT_TRY(compare(first_->second, on_one, first_->first));
@@ -125,7 +124,9 @@ class Trial {
       args.push_back(buffer.whole());
     }
     const cotenant::Future job =
-        kernel_.with({.groups = kGroups, .replicas = replicas, .device = device.name}).submit(args);
+        client_.kernel(name_ + ":" + device.label)
+            .with({.groups = kGroups, .replicas = replicas, .device = device.name})
+            .submit(args);
     const Nanos limit = device.simulated ? kSimulatedTimeLimit : kTimeLimit;
     if (!job.wait_for(limit)) {
       job.cancel();
@@ -154,7 +155,6 @@ class Trial {
 
   const cotenant::Client& client_;
   std::string name_;
-  cotenant::Kernel kernel_;
   Signature signature_;
   std::optional<std::pair<std::string, Arguments>> first_;  // the first device, and its results
 };
@@ -169,7 +169,7 @@ std::vector<TrialResult> try_kernel(const cotenant::Client& client, const std::s
   for (const TrialDevice& device : devices) {
     auto outcome = builtin ? trial.against_reference(device) : trial.against_itself(device);
     if (outcome && device.simulated) *outcome += ", in simulation";
-    results.push_back({device.name, std::move(outcome)});
+    results.push_back({device.title(), std::move(outcome)});
   }
   return results;
 }

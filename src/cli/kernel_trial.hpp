@@ -14,6 +14,9 @@ struct TrialDevice {
   std::string name;
   DeviceKind kind;
   bool simulated = false;
+  std::string label;  // of the variant to try there
+
+  std::string title() const { return label.empty() ? name : name + " (" + label + ")"; }
 };
 
 struct TrialResult {

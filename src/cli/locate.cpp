@@ -38,13 +38,16 @@ Result<void> check_locate_options(const LocateOptions& options) {
   if (options.track.empty()) return {};
   namespace fs = std::filesystem;
   std::error_code ignored;
-  const auto is_track = [&](const std::string& path) { return fs::equivalent(path, options.track, ignored); };
+  const auto is_track = [&](const std::string& path) {
+    return fs::equivalent(path, options.track, ignored);
+  };
   if (is_track(options.map) || std::ranges::any_of(options.frames, is_track))
     return fail(COTENANT_INVALID, "{} is an input; choose another file for --track", options.track);
   if (to_lower(fs::path(options.track).extension().string()) != ".png")
     return fail(COTENANT_INVALID, "the track is drawn as a PNG image; end its name with .png");
   if (::access(fs::absolute(options.track, ignored).parent_path().c_str(), W_OK | X_OK) != 0)
-    return fail(COTENANT_INVALID, "cannot write {}; name a file in a folder of yours", options.track);
+    return fail(COTENANT_INVALID, "cannot write {}; name a file in a folder of yours",
+                options.track);
   return {};
 }
 
@@ -69,12 +72,15 @@ std::string describe_rates(const cotenant::Client& client, const locate::Flight&
                            const std::map<std::string, double>& joules_before) {
   const auto frames = static_cast<double>(std::ranges::count_if(
       flight.sightings, [](const locate::Sighting& sighting) { return !sighting.error; }));
-  std::string text = fmt::format("{:.1f} frames per second on {}", frames / to_seconds(flight.took), flight.device);
+  std::string text = fmt::format("{:.1f} frames per second on {}", frames / to_seconds(flight.took),
+                                 flight.device);
   for (const Json& device : Json::parse(client.query("devices"))) {
-    if (device["name"] == flight.device && device.value("simulated", false)) text += ", which is simulated";
+    if (device["name"] == flight.device && device.value("simulated", false))
+      text += ", which is simulated";
   }
   const auto before = joules_before.find(flight.device);
-  if (before == joules_before.end()) return text + "; frames per joule unknown, as it has no power meter";
+  if (before == joules_before.end())
+    return text + "; frames per joule unknown, as it has no power meter";
   const double joules = joules_by_device(client)[flight.device] - before->second;
   if (flight.took < kShortestMeteredFlight || joules <= 0)
     return text + "; frames per joule unknown, as its meter needs a run of a second";
@@ -82,12 +88,13 @@ std::string describe_rates(const cotenant::Client& client, const locate::Flight&
 }
 
 Json describe_sighting(const std::string& file, const locate::Sighting& sighting) {
-  Json json{{"file", file},  {"x", nullptr},       {"y", nullptr},    {"turn_deg", nullptr},
+  Json json{{"file", file},     {"x", nullptr},       {"y", nullptr},    {"turn_deg", nullptr},
             {"scale", nullptr}, {"inliers", nullptr}, {"error", nullptr}};
   if (sighting.error) json["error"] = sighting.error->message;
   if (!sighting.fit) return json;
   const auto rounded = [](double value) { return std::round(value * 1000) / 1000 + 0.0; };
-  const locate::Linear near = sighting.fit->model.near(locate::centre_of(sighting.width, sighting.height));
+  const locate::Linear near =
+      sighting.fit->model.near(locate::centre_of(sighting.width, sighting.height));
   json["x"] = rounded(sighting.centre().x);
   json["y"] = rounded(sighting.centre().y);
   json["turn_deg"] = rounded(near.turn_radians() * 180 / std::numbers::pi);
@@ -104,7 +111,9 @@ void print_sightings(const LocateOptions& options, const locate::Flight& flight)
     const Json& row = list.emplace_back(describe_sighting(options.frames[i], sighting));
     table.add({options.frames[i], cell(row["x"], "{:.1f}"), cell(row["y"], "{:.1f}"),
                cell(row["turn_deg"], "{:.1f}"), cell(row["scale"], "{:.2f}"), cell(row["inliers"]),
-               sighting.fit ? "" : sighting.error ? "refused" : "not on the map"});
+               sighting.fit     ? ""
+               : sighting.error ? "refused"
+                                : "not on the map"});
     if (sighting.error) fmt::print(stderr, "cotenant: {}\n", sighting.error->message);
   }
   if (options.json) {
@@ -118,25 +127,32 @@ void print_sightings(const LocateOptions& options, const locate::Flight& flight)
 Result<int> locate_frames(const LocateOptions& options) {
   CT_TRY(check_locate_options(options));
   CT_ASSIGN(locate::GreyImage image, locate::read_image(options.map));
-  const locate::Settings settings{options.device, static_cast<std::uint8_t>(options.threshold), !options.upright};
+  const locate::Settings settings{options.device, static_cast<std::uint8_t>(options.threshold),
+                                  !options.upright};
   CT_ASSIGN(const auto own, daemon_for_locating(settings));
   const cotenant::Client client({.socket = own ? own->socket() : "", .label = "cotenant-locate"});
   const locate::Map map = locate::describe_map(client, std::move(image), settings);
   if (map.corners.size() < locate::kFewestInliers) {
-    return fail(COTENANT_INVALID, "{} has only {} corners to find a frame by; use a map with more detail, or a lower --threshold",
+    return fail(COTENANT_INVALID,
+                "{} has only {} corners to find a frame by; use a map with more detail, or a lower "
+                "--threshold",
                 options.map, map.corners.size());
   }
   const auto joules_before = joules_by_device(client);
-  const auto read_frame = [&](std::size_t number) { return locate::read_image(options.frames[number]); };
-  const std::uint32_t usual_threads = std::clamp(std::thread::hardware_concurrency(), 2U, kUsualLocateThreads);
-  CT_ASSIGN(const locate::Flight flight, locate::fly(client, map, settings, options.frames.size(), read_frame,
-                                                     options.threads != 0 ? options.threads : usual_threads));
+  const auto read_frame = [&](std::size_t number) {
+    return locate::read_image(options.frames[number]);
+  };
+  const std::uint32_t usual_threads =
+      std::clamp(std::thread::hardware_concurrency(), 2U, kUsualLocateThreads);
+  CT_ASSIGN(const locate::Flight flight,
+            locate::fly(client, map, settings, options.frames.size(), read_frame,
+                        options.threads != 0 ? options.threads : usual_threads));
   print_sightings(options, flight);
   const auto& all = flight.sightings;
   if (!flight.device.empty()) {
     fmt::print(stderr, "Found {} of {} frames among the map's {} corners: {}.\n",
-               std::ranges::count_if(all, [](const auto& one) { return one.fit.has_value(); }), all.size(),
-               map.corners.size(), describe_rates(client, flight, joules_before));
+               std::ranges::count_if(all, [](const auto& one) { return one.fit.has_value(); }),
+               all.size(), map.corners.size(), describe_rates(client, flight, joules_before));
   }
   if (!options.track.empty()) {
     CT_ASSIGN(const std::string picture, locate::draw_track(map.image, all));
@@ -155,8 +171,10 @@ void declare_locate(Command root) {
       .option("--track", options->track, "Draw the track on the map, as this PNG file")
       .option("--on", options->device, "A device or a kind of them (default: the best)")
       .option("--threshold", options->threshold, "FAST's, in grey levels")
-      .option("--threads", options->threads, "Frames under way at once (default: one for each core, 2 to 8)")
-      .flag("--upright", options->upright, "Give up on a frame that is turned or scaled much, to save time")
+      .option("--threads", options->threads,
+              "Frames under way at once (default: one for each core, 2 to 8)")
+      .flag("--upright", options->upright,
+            "Give up on a frame that is turned or scaled much, to save time")
       .flag("--json", options->json, "Print JSON")
       .examples("cotenant-locate --map map.png frames/*.jpg --track track.png")
       .run([options] { return locate_frames(*options); });

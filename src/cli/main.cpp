@@ -13,12 +13,13 @@ namespace {
 void declare(ct::cli::Command root) {
   using namespace ct::cli;
   for (const auto add :
-       {declare_demo,    declare_serve,       declare_doctor,    declare_listings,  declare_run,
-        declare_submit,  declare_job_control, declare_top,       declare_operation, declare_usage,
-        declare_sensors, declare_trace,       declare_dashboard, declare_model,     declare_kernel,
-        declare_call,    declare_fpga,        declare_bitstream, declare_stream,    declare_artico3,
-        declare_replay,  declare_learn,       declare_workload,  declare_sim,       declare_thesis,
-        declare_variants, declare_locate, declare_bench}) {
+       {declare_demo,      declare_serve,     declare_doctor,      declare_listings,
+        declare_run,       declare_submit,    declare_job_control, declare_top,
+        declare_operation, declare_usage,     declare_sensors,     declare_trace,
+        declare_dashboard, declare_model,     declare_kernel,      declare_call,
+        declare_fpga,      declare_bitstream, declare_stream,      declare_artico3,
+        declare_replay,    declare_learn,     declare_workload,    declare_sim,
+        declare_thesis,    declare_variants,  declare_locate,      declare_bench}) {
     add(root);
   }
 }
@@ -39,7 +40,8 @@ int main(int argc, char** argv) {
     std::string command = "locate";
     std::vector<char*> words(argv, argv + argc + 1);
     if (first != "--version") words.insert(words.begin() + 1, command.data());
-    return ct::cli::run_command_line(static_cast<int>(words.size() - 1), words.data(), ct::cli::declare_locate);
+    return ct::cli::run_command_line(static_cast<int>(words.size() - 1), words.data(),
+                                     ct::cli::declare_locate);
   }
   // Scripts call these in loops, and the other commands take longer to declare than these to run.
   if (first == "run") return ct::cli::run_command_line(argc, argv, ct::cli::declare_run);

@@ -63,7 +63,8 @@ void bind(Command& command, ServeOptions& options) {
       .option("--fpga", options.fpgas, "An FPGA: sim, a preset such as pynq-z1, or a board file")
       .flag("--opencl", options.opencl, "Use the OpenCL devices too")
       .option("--opencl-device", options.opencl_device, "Use only those with this in their names")
-      .option("--opencl-slots", options.opencl_slots, "Slots of each OpenCL device (default: up to 4)")
+      .option("--opencl-slots", options.opencl_slots,
+              "Slots of each OpenCL device (default: up to 4)")
       .option("--policy", options.policy,
               join(policies, ", ") + " or exec:PROGRAM; settings follow as :NAME=VALUE")
       .option("--model", options.model, "auto, hoeffding-tree, adaptive-forest")
@@ -77,11 +78,11 @@ void bind(Command& command, ServeOptions& options) {
 }
 
 std::vector<std::string> as_arguments(const ServeOptions& options, const std::string& state) {
-  std::vector<std::string> arguments{"--state",     state,
-                                     "--model",     options.model,
-                                     "--training",  options.training,
-                                     "--seed",      std::to_string(options.seed),
-                                     "--gpu-slots", std::to_string(options.gpu_slots),
+  std::vector<std::string> arguments{"--state",        state,
+                                     "--model",        options.model,
+                                     "--training",     options.training,
+                                     "--seed",         std::to_string(options.seed),
+                                     "--gpu-slots",    std::to_string(options.gpu_slots),
                                      "--opencl-slots", std::to_string(options.opencl_slots)};
   if (options.cpu_slots != kUnset) {
     arguments.insert(arguments.end(), {"--cpu-slots", std::to_string(options.cpu_slots)});

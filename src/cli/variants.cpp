@@ -4,8 +4,8 @@
 #include "cli/query.hpp"
 #include "cli/table.hpp"
 #include "formats/jobs.hpp"
-#include "os/file.hpp"
 #include "formats/yaml.hpp"
+#include "os/file.hpp"
 #include "variants/methods_file.hpp"
 
 namespace ct::cli {
@@ -26,8 +26,9 @@ template <typename Parse>
 auto parse_named_file(const std::string& path, std::size_t most_bytes, const Parse& parse)
     -> decltype(parse("")) {
   CT_ASSIGN(const std::string bytes, os::read_file(path, most_bytes));
-  return parse(bytes).map_error(
-      [&](const Error& error) { return Error{error.status, path + ": " + error.message}; });
+  return parse(bytes).map_error([&](const Error& error) {
+    return Error{error.status, path + ": " + error.message};
+  });
 }
 
 Result<std::vector<SimulatedJob>> jobs_for_methods(std::string_view bytes,
@@ -41,16 +42,16 @@ Result<std::vector<SimulatedJob>> jobs_for_methods(std::string_view bytes,
   for (const formats::JobRow& row : file.jobs) {
     const auto found = std::ranges::find(names, to_lower(row.kernel));
     if (found == names.end()) {
-      return fail(COTENANT_INVALID, "line {}: there are no methods for kernel '{}', only for {}", row.line,
-                  printable(row.kernel), printable(join(names, ", "), 600));
+      return fail(COTENANT_INVALID, "line {}: there are no methods for kernel '{}', only for {}",
+                  row.line, printable(row.kernel), printable(join(names, ", "), 600));
     }
     jobs.push_back({static_cast<std::uint32_t>(found - names.begin()), row.groups});
   }
   return jobs;
 }
 
-Json compare_methods(const std::vector<SimulatedKernel>& kernels, const std::vector<SimulatedJob>& jobs,
-                     const VariantsOptions& options) {
+Json compare_methods(const std::vector<SimulatedKernel>& kernels,
+                     const std::vector<SimulatedJob>& jobs, const VariantsOptions& options) {
   const auto ends = variants::run_chosen(kernels, jobs, options.noise, options.seed);
   std::map<std::string, std::uint64_t> taken;
   for (const SimulatedKernel& kernel : kernels) {
@@ -63,7 +64,8 @@ Json compare_methods(const std::vector<SimulatedKernel>& kernels, const std::vec
   }
   Json methods = Json::array();
   for (const auto& [name, count] : taken) {
-    methods.push_back({{"name", name}, {"jobs", count},
+    methods.push_back({{"name", name},
+                       {"jobs", count},
                        {"alone_s", variants::with_one_method_ms(kernels, jobs, name) / 1000}});
   }
   return {{"basis", "simulated"},
@@ -76,10 +78,10 @@ Json compare_methods(const std::vector<SimulatedKernel>& kernels, const std::vec
 Result<int> simulate_variants(const VariantsOptions& options) {
   if (!(options.noise >= 0 && options.noise <= 0.9))
     return fail(COTENANT_INVALID, "--noise is a share of each time; give 0 to 0.9");
-  CT_ASSIGN(const auto kernels,
-            options.methods.empty()
-                ? variants::parse_methods(minhas_methods())
-                : parse_named_file(options.methods, formats::kMaxYamlBytes, variants::parse_methods));
+  CT_ASSIGN(const auto kernels, options.methods.empty()
+                                    ? variants::parse_methods(minhas_methods())
+                                    : parse_named_file(options.methods, formats::kMaxYamlBytes,
+                                                       variants::parse_methods));
   const auto parse = [&](std::string_view bytes) { return jobs_for_methods(bytes, kernels); };
   CT_ASSIGN(const auto jobs, parse_named_file(options.jobs, formats::kMaxJobsBytes, parse));
   const Json result = compare_methods(kernels, jobs, options);
@@ -90,11 +92,13 @@ Result<int> simulate_variants(const VariantsOptions& options) {
   Table table({"CHOICE", ">TOTAL_S", ">OF_HINDSIGHT", ">JOBS_GIVEN_IT"});
   const auto add = [&](const std::string& name, const Json& seconds, const Json& count) {
     table.add({name, cell(seconds, "{:.2f}"),
-               fmt::format("{:.3f}", seconds.get<double>() / result["hindsight_s"].get<double>()), cell(count)});
+               fmt::format("{:.3f}", seconds.get<double>() / result["hindsight_s"].get<double>()),
+               cell(count)});
   };
   add("best in hindsight", result["hindsight_s"], nullptr);
   add("planner", result["total_s"], nullptr);
-  for (const Json& method : result["methods"]) add("always " + cell(method["name"]), method["alone_s"], method["jobs"]);
+  for (const Json& method : result["methods"])
+    add("always " + cell(method["name"]), method["alone_s"], method["jobs"]);
   fmt::print("Simulated: {} jobs, one after another.\n{}", jobs.size(), table.render());
   return 0;
 }
@@ -105,8 +109,10 @@ void declare_variants(Command root) {
   const auto options = std::make_shared<VariantsOptions>();
   root.add("variants", "Simulate the choice among an FPGA's ways to reconfigure")
       .required("--jobs", options->jobs, "A CSV file of jobs, which run one after another")
-      .option("--methods", options->methods, "YAML with each kernel's methods (default: the four of Minhas and others)")
-      .option("--noise", options->noise, "The most by which a time that the planner sees is off, as a share")
+      .option("--methods", options->methods,
+              "YAML with each kernel's methods (default: the four of Minhas and others)")
+      .option("--noise", options->noise,
+              "The most by which a time that the planner sees is off, as a share")
       .option("--seed", options->seed, "For that noise")
       .flag("--json", options->json, "Print JSON")
       .examples("cotenant variants --jobs examples/jobs/variants.csv")

@@ -7,7 +7,8 @@
 using namespace ct::client;
 using ct::Result;
 
-cotenant_status cotenant_graph_create(cotenant_client* client, const cotenant_graph_options* options,
+cotenant_status cotenant_graph_create(cotenant_client* client,
+                                      const cotenant_graph_options* options,
                                       cotenant_graph** graph) {
   return guarded([&]() -> Result<void> {
     CT_TRY(require("cotenant_graph_create", client, graph));

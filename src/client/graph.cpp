@@ -9,7 +9,9 @@ namespace {
 constexpr std::uint32_t kUsualDepth = 4;
 constexpr std::uint32_t kMaxDepth = 256;
 
-Error no_item_error() { return {COTENANT_INVALID, "the graph has not given an item yet; wait for one"}; }
+Error no_item_error() {
+  return {COTENANT_INVALID, "the graph has not given an item yet; wait for one"};
+}
 
 }  // namespace
 
@@ -104,7 +106,8 @@ Result<void> cotenant_graph::reserve(Item& item, std::size_t value, std::uint64_
   Storage& storage = item.storage[value];
   if (!storage.buffer || storage.buffer->bytes < bytes) {
     storage.buffer.reset();
-    CT_ASSIGN(cotenant_buffer* const buffer, client_.create_buffer(bytes, plan_.values()[value].home));
+    CT_ASSIGN(cotenant_buffer* const buffer,
+              client_.create_buffer(bytes, plan_.values()[value].home));
     storage.buffer.reset(buffer);
   }
   storage.bytes = bytes;
@@ -148,10 +151,11 @@ Result<void> cotenant_graph::push(std::span<const cotenant_memory> inputs,
   const Nanos pushed = os::now();
   CT_TRY(check());
   if (inputs.size() != inputs_.size())
-    return fail(COTENANT_INVALID, "the graph takes {} inputs, not {}", inputs_.size(), inputs.size());
+    return fail(COTENANT_INVALID, "the graph takes {} inputs, not {}", inputs_.size(),
+                inputs.size());
   if (!has_room()) {
-    return fail(COTENANT_LIMIT, "the graph has {} items under way, which is its depth; wait for one",
-                depth_);
+    return fail(COTENANT_LIMIT,
+                "the graph has {} items under way, which is its depth; wait for one", depth_);
   }
   CT_TRY(settle_constants());
   if (spare_.empty()) spare_.emplace_back();
@@ -192,11 +196,12 @@ void cotenant_graph::end(Item& item, std::size_t stage, std::optional<Error> err
   step.has_ended = true;
   step.cause = stage;
   ++item.ended;
-  item.finished =
-      std::max(item.finished, step.info.finished_ns != 0 ? Nanos(step.info.finished_ns) : os::now());
+  item.finished = std::max(item.finished,
+                           step.info.finished_ns != 0 ? Nanos(step.info.finished_ns) : os::now());
   if (!error) return;
   if (error->status == COTENANT_DEVICE_LOST || error->status == COTENANT_NO_DAEMON) ++losses_;
-  step.error = Error{error->status, fmt::format("{} failed: {}", plan_.describe(stage), error->message)};
+  step.error =
+      Error{error->status, fmt::format("{} failed: {}", plan_.describe(stage), error->message)};
 }
 
 void cotenant_graph::start_what_is_ready(Item& item) {
@@ -215,8 +220,9 @@ void cotenant_graph::start_what_is_ready(Item& item) {
     if (failed != nullptr) {
       end(item, stage, std::nullopt);
       step.cause = failed->cause;
-      step.error = Error{failed->error->status, fmt::format("{} did not run, as {}", plan_.describe(stage),
-                                                            failed->error->message)};
+      step.error = Error{
+          failed->error->status,
+          fmt::format("{} did not run, as {}", plan_.describe(stage), failed->error->message)};
     } else if (is_ready) {
       const Result<cotenant_job*> job = submit(item, stage);
       step.job = job.value_or(nullptr);
@@ -264,7 +270,8 @@ Nanos cotenant_graph::drop_late_items() {
 }
 
 Result<void> cotenant_graph::wait(Nanos timeout, cotenant_graph_item& info) {
-  if (items_.empty()) return fail(COTENANT_INVALID, "the graph has no item to wait for; push one first");
+  if (items_.empty())
+    return fail(COTENANT_INVALID, "the graph has no item to wait for; push one first");
   const Nanos start = os::now();
   Item& item = items_.front();
   while (item.ended < item.steps.size()) {

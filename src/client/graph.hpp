@@ -1,4 +1,5 @@
-// What a cotenant_graph handle stands for: items, whose stages become jobs as their values are ready.
+// What a cotenant_graph handle stands for: items, whose stages become jobs as their values are
+// ready.
 #pragma once
 
 #include <cotenant/graph.h>

@@ -17,7 +17,8 @@ std::string GraphPlan::describe(std::size_t stage) const {
 Result<std::size_t> GraphPlan::value_named(std::string_view name) {
   if (is_checked_) return fail(COTENANT_INVALID, "the graph has been checked, and cannot change");
   if (!is_identifier(name)) {
-    return fail(COTENANT_INVALID, "'{}' is no name for a value; use letters, digits and underscores",
+    return fail(COTENANT_INVALID,
+                "'{}' is no name for a value; use letters, digits and underscores",
                 printable(name));
   }
   const auto [entry, is_new] = numbers_.emplace(name, values_.size());
@@ -58,9 +59,10 @@ Result<void> GraphPlan::connect(const Parameter& parameter, std::string_view nam
                 name_of(parameter.type), name, name_of(known));
   };
   if ((parameter.access == Access::inout) != (names.find('>') != std::string_view::npos)) {
-    return fail(COTENANT_INVALID,
-                "'{}' is {}; only an inout parameter has two names, and it must, as in before>after",
-                parameter.name, name_of(parameter.access));
+    return fail(
+        COTENANT_INVALID,
+        "'{}' is {}; only an inout parameter has two names, and it must, as in before>after",
+        parameter.name, name_of(parameter.access));
   }
   if (parameter.access != Access::out) {
     CT_ASSIGN(const std::size_t read, use(trim(take_until(names, '>'))));
@@ -120,7 +122,8 @@ Result<void> GraphPlan::check_sources() const {
   for (const Value& value : values_) {
     if (value.source != Source::none) continue;
     const auto guess = closest(value.name, known);
-    return fail(COTENANT_INVALID, "{} value '{}', which is no input or constant, and no stage writes it{}",
+    return fail(COTENANT_INVALID,
+                "{} value '{}', which is no input or constant, and no stage writes it{}",
                 value.readers.empty() ? "an output is" : describe(value.readers[0]) + " reads",
                 value.name, guess ? fmt::format("; did you mean '{}'?", *guess) : "");
   }
@@ -187,7 +190,8 @@ void GraphPlan::choose_homes() {
     const wire::DeviceMask unnamed = (kernel.devices & control.cpu_mask()) != 0
                                          ? control.select("cuda").value_or(0)
                                          : kernel.devices;
-    const wire::DeviceMask keepers = kernel.keepers & (stage.allowed != 0 ? stage.allowed : unnamed);
+    const wire::DeviceMask keepers =
+        kernel.keepers & (stage.allowed != 0 ? stage.allowed : unnamed);
     // Replicas are compared on the host.
     if (keepers == 0 || stage.options.redundancy > 1) continue;
     stage.keeper = static_cast<DeviceIndex>(std::countr_zero(keepers));

@@ -26,11 +26,11 @@ class GraphPlan {
 
   struct Stage {
     cotenant_kernel* kernel;
-    cotenant_job_options options;     // whose `device` is not kept
-    wire::DeviceMask allowed;         // 0 if it names no device
-    std::string device;               // a name or a kind; empty: the planner's choice
-    std::vector<std::size_t> reads;   // values
-    std::vector<std::size_t> args;    // for each parameter, the value that it is left as
+    cotenant_job_options options;          // whose `device` is not kept
+    wire::DeviceMask allowed;              // 0 if it names no device
+    std::string device;                    // a name or a kind; empty: the planner's choice
+    std::vector<std::size_t> reads;        // values
+    std::vector<std::size_t> args;         // for each parameter, the value that it is left as
     DeviceIndex keeper = wire::kNoDevice;  // where it runs, if values can stay there
   };
 

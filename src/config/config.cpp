@@ -25,12 +25,13 @@ const std::array<Layout, 5>& layouts() {
     std::vector<std::string> of_tenant{"users", "socket", "socket_mode", "run_as", "commands"};
     of_tenant.insert(of_tenant.end(), rules.begin(), rules.end());
     return std::array<Layout, 5>{{
-        {"at the top",
-         {"version",   "user",       "root_jobs",   "socket",      "state",        "cpu_slots",
-          "gpu_slots", "gpus",       "cgroups",     "gpu_sharing", "mps_folder",   "policy",
-          "operators", "wait_bound", "share_slack", "kill_after",  "slot_timeout", "history",
-          "unlisted",  "defaults",   "tenants",     "sensors",     "trace",        "http",
-          "power_cap", "log_format", "log_level",   "fpgas", "opencl", "opencl_device", "opencl_slots"}},
+        {"at the top", {"version",     "user",         "root_jobs", "socket",     "state",
+                        "cpu_slots",   "gpu_slots",    "gpus",      "cgroups",    "gpu_sharing",
+                        "mps_folder",  "policy",       "operators", "wait_bound", "share_slack",
+                        "kill_after",  "slot_timeout", "history",   "unlisted",   "defaults",
+                        "tenants",     "sensors",      "trace",     "http",       "power_cap",
+                        "log_format",  "log_level",    "fpgas",     "opencl",     "opencl_device",
+                        "opencl_slots"}},
         {"under a tenant's name, under tenants", of_tenant},
         {"under defaults", rules},
         {"under budget", {"slot_time", "energy", "per"}},

@@ -11,7 +11,7 @@ namespace ct {
 
 enum class DeviceKind : std::uint8_t { cpu, cuda, fpga, opencl };
 inline constexpr std::array kDeviceKinds = {DeviceKind::cpu, DeviceKind::cuda, DeviceKind::fpga,
- DeviceKind::opencl};
+                                            DeviceKind::opencl};
 
 constexpr std::string_view name_of(DeviceKind kind) {
   constexpr std::string_view names[] = {"cpu", "cuda", "fpga", "opencl"};

@@ -115,7 +115,7 @@ Result<Job> admit(const std::shared_ptr<Session>& session, const wire::Request& 
           .session = session,
           .token = request.token,
           .kernel = known->second,
-.placement = std::make_unique<JobPlacement>()};
+          .placement = std::make_unique<JobPlacement>()};
 
   const auto args = request.invocation.args();
   std::array<std::uint64_t, kMaxArgs> arena_bytes;

@@ -111,7 +111,8 @@ Result<void> Connection::attach(std::vector<os::Fd>& fds) {
 
 Result<void> Connection::answer_in_session(wire::Message& message) {
   if (const auto find = message.as<wire::FindKernel>()) {
-    CT_ASSIGN(const Catalog::Entry kernel, node_.catalog.find_labelled(identity_->owner, find->text));
+    CT_ASSIGN(const Catalog::Entry kernel,
+              node_.catalog.find_labelled(identity_->owner, find->text));
     return hand_out(kernel);
   }
   if (!session_)
@@ -158,7 +159,8 @@ Result<void> Connection::hand_out(const Catalog::Entry& kernel) {
   // A built-in kernel stays the same kernel through a new release.
   const std::uint64_t fingerprint = knowledge::stable_hash(kernel->builtin ? signature : hashes);
   channel_.send(
-      wire::KernelFound{.kernel = kernel->id, .devices = devices, .keepers = keepers, .fingerprint = fingerprint},
+      wire::KernelFound{
+          .kernel = kernel->id, .devices = devices, .keepers = keepers, .fingerprint = fingerprint},
       signature);
   return {};
 }

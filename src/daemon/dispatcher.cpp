@@ -22,7 +22,8 @@ EngineOptions engine_options(const Dispatcher::Parts& parts, std::uint64_t seed)
   return options;
 }
 
-wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record, std::string_view device = {}) {
+wire::Outcome outcome_of(std::uint32_t token, const JobRecord& record,
+                         std::string_view device = {}) {
   wire::Outcome outcome{.token = token,
                         .status = record.error ? record.error->status : COTENANT_OK,
                         .info = {.peak_replicas = record.peak_replicas,
@@ -49,7 +50,7 @@ Dispatcher::Dispatcher(const Parts& parts, std::uint64_t seed)
       engine_(engine_options(parts, seed)),
       executor_(parts.poller, parts.launcher, parts.devices, parts.config, parts.monitor,
                 [this](const Event& event) { tell(event); }),
- placer_(parts.devices, engine_, executor_.workers()) {}
+      placer_(parts.devices, engine_, executor_.workers()) {}
 
 JobRecord* Dispatcher::find(JobId id) {
   if (const auto job = jobs_.find(id); job != jobs_.end()) return &job->second.record;
@@ -185,7 +186,8 @@ void Dispatcher::prefetch() {
 }
 
 std::optional<Nanos> Dispatcher::next_deadline() const {
-  return first_of({engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline(), placer_.next_deadline()});
+  return first_of({engine_.next_deadline(), executor_.next_deadline(), trainer_.next_deadline(),
+                   placer_.next_deadline()});
 }
 
 void Dispatcher::act(Action& action) {

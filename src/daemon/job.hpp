@@ -23,7 +23,7 @@ struct JobRecord {
 
   JobId id{};
   std::shared_ptr<const Identity> client;
-  std::string kernel;  // empty for a stream
+  std::string kernel;   // empty for a stream
   std::string variant;  // its label
   DeviceIndex device = 0;
   JobState state = JobState::waiting;

@@ -73,7 +73,8 @@ class Lister {
     const Nanos until = is_final(progress.state) ? progress.ended : wall_time_;
     // When a lost job ended is not known.
     const bool timed = started && progress.state != JobState::lost;
-    const bool names_kind = batch.device == "gpu" || batch.device == "fpga" || batch.device == "opencl";
+    const bool names_kind =
+        batch.device == "gpu" || batch.device == "fpga" || batch.device == "opencl";
     const auto device = names_kind ? node_.commands.device_of(job) : std::nullopt;
     JsonWriter add(out);
     add("id", raw(job.id));

@@ -18,7 +18,8 @@ Json kernels(const Node& node, Owner viewer) {
     bool approved = true;
     const auto add = [&](const Kernel& holder, DeviceKind kind, bool is_first) {
       const std::string& label = holder.labels.at(raw(kind));
-      const std::string name = fmt::format("{}{}{}", name_of(kind), label.empty() ? "" : ":", label);
+      const std::string name =
+          fmt::format("{}{}{}", name_of(kind), label.empty() ? "" : ":", label);
       if (is_first) variants.push_back(name_of(kind));
       hashes[name] = holder.code_for(kind)->hash;
       if (kind == DeviceKind::cpu) return;

@@ -141,8 +141,9 @@ std::vector<JobId> Placer::review(Nanos now, std::map<JobId, Job>& jobs) {
     if (now < entry->second) continue;
     reviews_.erase(entry);
     if (left == 0 || job.record.error) continue;
-    const auto rest = (job.record.busy - placement.busy_before) *
-                      (static_cast<double>(left) / static_cast<double>(done) / placement.ticket.width);
+    const auto rest =
+        (job.record.busy - placement.busy_before) *
+        (static_cast<double>(left) / static_cast<double>(done) / placement.ticket.width);
     placement.moves_to =
         chooser_.rethink(now, options_of(job), placement.chosen, left,
                          Nanos(static_cast<std::int64_t>(std::min(rest.count(), 1e18))));
@@ -169,8 +170,8 @@ bool Placer::conclude(Nanos now, Job& job) {
   const Nanos delay = std::max(placement.first_work - placement.first_grant, Nanos{});
   const Nanos busy = record.busy - placement.busy_before;
   chooser_.leave(now, ticket,
-                 {delay, std::max(job.ran - placement.ran_before - delay, busy / ticket.width), busy,
-                  teaches ? ticket.groups - job.undone.count() : 0});
+                 {delay, std::max(job.ran - placement.ran_before - delay, busy / ticket.width),
+                  busy, teaches ? ticket.groups - job.undone.count() : 0});
 
   placement.patience.reset();
   const std::optional<std::size_t> next = std::exchange(placement.moves_to, std::nullopt);

@@ -24,7 +24,8 @@ struct Match {
   Point place;
 
   bool is_clear() const {
-    return distance <= kFarthestMatch && std::uint64_t{100} * distance < std::uint64_t{kNearestToNext} * next_distance;
+    return distance <= kFarthestMatch &&
+           std::uint64_t{100} * distance < std::uint64_t{kNearestToNext} * next_distance;
   }
 };
 
@@ -41,7 +42,8 @@ cotenant::Graph describing_graph(const cotenant::Client& client, const Settings&
   return graph;
 }
 
-cotenant::Graph::Item run_graph(cotenant::Graph& graph, const GreyImage& image, const Tiling& tiling) {
+cotenant::Graph::Item run_graph(cotenant::Graph& graph, const GreyImage& image,
+                                const Tiling& tiling) {
   graph.push(std::array{image.height, image.width}, image.pixels, tiling.views());
   return graph.take();
 }
@@ -98,7 +100,8 @@ std::vector<Pair> Matcher::match(const GreyImage& frame, const Tiling& tiling) {
   std::vector<Match> clear;
   for (std::size_t i = 0; i < matches.size(); ++i) {
     if (!matches[i].is_clear() || matches[i].entry >= map_.corners.size()) continue;
-    if (const auto place = tiling.place(i, corners[i])) clear.emplace_back(matches[i]).place = *place;
+    if (const auto place = tiling.place(i, corners[i]))
+      clear.emplace_back(matches[i]).place = *place;
   }
   std::ranges::stable_sort(clear, {}, [](const Match& match) {
     return static_cast<double>(match.distance) / match.next_distance;

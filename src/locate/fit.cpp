@@ -30,7 +30,8 @@ std::vector<Pair> agreeing(std::span<const Pair> pairs, const Homography& model,
 
 double capped_misses(std::span<const Pair> pairs, const Homography& model) {
   double sum = 0;
-  for (const Pair& pair : pairs) sum += std::min(kTolerance * kTolerance, squared_miss(model, pair));
+  for (const Pair& pair : pairs)
+    sum += std::min(kTolerance * kTolerance, squared_miss(model, pair));
   return sum;
 }
 
@@ -64,7 +65,8 @@ std::optional<Homography> fit_similarity(std::span<const Pair> pairs) {
   if (spread == 0) return std::nullopt;
   const Linear turn{along / spread, -across / spread, across / spread, along / spread};
   const Point moved = turn(own);
-  return Homography{{turn.xx, turn.xy, map.x - moved.x, turn.yx, turn.yy, map.y - moved.y, 0, 0, 1}};
+  return Homography{
+      {turn.xx, turn.xy, map.x - moved.x, turn.yx, turn.yy, map.y - moved.y, 0, 0, 1}};
 }
 
 std::optional<Homography> fit_homography(std::span<const Pair> pairs) {
@@ -89,9 +91,11 @@ std::optional<Homography> fit_homography(std::span<const Pair> pairs) {
   if (!h.allFinite()) return std::nullopt;
   const Eigen::Matrix3d centred{{h[0], h[1], h[2]}, {h[3], h[4], h[5]}, {h[6], h[7], 1}};
   const Eigen::Matrix3d to_map{{kUnit, 0, map.x}, {0, kUnit, map.y}, {0, 0, 1}};
-  const Eigen::Matrix3d from_frame{{1 / kUnit, 0, -own.x / kUnit}, {0, 1 / kUnit, -own.y / kUnit}, {0, 0, 1}};
+  const Eigen::Matrix3d from_frame{
+      {1 / kUnit, 0, -own.x / kUnit}, {0, 1 / kUnit, -own.y / kUnit}, {0, 0, 1}};
   Homography model;
-  Eigen::Map<Eigen::Matrix<double, 3, 3, Eigen::RowMajor>>(model.terms.data()) = to_map * centred * from_frame;
+  Eigen::Map<Eigen::Matrix<double, 3, 3, Eigen::RowMajor>>(model.terms.data()) =
+      to_map * centred * from_frame;
   return model;
 }
 

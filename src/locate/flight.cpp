@@ -19,8 +19,9 @@ Result<Flight> fly(const cotenant::Client& client, const Map& map, const Setting
     Locator locator(client, map, settings);
     for (std::size_t number = next++; number < frames; number = next++) {
       const Result<GreyImage> image = frame(number);
-      flight.sightings[number] = image ? Sighting{image->width, image->height, locator.locate(*image)}
-                                       : Sighting{.error = image.error()};
+      flight.sightings[number] = image
+                                     ? Sighting{image->width, image->height, locator.locate(*image)}
+                                     : Sighting{.error = image.error()};
     }
     const std::lock_guard lock(mutex);
     if (flight.device.empty()) flight.device = locator.device();

@@ -14,10 +14,11 @@ constexpr std::uint64_t kMaxImageFileBytes = 2 * kMaxImagePixels + (1U << 20U);
 Result<void> check_image_size(std::uint64_t width, std::uint64_t height) {
   if (width <= kMaxImageSide && height <= kMaxImageSide && width * height <= kMaxImagePixels)
     return {};
-  return fail(COTENANT_LIMIT,
-              "it is too large, at {}×{} pixels; the limits are {} a side and {} million in all, so "
-              "scale it down or cut it up",
-              width, height, kMaxImageSide, kMaxImagePixels / 1'000'000);
+  return fail(
+      COTENANT_LIMIT,
+      "it is too large, at {}×{} pixels; the limits are {} a side and {} million in all, so "
+      "scale it down or cut it up",
+      width, height, kMaxImageSide, kMaxImagePixels / 1'000'000);
 }
 
 Result<GreyImage> parse_image(std::string_view bytes) {

@@ -53,7 +53,8 @@ class JpegReader {
     file_.out_color_space = JCS_GRAYSCALE;
     jpeg_start_decompress(&file_);
     while (file_.output_scanline < image.height) {
-      auto* row = reinterpret_cast<JSAMPLE*>(&image.pixels[std::size_t{file_.output_scanline} * image.width]);
+      auto* row = reinterpret_cast<JSAMPLE*>(
+          &image.pixels[std::size_t{file_.output_scanline} * image.width]);
       jpeg_read_scanlines(&file_, &row, 1);
     }
     return true;

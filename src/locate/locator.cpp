@@ -50,7 +50,8 @@ double likeness(const GreyImage& frame, const GreyImage& map, const Homography& 
       product += a * b;
     }
   }
-  const double spreads = (count * own_squared - own * own) * (count * other_squared - other * other);
+  const double spreads =
+      (count * own_squared - own * own) * (count * other_squared - other * other);
   if (count < kFewestSamples || spreads <= 0) return 0;
   return (count * product - own * other) / std::sqrt(spreads);
 }
@@ -95,7 +96,8 @@ std::optional<Fit> Locator::try_view(const GreyImage& frame, const Linear& steps
   const Point centre = centre_of(frame.width, frame.height);
   const auto look = [&](const Linear& through, std::size_t tiles) {
     const Fit found = fit(matcher_.match(frame, Tiling(frame.width, frame.height, through, tiles)));
-    return found.model.depth_at(centre) > 0 && is_plausible(found.model.near(centre)) ? found : Fit{};
+    return found.model.depth_at(centre) > 0 && is_plausible(found.model.near(centre)) ? found
+                                                                                      : Fit{};
   };
   Fit found = look(steps, most_tiles);
   if (found.inliers < kPromisingInliers) return std::nullopt;
@@ -114,7 +116,8 @@ std::optional<Fit> Locator::try_view(const GreyImage& frame, const Linear& steps
 }
 
 std::optional<Fit> Locator::locate(const GreyImage& frame) {
-  if (const auto upright = try_view(frame, {}, kMostFrameTiles); upright || !searches_) return upright;
+  if (const auto upright = try_view(frame, {}, kMostFrameTiles); upright || !searches_)
+    return upright;
   for (const double scale : kScales) {
     for (int i = scale == 1 ? 1 : 0; i < kTurns; ++i) {
       const int turns = i % 2 == 0 ? i / 2 : -(i + 1) / 2;  // the least first

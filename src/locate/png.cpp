@@ -10,7 +10,8 @@ namespace {
 
 std::uint64_t big_endian_at(std::string_view bytes, std::size_t at) {
   std::uint64_t number = 0;
-  for (const char byte : bytes.substr(at, 4)) number = number << 8U | static_cast<std::uint8_t>(byte);
+  for (const char byte : bytes.substr(at, 4))
+    number = number << 8U | static_cast<std::uint8_t>(byte);
   return number;
 }
 
@@ -30,7 +31,8 @@ Result<GreyImage> parse_png(std::string_view bytes) {
   CT_TRY(check_image_size(file.width, file.height));
   file.format = PNG_FORMAT_GRAY;
   file.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  GreyImage image{file.width, file.height, std::string(std::size_t{file.width} * file.height, '\0')};
+  GreyImage image{file.width, file.height,
+                  std::string(std::size_t{file.width} * file.height, '\0')};
   if (png_image_finish_read(&file, nullptr, image.pixels.data(), 0, nullptr) == 0) return damaged();
   return image;
 }

@@ -11,7 +11,8 @@ constexpr double kFixedOne = 65536;
 constexpr double kEdgeMargin = 4;
 
 std::int32_t to_fixed(double value) {
-  return static_cast<std::int32_t>(std::clamp<double>(std::round(value * kFixedOne), INT32_MIN, INT32_MAX));
+  return static_cast<std::int32_t>(
+      std::clamp<double>(std::round(value * kFixedOne), INT32_MIN, INT32_MAX));
 }
 
 }  // namespace

@@ -26,8 +26,9 @@ class Canvas {
   void dot(Point centre, double pens, Colour colour) {
     const double radius = std::max(pens * pen_, 0.75);
     const auto span = [&](double middle, std::uint32_t side) {
-      return std::pair<std::int64_t, std::int64_t>(std::clamp<double>(std::ceil(middle - radius), 0, side),
-                                                   std::clamp<double>(std::floor(middle + radius) + 1, 0, side));
+      return std::pair<std::int64_t, std::int64_t>(
+          std::clamp<double>(std::ceil(middle - radius), 0, side),
+          std::clamp<double>(std::floor(middle + radius) + 1, 0, side));
     };
     const auto [left, right] = span(centre.x, width_);
     const auto [top, bottom] = span(centre.y, height_);
@@ -40,7 +41,8 @@ class Canvas {
   }
 
   void line(Point from, Point to, double pens, Colour colour) {
-    const double length = std::min(std::hypot(to.x - from.x, to.y - from.y), 4.0 * (width_ + height_));
+    const double length =
+        std::min(std::hypot(to.x - from.x, to.y - from.y), 4.0 * (width_ + height_));
     const int steps = static_cast<int>(length / std::max(pens * pen_ / 2, 0.5)) + 1;
     for (int step = 0; step <= steps; ++step) {
       const double share = static_cast<double>(step) / steps;

@@ -38,7 +38,8 @@ Result<std::vector<samples::Sample>> make_samples(const std::string& kernel, Dev
   std::vector<samples::Sample> made;
   if (machsuite && !machsuite_folder.empty()) {
     CT_ASSIGN(made.emplace_back(), read_machsuite(machsuite_folder, kernel));
-  } else if (machsuite || contains(samples::application_kernels(), kernel) || contains(samples::probe_kernels(), kernel) ||
+  } else if (machsuite || contains(samples::application_kernels(), kernel) ||
+             contains(samples::probe_kernels(), kernel) ||
              contains(samples::accelerator_kernels(), kernel)) {
     Rng rng(seed);
     while (made.size() < kSamplesPerKernel) {

@@ -22,7 +22,8 @@ Sample tiles_sample(Rng& rng) {
   };
   std::array<double, 6> view{1, 0, 8 * eighths(-20, 70), 0, 1, 8 * eighths(-20, 30)};
   if (rng.below(2) == 0)
-    view = {eighths(6, 10), eighths(-3, 3), eighths(-99, 500), eighths(-3, 3), eighths(6, 10), 0.375};
+    view = {eighths(6, 10), eighths(-3, 3), eighths(-99, 500),
+            eighths(-3, 3), eighths(6, 10), 0.375};
   std::vector<std::uint8_t> tile;
   for (int y = 0; y < kTile; ++y) {
     for (int x = 0; x < kTile; ++x) {
@@ -37,7 +38,8 @@ Sample tiles_sample(Rng& rng) {
     }
   }
   std::vector<std::int32_t> fixed(view.size());
-  std::ranges::transform(view, fixed.begin(), [](double term) { return std::lround(term * 65536); });
+  std::ranges::transform(view, fixed.begin(),
+                         [](double term) { return std::lround(term * 65536); });
   return {to_bytes(std::vector{image.height, image.width}), to_bytes(image.pixels), to_bytes(fixed),
           to_bytes(tile)};
 }

@@ -42,8 +42,8 @@ Sample sort_sample(Rng& rng) {
 
 std::span<const std::string_view> application_kernels() {
   static constexpr std::string_view kNames[] = {
-      "sort", "blur", "gradient", "ridges", "hysteresis", "tiles", "fast", "brief", "hamming",
-      "homography", "sgemm", "binomial", "fdtd", "spmv"};
+      "sort",  "blur",    "gradient",   "ridges", "hysteresis", "tiles", "fast",
+      "brief", "hamming", "homography", "sgemm",  "binomial",   "fdtd",  "spmv"};
   return kNames;
 }
 

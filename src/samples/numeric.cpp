@@ -47,7 +47,8 @@ Sample binomial_sample(Rng& rng) {
   std::vector<float> options;
   std::vector<double> prices;
   while (prices.size() < 128) {
-    for (const auto& [least, most] : {std::pair{5.0, 30.0}, {5, 30}, {0.25, 3}, {0, 0.06}, {0.1, 0.4}})
+    for (const auto& [least, most] :
+         {std::pair{5.0, 30.0}, {5, 30}, {0.25, 3}, {0, 0.06}, {0.1, 0.4}})
       options.push_back(floats_between(least, most, 1, rng)[0]);
     const float* own = &options[5 * prices.size()];
     prices.push_back(call_price(own[0], own[1], own[2], own[3], own[4]));

@@ -85,7 +85,8 @@ std::size_t Chooser::settle_loads(std::span<const Option> options, std::size_t b
     record.forgone_ms = cost.load_ms == 0 ? 0 : record.forgone_ms + std::max(gain_ms, 0.0);
     const bool is_repaid = gain_ms > 0 && record.forgone_ms >= cost.load_ms;
     // What the best choice pays for its own load is not forgone by the next job again.
-    if (costs_[best].load_ms > 0) record.forgone_ms -= std::clamp(gain_ms, 0.0, costs_[best].load_ms);
+    if (costs_[best].load_ms > 0)
+      record.forgone_ms -= std::clamp(gain_ms, 0.0, costs_[best].load_ms);
     if (i != best && is_repaid && (chosen == best || cost.run.ms < costs_[chosen].run.ms))
       chosen = i;
   }
@@ -174,8 +175,10 @@ void Chooser::leave(Nanos now, const Ticket& ticket, const Measurement& measured
   if (ticket.loads) record.loads.add(1, to_millis(measured.delay));
   // Among other jobs, only the time on its slots tells what it would have taken alone.
   const bool was_alone = backlog.crowdings == ticket.crowdings;
-  const double run_ms = was_alone ? to_millis(measured.run) : to_millis(measured.busy) / ticket.width;
-  const double whole = static_cast<double>(ticket.groups) / static_cast<double>(measured.groups_done);
+  const double run_ms =
+      was_alone ? to_millis(measured.run) : to_millis(measured.busy) / ticket.width;
+  const double whole =
+      static_cast<double>(ticket.groups) / static_cast<double>(measured.groups_done);
   record.times.add(ticket.groups,
                    run_ms * whole + (was_alone && !ticket.loads ? to_millis(measured.delay) : 0));
 }

@@ -77,8 +77,8 @@ class Chooser {
     TimeCurve loads;               // at one size
     std::uint32_t unfinished = 0;  // jobs
     Nanos shunned_until = Nanos::min();
-    double forgone_ms = 0;            // that jobs would have saved, had it been loaded
-    double device_saved_ms = 0;       // Backlog::saved_ms, when that was last brought up to date
+    double forgone_ms = 0;               // that jobs would have saved, had it been loaded
+    double device_saved_ms = 0;          // Backlog::saved_ms, when that was last brought up to date
     std::map<int, double> allowance_ms;  // for trying it again, by size class
   };
 

@@ -45,10 +45,12 @@ class ChosenRun {
     const Chooser::Ticket ticket = enter(kernel, job, choice.option, job.groups);
     const double load_ms = fabric_.load(first);
     const std::uint64_t left = job.groups - groups;
-    const auto other = left == 0 ? std::nullopt
-                                 : chooser_.rethink({}, options_of(kernel, job.kernel), choice.option,
-                                                    left, as_seen(work_ms(first, left)));
-    if (!other) return {static_cast<std::uint32_t>(choice.option), end(ticket, first, load_ms, job.groups)};
+    const auto other = left == 0
+                           ? std::nullopt
+                           : chooser_.rethink({}, options_of(kernel, job.kernel), choice.option,
+                                              left, as_seen(work_ms(first, left)));
+    if (!other)
+      return {static_cast<std::uint32_t>(choice.option), end(ticket, first, load_ms, job.groups)};
 
     const double tried_ms = end(ticket, first, load_ms, groups);
     const Method& second = kernel.methods[*other];

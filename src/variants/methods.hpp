@@ -1,5 +1,5 @@
-// One simulated FPGA on which each kernel has several variants, as in the study by Minhas, Woods and
-// Karakonstantis. Jobs run one after another, and the aim is the least sum of their times.
+// One simulated FPGA on which each kernel has several variants, as in the study by Minhas, Woods
+// and Karakonstantis. Jobs run one after another, and the aim is the least sum of their times.
 #pragma once
 
 #include <cstdint>

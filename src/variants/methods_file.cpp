@@ -45,14 +45,17 @@ Result<std::vector<SimulatedKernel>> parse_methods(std::string_view bytes) {
   if (version != 1)
     return fail(COTENANT_VERSION, "it is of version {}, and this release reads version 1", version);
   const YamlNode* listed = file.find("kernels");
-  if (!lists_any(listed)) return fail(COTENANT_INVALID, "it needs `kernels`, with a name under it for each");
+  if (!lists_any(listed))
+    return fail(COTENANT_INVALID, "it needs `kernels`, with a name under it for each");
   std::vector<SimulatedKernel> kernels;
   std::size_t methods = 0;
   for (const YamlNode& node : listed->children) {
-    if (!lists_any(&node)) return refuse(node, "name its methods, as in whole: {load_ms: 2500, group_ms: 0.02}");
+    if (!lists_any(&node))
+      return refuse(node, "name its methods, as in whole: {load_ms: 2500, group_ms: 0.02}");
     methods += node.children.size();
     if (methods > kMaxMethods)
-      return fail(COTENANT_LIMIT, "{}: a file has at most {} methods in all", node.where, kMaxMethods);
+      return fail(COTENANT_LIMIT, "{}: a file has at most {} methods in all", node.where,
+                  kMaxMethods);
     SimulatedKernel& kernel = kernels.emplace_back(SimulatedKernel{to_lower(node.key)});
     for (const YamlNode& method : node.children) {
       CT_ASSIGN(kernel.methods.emplace_back(), read_method(method));

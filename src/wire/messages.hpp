@@ -27,7 +27,7 @@ struct Hello : Type<1> {  // text: the client's label
   std::uint64_t magic = kMagic;
   std::uint64_t version = kProtocolVersion;
 };
-struct FindKernel : Type<10> {};     // text: its name
+struct FindKernel : Type<10> {};  // text: its name
 // Text: the variants' label, then the code. Done's text: their names, a line each.
 struct AddKernels : Type<11> {
   std::uint64_t label_bytes = 0;

@@ -10,8 +10,9 @@ cotenant_test(commands_test
 target_compile_definitions(commands_test PRIVATE COTENANT_OWN_KERNELS="$<TARGET_FILE:commands_own_kernels>")
 add_dependencies(commands_test commands_own_kernels)
 
-cotenant_test(sim_command_test SOURCES sim_test.cpp sim_experiment_test.cpp LINKS test_support
-              LABELS commands)
+cotenant_test(sim_command_test SOURCES sim_test.cpp sim_experiment_test.cpp variants_test.cpp
+              LINKS test_support LABELS commands)
+cotenant_test(opencl_command_test SOURCES opencl_test.cpp LINKS test_support ct_client ct_opencl LABELS opencl)
 
 add_test(NAME Install.ServesAProjectOutsideTheCheckout
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}

@@ -10,7 +10,8 @@ TEST_P(Conformance, TheDeviceDescribesItself) {
               info.slot_description.starts_with("the whole card"));
   EXPECT_FALSE(info.model.empty());
   EXPECT_FALSE(info.slot_description.empty());
-  EXPECT_EQ(info.memory_bytes != 0, info.kind == DeviceKind::cuda || info.kind == DeviceKind::opencl);
+  EXPECT_EQ(info.memory_bytes != 0,
+            info.kind == DeviceKind::cuda || info.kind == DeviceKind::opencl);
 }
 
 TEST_P(Conformance, EveryGroupKnowsItsPlace) {

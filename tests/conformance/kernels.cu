@@ -1,4 +1,5 @@
-// The suite's kernels. They are built as a shared object, and compiled as CUDA and OpenCL C while it runs.
+// The suite's kernels. They are built as a shared object, and compiled as CUDA and OpenCL C while
+// it runs.
 #include <cotenant/kernel.h>
 
 COTENANT_KERNEL(twice, "in u32 x[n<=1000], out u32 y[n]") {

@@ -38,7 +38,8 @@ Target on_pocl(std::string name, std::uint32_t fewest_slots,
           .code = code,
           .variants = DeviceKind::opencl,
           .can = {.fewest_slots = fewest_slots,
-                  .builtins = {"empty", "spin", "vadd", "matmul", "sgemm", "binomial", "fdtd", "spmv"}}};
+                  .builtins = {"empty", "spin", "vadd", "matmul", "sgemm", "binomial", "fdtd",
+                               "spmv"}}};
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Conformance,
@@ -59,7 +60,8 @@ TEST_P(OpenCl, ABinaryRunsOnEverySlotWithoutItsSource) {
 }
 
 TEST_P(OpenCl, AnotherVendorsBinaryIsRefused) {
-  const std::string image = must(opencl::make_image("COTENANT_KERNEL(a, \"\") {}", std::string(99, 'x')));
+  const std::string image =
+      must(opencl::make_image("COTENANT_KERNEL(a, \"\") {}", std::string(99, 'x')));
   const Error error = error_of(device().load({"a", image}));
   EXPECT_EQ(error.status, COTENANT_KERNEL_FAILED);
   EXPECT_THAT(error.message, HasSubstr("another device"));
@@ -99,7 +101,8 @@ TEST(OpenClSlots, AreSubDevicesWhereThereAreEnoughComputeUnits) {
 }
 
 TEST(OpenClSources, ThatDoNotCompileComeBackWithTheLineAndTheCause) {
-  const std::string source = "#include <cotenant/kernel.h>\r\nCOTENANT_KERNEL(a, \"\") {\r\n nonesuch; }";
+  const std::string source =
+      "#include <cotenant/kernel.h>\r\nCOTENANT_KERNEL(a, \"\") {\r\n nonesuch; }";
   EXPECT_THAT(error_of(opencl::compile(must(opencl::make_image(source)), kPocl)).message,
               testing::ContainsRegex("kernel.cl:3:.*nonesuch"));
 }
@@ -117,8 +120,10 @@ TEST(OpenClSources, DeclareWhatIsOutsideCommentsAndDirectives) {
   ASSERT_EQ(declarations.size(), 1U);
   EXPECT_EQ(declarations[0].blocks, 3U);
   EXPECT_EQ(to_string(declarations[0].signature), "in f32 x[4], out f32 y");
-  EXPECT_THAT(error_of(opencl::make_image("COTENANT_KERNEL(a, LIST) {}")).message, HasSubstr("literals"));
-  EXPECT_THAT(error_of(opencl::make_image("kernel void a() {}")).message, HasSubstr("declares no kernel"));
+  EXPECT_THAT(error_of(opencl::make_image("COTENANT_KERNEL(a, LIST) {}")).message,
+              HasSubstr("literals"));
+  EXPECT_THAT(error_of(opencl::make_image("kernel void a() {}")).message,
+              HasSubstr("declares no kernel"));
 }
 
 TEST(OpenClImages, OfVersionOneOpenAndLaterOnesAreRefused) {

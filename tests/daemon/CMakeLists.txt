@@ -12,10 +12,13 @@ add_dependencies(daemon_fixture daemon_test_kernels)
 cotenant_test(live_daemon_test
   SOURCES jobs_test.cpp lane_test.cpp faults_test.cpp protocol_test.cpp gpu_test.cpp users_test.cpp
           models_test.cpp policies_test.cpp redundancy_test.cpp catalog_test.cpp farm_test.cpp
+          graph_test.cpp variants_test.cpp
   LINKS daemon_fixture fake_cuda_image ct_knowledge ct_store LABELS daemon)
-add_dependencies(live_daemon_test example_sort_c example_sort_cpp example_farm example_farm_kernels)
+add_dependencies(live_daemon_test example_sort_c example_sort_cpp example_farm example_farm_kernels
+                 example_edges)
 
-cotenant_test(live_daemon_cuda_test SOURCES gpu_test.cpp farm_test.cpp LINKS daemon_fixture LABELS cuda)
+cotenant_test(live_daemon_cuda_test SOURCES gpu_test.cpp farm_test.cpp graph_test.cpp
+              LINKS daemon_fixture LABELS cuda)
 target_compile_definitions(live_daemon_cuda_test PRIVATE COTENANT_REAL_GPU)
 
 # What scripts/test builds under each sanitizer.

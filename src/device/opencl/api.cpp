@@ -8,17 +8,19 @@ namespace {
 Result<Api> find_functions() {
   auto opened = os::Library::open("libOpenCL.so.1");
   if (!opened) {
-    return fail(COTENANT_NOT_FOUND,
-                "there is no OpenCL loader; install ocl-icd-libopencl1 and your device's driver, or "
-                "pocl-opencl-icd for the CPU");
+    return fail(
+        COTENANT_NOT_FOUND,
+        "there is no OpenCL loader; install ocl-icd-libopencl1 and your device's driver, or "
+        "pocl-opencl-icd for the CPU");
   }
   // Never closed: drivers leave threads running.
   static const os::Library* const library = new os::Library(std::move(*opened));
   Api functions;
-#define CT_FIND_FUNCTION(name)                                                                 \
-  functions.name = library->find<decltype(functions.name)>(#name);                             \
-  if (functions.name == nullptr) {                                                             \
-    return fail(COTENANT_VERSION, "the OpenCL loader lacks {}; install one for OpenCL 1.2", #name); \
+#define CT_FIND_FUNCTION(name)                                                              \
+  functions.name = library->find<decltype(functions.name)>(#name);                          \
+  if (functions.name == nullptr) {                                                          \
+    return fail(COTENANT_VERSION, "the OpenCL loader lacks {}; install one for OpenCL 1.2", \
+                #name);                                                                     \
   }
   CT_OPENCL_FUNCTIONS(CT_FIND_FUNCTION)
 #undef CT_FIND_FUNCTION

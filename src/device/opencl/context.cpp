@@ -70,10 +70,9 @@ Result<std::unique_ptr<Context>> Context::open(const FoundDevice& device, std::u
                     .memory_bytes = device_number<cl_ulong>(device.id, CL_DEVICE_GLOBAL_MEM_SIZE)};
   context->largest_buffer_bytes_ = device_number<cl_ulong>(device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   context->split(device.id, slots);
-  CT_ASSIGN(context->context_,
-            create("open the device", api().clCreateContext, nullptr,
-                   static_cast<cl_uint>(context->devices_.size()), context->devices_.data(), nullptr,
-                   nullptr));
+  CT_ASSIGN(context->context_, create("open the device", api().clCreateContext, nullptr,
+                                      static_cast<cl_uint>(context->devices_.size()),
+                                      context->devices_.data(), nullptr, nullptr));
   return context;
 }
 
@@ -135,8 +134,8 @@ Result<Owned<cl_program>> Context::build(const Image& image) const {
   const auto built =
       check(api().clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr), "build it");
   if (built) return program;
-  const std::string log = text_from(api().clGetProgramBuildInfo, program.get(), devices_.front(),
-                                    CL_PROGRAM_BUILD_LOG);
+  const std::string log =
+      text_from(api().clGetProgramBuildInfo, program.get(), devices_.front(), CL_PROGRAM_BUILD_LOG);
   return fail(built.error().status, "{}\n{}", built.error().message, trim(log));
 }
 

@@ -90,9 +90,9 @@ Result<std::string> compile(std::string_view image, std::string_view name_part) 
   CT_ASSIGN(const auto program, context->build(parsed));
   std::size_t bytes = 0;
   constexpr std::string_view action = "give the binary";
-  CT_TRY(check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes,
-                                      nullptr),
-               action));
+  CT_TRY(check(
+      api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, nullptr),
+      action));
   std::string binary(bytes, '\0');
   char* place = binary.data();
   CT_TRY(check(

@@ -117,12 +117,14 @@ class QueueSlot final : public Slot {
   }
 
   Result<void> launch(cl_kernel entry, std::uint64_t groups) const {
-    constexpr std::string_view action = "pass the kernel its arguments; define it with COTENANT_KERNEL";
+    constexpr std::string_view action =
+        "pass the kernel its arguments; define it with COTENANT_KERNEL";
     cl_mem status = status_.get();
     CT_TRY(check(api().clSetKernelArg(entry, 0, sizeof run_, &run_), action));
     CT_TRY(check(api().clSetKernelArg(entry, 1, sizeof(cl_mem), &status), action));
     for (cl_uint i = 0; i < buffers_.size(); ++i)
-      CT_TRY(check(api().clSetKernelArg(entry, kFirstBuffer + i, sizeof(cl_mem), &buffers_[i]), action));
+      CT_TRY(check(api().clSetKernelArg(entry, kFirstBuffer + i, sizeof(cl_mem), &buffers_[i]),
+                   action));
     const Declaration& declared = program_->declared;
     const std::size_t block[] = {declared.threads, 1};
     const std::size_t grid[] = {std::size_t{declared.blocks} * declared.threads,

@@ -60,7 +60,8 @@ TEST_P(BuiltinDesign, WorksAfterAResetInTheMiddleOfARun) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, BuiltinDesign,
-                         testing::Values("vadd", "matmul", "aes", "gaussian", "sobel", "empty", "spin", "fast", "brief", "hamming"),
+                         testing::Values("vadd", "matmul", "aes", "gaussian", "sobel", "empty",
+                                         "spin", "fast", "brief", "hamming"),
                          [](const auto& test) { return test.param; });
 
 // FIPS 197, appendix C.3, which is also MachSuite's vector.
