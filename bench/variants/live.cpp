@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <ranges>
 
 #include "bench/lab.hpp"
 #include "bench/support.hpp"
@@ -107,9 +108,7 @@ Result<void> choose_live(const VariantSettings& settings) {
       }
       totals.push_back(chosen / best);
       worst_sizes.push_back(worst_size);
-      single_devices.push_back(
-          std::ranges::min(by_device, {}, [](const auto& one) { return one.second; }).second /
-          best);
+      single_devices.push_back(std::ranges::min(by_device | std::views::values) / best);
     }
     summary += fmt::format("| {} | {} | {} | {} |\n", kernel, spread_cell(totals, 3),
                            spread_cell(worst_sizes, 2), spread_cell(single_devices, 2));

@@ -24,7 +24,7 @@ module brief (
   // The point that kernels/vision/geometry.h draws: from a corner to the last pixel of its box.
   function automatic logic [13:0] offset_of(input int point);
     logic [31:0] hash, across, down;
-    hash = point + 1;
+    hash = point + 1024;
     hash = (hash ^ hash >> 16) * 32'h7feb352d;
     hash = (hash ^ hash >> 15) * 32'h846ca68b;
     hash = hash ^ hash >> 16;

@@ -79,7 +79,7 @@ COTENANT_FUNCTION constexpr int32_t ring_offset(uint32_t place) {
 // random bytes, scaled to ±13: that is near the normal distribution which BRIEF's authors found
 // best.
 COTENANT_FUNCTION constexpr int32_t brief_offset(uint32_t point) {
-  const uint32_t bytes = mix_bits(point + 1);
+  const uint32_t bytes = mix_bits(point + 1024);  // from there on, no test is idle or repeated
   const auto across = static_cast<int32_t>(((bytes & 255U) + (bytes >> 8U & 255U)) * 27 >> 9U);
   const auto down = static_cast<int32_t>(((bytes >> 16U & 255U) + (bytes >> 24U)) * 27 >> 9U);
   return (down - 13) * kTileSide + across - 13;

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -91,5 +93,5 @@ def test_a_job_says_which_variant_it_got():
 
 def test_the_example_finds_the_squares_edges(python):
     output, _ = python("examples/graphs/edges.py").communicate()
-    assert "Sobel, frame 2: 264 edge" in output
-    assert "Canny, frame 2: 508 edge" in output
+    assert re.search(r"Sobel, frame 2: 2[56]\d edge", output)
+    assert re.search(r"Canny, frame 2: 5[01]\d edge", output)

@@ -88,7 +88,7 @@ auto cotenant_graph::storage_of(const Item& item, std::size_t value) const -> co
   return own.source == Plan::Source::constant ? constants_.at(value) : item.storage[own.storage];
 }
 
-// A buffer on a device starts as its host's side, which also outlasts a loss.
+// The host's side of a buffer outlasts a loss.
 Result<void> cotenant_graph::settle_constants() {
   if (constants_settled_at_ == losses_) return {};
   for (auto& [value, storage] : constants_) {
@@ -97,6 +97,7 @@ Result<void> cotenant_graph::settle_constants() {
     CT_ASSIGN(cotenant_buffer* const moved,
               client_.create_buffer(storage.bytes, home, storage.buffer->data()));
     storage.buffer.reset(moved);
+    CT_TRY(client_.transfer(*moved, wire::Direction::upload));
   }
   constants_settled_at_ = losses_;
   return {};

@@ -90,9 +90,13 @@ Result<void> Executor::order(Holding& holding) {
     order.rank = holding.rank;
     std::ranges::copy(job.gang->slots, order.gang.begin());
   }
-  // It costs up to 2% of a slot's time.
+  // It costs up to 2% of a slot's time. An accelerator idles while its threads wait for a core.
+  const auto is_at_work = [](const std::vector<Holding>& slots) {
+    return std::ranges::any_of(slots, &Holding::ordered);
+  };
   order.gives_way =
-      devices_[job.worker.device].info.kind == DeviceKind::cpu && config_.has_guarantees();
+      devices_[job.worker.device].info.kind == DeviceKind::cpu &&
+      (config_.has_guarantees() || std::any_of(holdings_.begin(), holdings_.end() - 1, is_at_work));
   if (job.is_stream()) {
     provide_for_lane(*job.session);
   } else {

@@ -79,7 +79,7 @@ Words corners_of(const Picture& tile) {
 }
 
 int box_at_test_point(const Picture& tile, std::uint32_t corner, std::uint32_t point) {
-  std::uint32_t hash = point + 1;
+  std::uint32_t hash = point + 1024;
   hash = (hash ^ hash >> 16U) * 0x7feb352dU;
   hash = (hash ^ hash >> 15U) * 0x846ca68bU;
   const auto bytes = std::bit_cast<std::array<std::uint8_t, 4>>(hash ^ hash >> 16U);

@@ -11,7 +11,6 @@ constexpr std::size_t kMaxRecords = 16384;
 
 // A first run may be cold, so it takes two to know a size.
 constexpr std::uint32_t kSureSupport = 2;
-constexpr double kColdFactor = 3;
 
 // A trial or a move must promise to take no more than this share of the time.
 constexpr double kClearGain = 0.8;
@@ -23,6 +22,8 @@ constexpr double kLeastCheckCost = 0.1;
 
 // Slots first report their progress after a millisecond.
 constexpr double kLeastPatienceMs = 2;
+
+constexpr double kLongerThanAnyLoadMs = 1e6;
 
 constexpr Nanos kShunning = std::chrono::seconds(10);
 
@@ -45,10 +46,12 @@ void Chooser::price(Nanos now, std::span<const Option> options, std::uint64_t gr
     Cost& cost = costs_.emplace_back(Cost{record_of(option)});
     const Record& record = *cost.record;
     cost.run = record.times.at(groups);
+    cost.run.ms += record.delay.usual_ms();
+    cost.run.least_ms += record.delay.usual_ms();
     cost.is_open = now >= record.shunned_until;
     cost.is_known = cost.is_open && !record.times.empty();
     // A job that is queued for it will have loaded it.
-    if (!option.is_loaded && record.unfinished == 0) cost.load_ms = record.loads.at(1).ms;
+    if (!option.is_loaded && record.unfinished == 0) cost.load_ms = record.load.usual_ms();
 
     const Backlog& backlog = backlogs_[option.device];
     const auto slots = static_cast<double>(backlog.device.slots);
@@ -70,36 +73,43 @@ std::optional<std::size_t> Chooser::cheapest(std::optional<std::size_t> except) 
   return best;
 }
 
-// A load that no single job repays is made once the jobs so far would have repaid it together, less
-// what the designs that it would displace have saved meanwhile.
-std::size_t Chooser::settle_loads(std::span<const Option> options, std::size_t best) {
-  const double best_ms = costs_[best].total_ms();
-  std::size_t chosen = best;
+// The cheapest, when a load is charged less what it is worth to later jobs.
+std::size_t Chooser::weigh_loads(std::span<const Option> options) {
+  std::size_t chosen = 0;
+  double least_ms = INFINITY;
   for (std::size_t i = 0; i < costs_.size(); ++i) {
     const Cost& cost = costs_[i];
     if (!cost.is_known) continue;
     Record& record = *cost.record;
-    const double displaced_ms = backlogs_[options[i].device].saved_ms - record.device_saved_ms;
-    record.forgone_ms = std::max(record.forgone_ms - displaced_ms, 0.0);
-    const double gain_ms = best_ms - cost.wait_ms - cost.run.ms;
-    record.forgone_ms = cost.load_ms == 0 ? 0 : record.forgone_ms + std::max(gain_ms, 0.0);
-    const bool is_repaid = gain_ms > 0 && record.forgone_ms >= cost.load_ms;
-    // What the best choice pays for its own load is not forgone by the next job again.
-    if (costs_[best].load_ms > 0)
-      record.forgone_ms -= std::clamp(gain_ms, 0.0, costs_[best].load_ms);
-    if (i != best && is_repaid && (chosen == best || cost.run.ms < costs_[chosen].run.ms))
-      chosen = i;
+    const std::optional<std::size_t> other = cheapest(i);
+    const double gain_ms = other ? costs_[*other].total_ms() - cost.wait_ms - cost.run.ms : 0;
+    record.prospect.note(std::max(gain_ms, 0.0),
+                         backlogs_[options[i].device].keeping_ms - record.keeping_ms);
+    const bool may_pay = cost.load_ms > 0 && gain_ms > 0;
+    const double ms = cost.total_ms() - (may_pay ? record.prospect.worth_ms(cost.load_ms) : 0);
+    if (ms >= least_ms) continue;
+    least_ms = ms;
+    chosen = i;
   }
-  const Cost& taken = costs_[chosen];
-  if (Backlog& backlog = backlogs_[options[chosen].device]; backlog.device.loads_displace) {
-    const double load_ms = taken.record->loads.at(1).ms;
-    const std::optional<std::size_t> next = cheapest(chosen);
-    const double saved_ms = next ? costs_[*next].total_ms() - taken.run.ms : load_ms;
-    backlog.saved_ms += std::clamp(saved_ms, 0.0, load_ms);
+  return chosen;
+}
+
+void Chooser::note_displacement(std::span<const Option> options, std::size_t chosen) {
+  const DeviceIndex device = options[chosen].device;
+  const auto displaces = [&](std::size_t i) {
+    return options[i].device == device && costs_[i].record->load.usual_ms() > 0;
+  };
+  if (!options[chosen].is_loaded) costs_[chosen].record->prospect.note_load();
+  if (backlogs_[device].device.loads_displace && displaces(chosen)) {
+    double lost_ms = kLongerThanAnyLoadMs;
+    for (std::size_t i = 0; i < costs_.size(); ++i) {
+      if (costs_[i].is_known && !displaces(i))
+        lost_ms = std::min(lost_ms, costs_[i].total_ms() - costs_[chosen].total_ms());
+    }
+    backlogs_[device].keeping_ms += std::max(lost_ms, 0.0);
   }
   for (std::size_t i = 0; i < costs_.size(); ++i)
-    costs_[i].record->device_saved_ms = backlogs_[options[i].device].saved_ms;
-  return chosen;
+    costs_[i].record->keeping_ms = backlogs_[options[i].device].keeping_ms;
 }
 
 std::optional<std::size_t> Chooser::worth_trying(std::size_t best, std::uint64_t groups) {
@@ -108,9 +118,8 @@ std::optional<std::size_t> Chooser::worth_trying(std::size_t best, std::uint64_t
   for (std::size_t i = 0; i < costs_.size(); ++i) {
     const Cost& cost = costs_[i];
     if (i == best || !cost.is_open || cost.record->unfinished > 0) continue;
-    const double hope_ms = cost.run.least_ms / (cost.run.support == 1 ? kColdFactor : 1);
     const bool may_win = cost.run.support < kSureSupport &&
-                         cost.wait_ms + cost.load_ms + hope_ms < kClearGain * best_ms;
+                         cost.wait_ms + cost.load_ms + cost.run.least_ms < kClearGain * best_ms;
     double& allowance_ms = cost.record->allowance_ms[TimeCurve::class_of(groups)];
     allowance_ms += kCheckingShare * best_ms / static_cast<double>(costs_.size() - 1);
     const bool is_due =
@@ -131,7 +140,8 @@ Chooser::Choice Chooser::choose(Nanos now, std::span<const Option> options, std:
     return {open == costs_.end() ? 0 : static_cast<std::size_t>(open - costs_.begin())};
   }
   const std::optional<std::size_t> trial = may_try ? worth_trying(*best, groups) : std::nullopt;
-  Choice choice{trial ? *trial : settle_loads(options, *best)};
+  Choice choice{trial.value_or(weigh_loads(options))};
+  note_displacement(options, choice.option);
   const std::optional<std::size_t> fallback = cheapest(choice.option);
   if (fallback && (trial || costs_[choice.option].run.support < kSureSupport)) {
     const double ms = std::max(costs_[*fallback].total_ms() / 2, kLeastPatienceMs);
@@ -172,15 +182,15 @@ void Chooser::leave(Nanos now, const Ticket& ticket, const Measurement& measured
   --record.unfinished;
   if (measured.groups_done == 0) return;
 
-  if (ticket.loads) record.loads.add(1, to_millis(measured.delay));
   // Among other jobs, only the time on its slots tells what it would have taken alone.
   const bool was_alone = backlog.crowdings == ticket.crowdings;
+  if (ticket.loads || was_alone)
+    (ticket.loads ? record.load : record.delay).add(to_millis(measured.delay));
   const double run_ms =
       was_alone ? to_millis(measured.run) : to_millis(measured.busy) / ticket.width;
   const double whole =
       static_cast<double>(ticket.groups) / static_cast<double>(measured.groups_done);
-  record.times.add(ticket.groups,
-                   run_ms * whole + (was_alone && !ticket.loads ? to_millis(measured.delay) : 0));
+  record.times.add(ticket.groups, run_ms * whole);
 }
 
 void Chooser::shun(Nanos now, const Ticket& ticket) {

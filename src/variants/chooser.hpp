@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/ids.hpp"
+#include "variants/prospect.hpp"
 #include "variants/time_curve.hpp"
 
 namespace ct::variants {
@@ -72,13 +73,22 @@ class Chooser {
   static void shun(Nanos now, const Ticket& ticket);
 
  private:
+  // Kept apart from the times, so that a rare long one, as when memory is pinned, does not count.
+  struct Delay {
+    void add(double ms) { samples.add(1, ms); }
+    double usual_ms() const { return samples.at(1).ms; }
+
+    TimeCurve samples;
+  };
+
   struct Record {
     TimeCurve times;
-    TimeCurve loads;               // at one size
+    Delay load;
+    Delay delay;  // before it works, if it is loaded
     std::uint32_t unfinished = 0;  // jobs
     Nanos shunned_until = Nanos::min();
-    double forgone_ms = 0;               // that jobs would have saved, had it been loaded
-    double device_saved_ms = 0;          // Backlog::saved_ms, when that was last brought up to date
+    Prospect prospect;
+    double keeping_ms = 0;  // Backlog::keeping_ms at its kernel's last job
     std::map<int, double> allowance_ms;  // for trying it again, by size class
   };
 
@@ -88,7 +98,8 @@ class Chooser {
     double slot_ms = 0;
     Nanos since{};  // it last became busy, or a job left
     std::uint64_t crowdings = 0;
-    double saved_ms = 0;  // by the designs that were loaded, over all time
+    // Over all time: what the jobs that needed a load here would have lost by doing without.
+    double keeping_ms = 0;
   };
 
   struct Cost {
@@ -105,7 +116,8 @@ class Chooser {
   std::shared_ptr<Record> record_of(const Option& option);
   void price(Nanos now, std::span<const Option> options, std::uint64_t groups);
   std::optional<std::size_t> cheapest(std::optional<std::size_t> except) const;
-  std::size_t settle_loads(std::span<const Option> options, std::size_t best);
+  std::size_t weigh_loads(std::span<const Option> options);
+  void note_displacement(std::span<const Option> options, std::size_t chosen);
   std::optional<std::size_t> worth_trying(std::size_t best, std::uint64_t groups);
 
   std::vector<Backlog> backlogs_;

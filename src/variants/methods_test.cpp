@@ -75,11 +75,10 @@ TEST(Methods, LargerJobsTakeSlowerLoads) {
 }
 
 TEST(Methods, ALoadThatNoOneJobRepaysIsMadeForARunOfThem) {
-  Jobs jobs(4, {0, 100});
-  jobs.push_back({3, 1'000'000});
-  jobs.insert(jobs.end(), 3, {0, 100});
+  Jobs jobs;
+  for (int i = 0; i < 10; ++i) jobs.insert(jobs.end(), {{3, 1'000'000}, {0, 100}});
   EXPECT_EQ(last_method(jobs), "static");
-  jobs.insert(jobs.end(), 600, {0, 100});
+  jobs.insert(jobs.end(), 1000, {0, 100});
   EXPECT_EQ(last_method(jobs), "whole");
 }
 

@@ -8,6 +8,9 @@ namespace {
 
 constexpr int kNearClasses = 3;
 
+// How much slower a first run may be.
+constexpr double kColdFactor = 3;
+
 // A slope between points that lie closer than this would be mostly noise.
 constexpr double kSlopeSpan = 2;
 
@@ -51,6 +54,13 @@ TimeCurve::Estimate TimeCurve::at(std::uint64_t groups) const {
   for (auto near = classes_.lower_bound(own - kNearClasses);
        near != classes_.end() && near->first <= own + kNearClasses; ++near) {
     estimate.support += std::min<std::uint64_t>(near->second.count, near->second.latest.size());
+  }
+  if (estimate.support != 1) return estimate;
+  // One run may have been cold, unless the other sizes bear it out.
+  if (classes_.size() == 1) estimate.least_ms /= kColdFactor;
+  for (const auto& [number, other] : classes_) {
+    const Point point = other.usual;
+    estimate.least_ms = std::min(estimate.least_ms, point.ms * std::max(size / point.groups, 1.0));
   }
   return estimate;
 }

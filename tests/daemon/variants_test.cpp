@@ -1,5 +1,6 @@
 // Several variants of one kernel: how they are kept, and which a job gets.
 #include "tests/daemon/fixture.hpp"
+#include "tests/fake_cuda/image.hpp"
 
 namespace ct::test {
 namespace {
@@ -9,15 +10,15 @@ using testing::HasSubstr;
 class Variants : public DaemonTest {
  protected:
   // It adds `mark` to each count, and sleeps for each group.
-  void add_variant(const std::string& label, int mark, int micros, const char* scratch = "") const {
+  void add_variant(const std::string& label, int mark, int micros) const {
     const std::string source = fmt::format(R"(
       #include <cotenant/kernel.h>
       #include <unistd.h>
-      COTENANT_KERNEL(mark, "inout u32 count{}") {{
+      COTENANT_KERNEL(mark, "inout u32 count") {{
         *COTENANT_ARG(uint32_t, 0) += {};
         if ({} != 0) usleep({});
       }})",
-                                           scratch, mark, micros, micros);
+                                           mark, micros, micros);
     succeed({"kernel", "add", write("mark.c", source), "--variant", label});
   }
 
@@ -49,7 +50,7 @@ TEST_F(Variants, AreNamedReplacedAndRemovedByLabelAndOutlastTheDaemon) {
   EXPECT_THAT(succeed({"kernel", "list"}), HasSubstr("cpu, cpu:b, cpu:c"));
   EXPECT_THAT((std::array{mark_of("mark:"), mark_of("mark:b"), mark_of("mark:c")}),
               testing::ElementsAre(1, 4, 3));
-  EXPECT_THAT(refusal({"kernel", "test", "mark"}), HasSubstr("differs from cpu"));
+  EXPECT_THAT(cotenant({"kernel", "test", "mark"}).out, HasSubstr("cpu (b)  FAILED"));
   succeed({"kernel", "remove", "mark:", "mark:b"});
   EXPECT_EQ(mark_of("mark"), 3U);
   EXPECT_THAT(failure_of([&] { mark_of("mark:b"); }),
@@ -88,11 +89,21 @@ TEST_F(Variants, ATrialThatGoesBadlyMovesOnAndRunsEachGroupOnce) {
   expect_healthy();
 }
 
+// The card's variant asks for more scratch than the card has.
 TEST_F(Variants, OneThatDoesNotFitItsDeviceLeavesTheJobToAnother) {
-  add_variant("greedy", 1, 0, ", scratch u64 all[68719476736]");
-  add_variant("modest", 1, 0);
-  EXPECT_THAT(labels_of(4, 4), testing::Each("modest"));
-  EXPECT_THAT(failure_of([&] { mark_of("mark:greedy"); }).status, COTENANT_LIMIT);
+  add_variant("", 1, 0);
+  const std::string driver = "COTENANT_CUDA_DRIVER=" COTENANT_FAKE_CUDA_LIBRARY;
+  finish_daemon();
+  start_daemon({}, {driver});
+  const std::string greedy = write("greedy.cu", R"(#include <cotenant/kernel.h>
+      COTENANT_KERNEL(mark, "inout u32 count, scratch u64 all[68719476736]") {})");
+  ASSERT_EQ(start({"kernel", "add", greedy}, {driver}).finish().exit_code, 0);
+  const Client later = connect();
+  const auto count = later.buffer<std::uint32_t>(1);
+  EXPECT_STREQ(later.kernel("mark")(count).get().device, "cpu");
+  EXPECT_EQ(count[0], 1U);
+  EXPECT_THAT(failure_of(later.kernel("mark").with({.device = "gpu"})(count)),
+              fails_with(COTENANT_LIMIT, "512"));
 }
 
 }  // namespace

@@ -144,7 +144,7 @@ TEST_F(Locate, ADamagedOrOversizedImageIsRefusedAndTheOthersGoOn) {
       {read("a.png").substr(0, 9000), "damaged PNG"},
       {flipped, "damaged PNG"},
       {read("a.jpg").substr(0, 9000), "damaged JPEG"},
-      {"P5 100000 100000 255\n", "too large, at 100000×100000"},
+      {"P5 50000 50000 255\n", "too large, at 50000×50000"},
       {read("a.png").replace(16, 8, "\x01\x01\x01\x01\x01\x01\x01\x01"), "too large"},
       {huge_jpeg, "too large, at 61441×61441"},
       {"GIF89a", "no PGM, PNG or JPEG"},
