@@ -39,6 +39,7 @@ struct Settings {
 struct Timed {
   double seconds = 0;
   double checksum = 0;
+  std::vector<cotenant::FarmShare> shares{};
 };
 
 // A problem's arguments, in buffers and in ordinary memory.
@@ -70,7 +71,7 @@ class Trial {
     const Nanos start = os::now();
     cotenant::Farm farm(kernel_, {.devices = devices});
     constant_.empty() ? farm.run(input, output) : farm.run(constant_, input, output);
-    return {to_seconds(os::now() - start), checksum(output)};
+    return {to_seconds(os::now() - start), checksum(output), farm.shares()};
   }
 
   cotenant::Kernel kernel_;
@@ -149,8 +150,8 @@ Result<void> compare_devices(const Settings& settings) {
     CT_TRY(lab->cotenant({"drain", fmt::format("cpu:{}", slot)}));
   const cotenant::Client client({.socket = lab->path("socket")});
   fmt::print(
-      "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum |\n"
-      "|---|---|---|---|---|\n");
+      "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum | The CPU's part, % |\n"
+      "|---|---|---|---|---|---|\n");
   for (const Problem& problem : kProblems) {
     const Trial trial(client, problem, settings.groups_of(problem));
     const auto on = [&](const char* devices) -> Contender {
@@ -160,8 +161,10 @@ Result<void> compare_devices(const Settings& settings) {
     std::vector<double> ideal_ms(settings.rounds);
     std::ranges::transform(ms[0], ms[1], ideal_ms.begin(),
                            [](double cpu, double gpu) { return 1 / (1 / cpu + 1 / gpu); });
-    fmt::print("| {} | {} | {} | {} | {} |\n", problem.kernel, spread_cell(ms[0], 1),
-               spread_cell(ms[1], 1), spread_cell(ms[2], 1), ratio_cell(ideal_ms, ms[2]));
+    const auto cpu_groups = static_cast<double>(trial.in_place("cpu,gpu0").shares.back().groups);
+    fmt::print("| {} | {} | {} | {} | {} | {:.1f} |\n", problem.kernel, spread_cell(ms[0], 1),
+               spread_cell(ms[1], 1), spread_cell(ms[2], 1), ratio_cell(ideal_ms, ms[2]),
+               100 * cpu_groups / static_cast<double>(settings.groups_of(problem)));
   }
   return {};
 }

@@ -1,5 +1,5 @@
+#include <bit>
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <ranges>
 
 #include "bench/lab.hpp"
@@ -10,6 +10,9 @@
 
 namespace ct::bench {
 namespace {
+
+constexpr std::uint32_t kJobsInTurn = 20;
+constexpr std::size_t kMostPinnedRuns = 41;  // of one size on one device
 
 // Hindsight has a daemon of its own, so that its jobs teach the planner nothing.
 struct Side {
@@ -30,20 +33,20 @@ struct Side {
   SampledArguments arguments;
 };
 
-struct SizeTimes {
+struct TimedJob {
   std::uint64_t groups = 0;
-  std::vector<double> chosen_ms;
-  std::map<std::string, std::vector<double>> pinned_ms;
-  std::map<std::string, int> choices;
+  std::string device;
+  double ms = 0;
 };
 
-double total_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
+struct Race {
+  std::vector<TimedJob> chosen;
+  std::map<std::uint64_t, std::map<std::string, std::vector<double>>> pinned_ms;  // by size, device
+};
 
 // The sides take turns with the same jobs, in a random order of sizes.
-Result<std::vector<SizeTimes>> race_sizes(const std::string& kernel,
-                                          const VariantSettings& settings, std::uint64_t seed) {
+Result<Race> race_sizes(const std::string& kernel, const VariantSettings& settings,
+                        std::uint64_t seed) {
   const std::string yaml = fmt::format("opencl: {}\n", settings.opencl != 0);
   CT_ASSIGN(auto own_lab, Lab::open({}, true, yaml));
   CT_ASSIGN(auto other_lab, Lab::open({}, true, yaml));
@@ -55,63 +58,100 @@ Result<std::vector<SizeTimes>> race_sizes(const std::string& kernel,
   if (devices.size() == 1)
     return fail(COTENANT_NOT_FOUND, "there is only the CPU; `live` needs a GPU, or --opencl 1");
 
-  std::vector<SizeTimes> sizes;
-  for (std::uint64_t groups = 1; groups <= planner.arguments.groups(); groups *= 4)
-    sizes.push_back({groups});
+  const std::uint64_t sizes = (std::bit_width(planner.arguments.groups()) + 1) / 2;
+  Race race;
   Rng rng(seed);
-  constexpr std::uint32_t kJobsInTurn = 20;
   for (std::uint32_t done = 0; done < settings.jobs; done += kJobsInTurn) {
-    std::vector<SizeTimes*> turn(kJobsInTurn);
-    for (SizeTimes*& size : turn) size = &sizes[rng.below(sizes.size())];
-    for (SizeTimes* size : turn) {
-      const auto [ms, device] = planner.time_ms(size->groups, "");
-      size->chosen_ms.push_back(ms);
-      ++size->choices[device];
+    std::array<std::uint64_t, kJobsInTurn> turn{};
+    for (std::uint64_t& groups : turn) {
+      groups = std::uint64_t{1} << 2 * rng.below(sizes);
+      const auto [ms, device] = planner.time_ms(groups, "");
+      race.chosen.push_back({groups, device, ms});
     }
     for (const std::string& device : devices) {
-      for (SizeTimes* size : turn)
-        size->pinned_ms[device].push_back(hindsight.time_ms(size->groups, device).first);
+      for (const std::uint64_t groups : turn) {
+        std::vector<double>& times = race.pinned_ms[groups][device];
+        if (times.size() < kMostPinnedRuns)
+          times.push_back(hindsight.time_ms(groups, device).first);
+      }
     }
   }
   CT_TRY(planner.arguments.check_result());
-  std::erase_if(sizes, [](const SizeTimes& size) { return size.chosen_ms.empty(); });
-  return sizes;
+  return race;
+}
+
+// Hindsight has no cold start and no bad luck: each of its jobs takes the median for its size on
+// the best device.
+struct Verdict {
+  explicit Verdict(const Race& race) {
+    std::map<std::uint64_t, std::map<std::string, double>> usual_ms;
+    for (const auto& [groups, devices] : race.pinned_ms) {
+      for (const auto& [device, ms] : devices) usual_ms[groups][device] = spread_of(ms).median;
+    }
+    double best = 0;
+    std::map<std::string, double> alone;
+    std::map<std::uint64_t, std::pair<double, double>> late_by_size;  // as priced, and the best
+    for (std::size_t i = 0; i < race.chosen.size(); ++i) {
+      const TimedJob& job = race.chosen[i];
+      const auto& on = usual_ms.at(job.groups);
+      const double least = std::ranges::min(on | std::views::values);
+      best += least;
+      measured += job.ms;
+      priced += on.at(job.device);
+      for (const auto& [device, ms] : on) alone[device] += ms;
+      if (i < race.chosen.size() / 2) continue;
+      late_by_size[job.groups].first += on.at(job.device);
+      late_by_size[job.groups].second += least;
+    }
+    measured /= best;
+    priced /= best;
+    worst_device = std::ranges::max(alone | std::views::values) / best;
+    for (const auto& [groups, ms] : late_by_size)
+      worst_size = std::max(worst_size, ms.first / ms.second);
+  }
+
+  double measured = 0;
+  double priced = 0;
+  double worst_size = 0;
+  double worst_device = 0;
+};
+
+void print_sizes(const std::string& kernel, const Race& race) {
+  for (const auto& [groups, devices] : race.pinned_ms) {
+    std::string line = fmt::format("{} × {}", kernel, groups);
+    for (const auto& entry : devices) {
+      const auto is_there = [&entry, size = groups](const TimedJob& job) {
+        return job.groups == size && job.device == entry.first;
+      };
+      line +=
+          fmt::format("; {} {:.3f} ms, chosen {} times", entry.first,
+                      spread_of(entry.second).median, std::ranges::count_if(race.chosen, is_there));
+    }
+    fmt::print("{}\n", line);
+  }
 }
 
 }  // namespace
 
 Result<void> choose_live(const VariantSettings& settings) {
   std::string summary =
-      "\n| Kernel | Planner from cold, total over hindsight | Its median job, at the worst size | "
-      "Best one device, total |\n|---|---|---|---|\n";
+      "\nOver the best in hindsight:\n\n| Kernel | Its choices, at hindsight's times | Their worst "
+      "size, in the "
+      "second half | As measured, from cold | The worst one device |\n|---|---|---|---|---|\n";
   for (const std::string kernel : kComparedKernels) {
-    std::vector<double> totals, worst_sizes, single_devices;
+    std::vector<double> priced, worst_size, measured, worst_device;
     for (std::uint32_t round = 0; round < settings.rounds; ++round) {
-      CT_ASSIGN(const auto sizes, race_sizes(kernel, settings, round));
-      double chosen = 0, best = 0, worst_size = 0;
-      std::map<std::string, double> by_device;
-      for (const SizeTimes& size : sizes) {
-        double least_total = INFINITY, least_median = INFINITY;
-        std::string line = fmt::format("{} × {}: planner {:.3f} ms", kernel, size.groups,
-                                       spread_of(size.chosen_ms).median);
-        for (const auto& [device, ms] : size.pinned_ms) {
-          by_device[device] += total_of(ms);
-          least_total = std::min(least_total, total_of(ms));
-          least_median = std::min(least_median, spread_of(ms).median);
-          line += fmt::format("; {} {:.3f} ms, chosen {} times", device, spread_of(ms).median,
-                              size.choices.contains(device) ? size.choices.at(device) : 0);
-        }
-        if (round == 0) fmt::print("{}\n", line);
-        chosen += total_of(size.chosen_ms);
-        best += least_total;
-        worst_size = std::max(worst_size, spread_of(size.chosen_ms).median / least_median);
-      }
-      totals.push_back(chosen / best);
-      worst_sizes.push_back(worst_size);
-      single_devices.push_back(std::ranges::min(by_device | std::views::values) / best);
+      CT_ASSIGN(const Race race, race_sizes(kernel, settings, round));
+      if (round == 0) print_sizes(kernel, race);
+      const Verdict verdict(race);
+      priced.push_back(verdict.priced);
+      worst_size.push_back(verdict.worst_size);
+      measured.push_back(verdict.measured);
+      worst_device.push_back(verdict.worst_device);
     }
-    summary += fmt::format("| {} | {} | {} | {} |\n", kernel, spread_cell(totals, 3),
-                           spread_cell(worst_sizes, 2), spread_cell(single_devices, 2));
+    summary += fmt::format("| {} | {} | {} | {} | {} |\n", kernel, spread_cell(priced, 3),
+                           spread_cell(worst_size, 2), spread_cell(measured, 2),
+                           spread_cell(worst_device, 1));
   }
   fmt::print("{}", summary);
   return {};

@@ -25,7 +25,11 @@ typedef float Chain __attribute__((vector_size(16)));
 // A group makes 3 × 2²³ multiply-adds.
 COTENANT_KERNEL(peak_arithmetic, "in f32 start, out f32 sums[256]") {
   const float start = *COTENANT_ARG(const float, 0);
+#ifdef __OPENCL_VERSION__
+  const Chain zero = 0;
+#else
   const Chain zero = {0};
+#endif
   Chain chains[CHAINS];
   for (int i = 0; i < CHAINS; ++i) chains[i] = zero + (start + i + COTENANT_THREAD);
   const uint32_t steps = (3U << 23) / (CHAINS * sizeof(Chain) / sizeof(float) * COTENANT_THREADS);
@@ -49,7 +53,10 @@ COTENANT_KERNEL(peak_reading, "in u64 words[8192], out u64 found") {
 #pragma unroll
   for (int i = 0; i < 32; ++i) all ^= COTENANT_ARG(const uint64_t, 0)[i * 256 + COTENANT_THREAD];
 #else
-  for (int i = 0; i < 8192; ++i) all ^= COTENANT_ARG(const uint64_t, 0)[i];
+  // A core fetches more at once from several places.
+  const uint64_t* words = COTENANT_ARG(const uint64_t, 0);
+  for (int i = 0; i < 2048; ++i)
+    all ^= words[i] ^ words[i + 2048] ^ words[i + 4096] ^ words[i + 6144];
 #endif
   if (all != 0) *COTENANT_ARG(uint64_t, 1) = all;
 }

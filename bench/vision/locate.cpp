@@ -23,7 +23,7 @@ options:
   --threads 0     as the command takes it
 )";
 
-constexpr std::uint32_t kMapSide = 1600;
+constexpr std::uint32_t kMapSide = 1616;
 constexpr std::uint32_t kFrameSide = 768;
 constexpr std::size_t kDistinctFrames = 50;
 

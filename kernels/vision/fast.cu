@@ -8,7 +8,7 @@
 COTENANT_FUNCTION uint8_t fast_strength(const uint8_t* pixel) {
   int32_t ring[16];
 #pragma unroll
-  for (uint32_t i = 0; i < 16; ++i) ring[i] = pixel[ring_offset(i)] - pixel[0];
+  for (uint32_t i = 0; i < 16; ++i) ring[i] = pixel[ring_offset(i)];
   int32_t low[16];
   int32_t high[16];
 #pragma unroll
@@ -16,13 +16,15 @@ COTENANT_FUNCTION uint8_t fast_strength(const uint8_t* pixel) {
     low[i] = min(min(ring[i], ring[(i + 1) % 16]), ring[(i + 2) % 16]);
     high[i] = max(max(ring[i], ring[(i + 1) % 16]), ring[(i + 2) % 16]);
   }
-  int32_t strength = 0;
+  int32_t brighter = pixel[0];
+  int32_t darker = pixel[0];
 #pragma unroll
   for (uint32_t i = 0; i < 16; ++i) {
-    strength = max(strength, min(min(low[i], low[(i + 3) % 16]), low[(i + 6) % 16]));
-    strength = max(strength, -max(max(high[i], high[(i + 3) % 16]), high[(i + 6) % 16]));
+    brighter = max(brighter, min(min(low[i], low[(i + 3) % 16]), low[(i + 6) % 16]));
+    darker = min(darker, max(max(high[i], high[(i + 3) % 16]), high[(i + 6) % 16]));
   }
-  return strength;
+  // With differences in the loop instead, and a negated max, an H200 gave wrong scores.
+  return max(brighter - pixel[0], pixel[0] - darker);
 }
 
 COTENANT_FUNCTION void fast_tile(const uint8_t* tile, uint8_t threshold, uint32_t* corners) {

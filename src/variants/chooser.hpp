@@ -84,11 +84,11 @@ class Chooser {
   struct Record {
     TimeCurve times;
     Delay load;
-    Delay delay;  // before it works, if it is loaded
+    Delay delay;                   // before it works, if it is loaded
     std::uint32_t unfinished = 0;  // jobs
     Nanos shunned_until = Nanos::min();
     Prospect prospect;
-    double keeping_ms = 0;  // Backlog::keeping_ms at its kernel's last job
+    double keeping_ms = 0;               // Backlog::keeping_ms at its kernel's last job
     std::map<int, double> allowance_ms;  // for trying it again, by size class
   };
 

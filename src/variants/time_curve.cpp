@@ -8,6 +8,8 @@ namespace {
 
 constexpr int kNearClasses = 3;
 
+constexpr double kOutdating = 0.7;
+
 // How much slower a first run may be.
 constexpr double kColdFactor = 3;
 
@@ -22,6 +24,9 @@ int TimeCurve::class_of(std::uint64_t groups) {
 
 void TimeCurve::add(std::uint64_t groups, double ms) {
   SizeClass& size = classes_[class_of(groups)];
+  // Runs are slowed by chance but never sped up, so a much quicker one outdates those before.
+  if (ms * size.usual.groups < kOutdating * size.usual.ms * static_cast<double>(groups))
+    size.count = 0;
   size.latest[size.count++ % size.latest.size()] = {static_cast<double>(groups), ms};
   auto points = size.latest;
   const auto filled = static_cast<std::size_t>(std::min<std::uint64_t>(size.count, points.size()));

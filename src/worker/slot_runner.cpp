@@ -18,6 +18,8 @@ using wire::ReportKind;
 constexpr Nanos kFirstRing = std::chrono::milliseconds(1);
 constexpr Nanos kLongestRingGap = std::chrono::milliseconds(20);
 
+constexpr Nanos kFeederTurn = std::chrono::microseconds(100);
+
 // Empty if no group is left.
 GroupRange claim(wire::Cursor& cursor, std::uint64_t groups) {
   const std::uint64_t end = cursor.end.load();
@@ -42,6 +44,8 @@ SlotRunner::SlotRunner(const Context& context, SlotIndex index)
 
 void SlotRunner::run() {
   blame_this_thread_on(shared_);
+  // It only feeds its device, which idles while the thread waits for a busy core.
+  if (context_.device.info().kind == DeviceKind::cuda) os::ask_for_turns_of(kFeederTurn);
   while (true) {
     const wire::Order order = next_order();
     note_work_taken();

@@ -33,7 +33,8 @@ TEST_F(OpenClDaemon, ListsItAndRunsTheBuiltInKernelsThere) {
   EXPECT_EQ(device["kind"], "opencl");
   EXPECT_EQ(device["slots"], 2);
   EXPECT_THAT(succeed({"kernel", "test", "spmv"}), testing::ContainsRegex("opencl0 +passed"));
-  EXPECT_THAT(refusal({"call", "sort", "--on", "opencl", "--in", "values=2,1", "--out", "sorted=" + path("a.npy")}),
+  EXPECT_THAT(refusal({"call", "sort", "--on", "opencl", "--in", "values=2,1", "--out",
+                       "sorted=" + path("a.npy")}),
               HasSubstr("no variant for opencl0"));
   EXPECT_THAT(cotenant({"doctor"}).out, HasSubstr("--opencl"));
 }

@@ -241,7 +241,9 @@ TEST_F(GRAPH_SUITE, ItGoesOnAfterItsDaemonHasBeenReplaced) {
 TEST_F(GRAPH_SUITE, TheExampleFindsTheSquaresEdges) {
   const auto output = os::run({.argv = {beside_tests("example_edges")},
                                .environment = {"COTENANT_SOCKET=" + path("socket")}});
-  EXPECT_THAT(output.value().text, testing::ContainsRegex("Sobel, frame 2: 2[56][0-9] edge.*Canny, frame 2: 5[01][0-9] edge"));
+  EXPECT_THAT(
+      output.value().text,
+      testing::ContainsRegex("Sobel, frame 2: 2[56][0-9] edge.*Canny, frame 2: 5[01][0-9] edge"));
 }
 #endif
 
