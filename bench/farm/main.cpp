@@ -21,15 +21,18 @@ parts (by default openmp), on the kernels of examples/farm:
 options:
   --rounds 9   in each, every contender runs once
   --scale 1    multiplies the work, which at 1 takes a core about half a second
-  --spare 0    CPU slots that `devices` drains, which leaves their cores to drive the GPU
+  --kernel K   only sine, black_scholes or dft
+  --gpu-slots 0   of the GPU's eight that `devices` uses, to make it less unlike the CPU; 0 is all
 )";
 
+constexpr std::uint32_t kGpuSlots = 8;
 constexpr std::array kSchedules{"static", "dynamic", "guided"};
 
 struct Settings {
   std::uint32_t rounds = 9;
   double scale = 1;
-  std::uint32_t spare = 0;
+  std::uint32_t gpu_slots = 0;
+  std::string kernel;
 
   std::size_t groups_of(const Problem& problem) const {
     return static_cast<std::size_t>(std::ceil(static_cast<double>(problem.groups) * scale));
@@ -39,7 +42,6 @@ struct Settings {
 struct Timed {
   double seconds = 0;
   double checksum = 0;
-  std::vector<cotenant::FarmShare> shares{};
 };
 
 // A problem's arguments, in buffers and in ordinary memory.
@@ -47,15 +49,32 @@ class Trial {
  public:
   Trial(const cotenant::Client& client, const Problem& problem, std::size_t groups)
       : kernel_(client.kernel(std::string(problem.kernel))),
-        constant_(problem.constant),
+        constant_(client.buffer<double>(problem.constant)),
         input_(client.buffer<double>(groups * problem.input)),
         output_(client.buffer<double>(groups * problem.output)) {
-    fill_randomly(constant_);
+    fill_randomly(constant_.span());
     fill_randomly(input_.span());
   }
 
   Timed in_place(const std::string& devices) const {
     return run(devices, input_.span(), output_.span());
+  }
+
+  // One job on each device at once, with the CPU's part fixed beforehand.
+  Timed split(std::size_t cpu_groups, std::size_t groups) const {
+    std::ranges::fill(output_, 0);
+    const auto submit = [&](const char* device, std::size_t first, std::size_t count) {
+      const auto part = [&](const cotenant::Buffer<double>& all) {
+        return all.slice(all.size() / groups * first, all.size() / groups * count);
+      };
+      const cotenant::Kernel there = kernel_.with({.device = device});
+      return constant_.size() == 0 ? there(part(input_), part(output_)) : there(constant_, part(input_), part(output_));
+    };
+    const Nanos start = os::now();
+    const cotenant::Future on_gpu = submit("gpu0", cpu_groups, groups - cpu_groups);
+    submit("cpu", 0, cpu_groups).get();
+    on_gpu.get();
+    return {to_seconds(os::now() - start), checksum(output_.span())};
   }
 
   Timed copying(const std::string& devices) const {
@@ -70,12 +89,12 @@ class Trial {
     std::ranges::fill(output, 0);
     const Nanos start = os::now();
     cotenant::Farm farm(kernel_, {.devices = devices});
-    constant_.empty() ? farm.run(input, output) : farm.run(constant_, input, output);
-    return {to_seconds(os::now() - start), checksum(output), farm.shares()};
+    constant_.size() == 0 ? farm.run(input, output) : farm.run(constant_, input, output);
+    return {to_seconds(os::now() - start), checksum(output)};
   }
 
   cotenant::Kernel kernel_;
-  std::vector<double> constant_;
+  cotenant::Buffer<double> constant_;
   cotenant::Buffer<double> input_;
   cotenant::Buffer<double> output_;
 };
@@ -123,6 +142,7 @@ Result<void> compare_with_openmp(const Settings& settings) {
       "| Kernel | OpenMP's best schedule, ms | Farm on buffers, over that | On ordinary memory |\n"
       "|---|---|---|---|\n");
   for (const Problem& problem : kProblems) {
+    if (!settings.kernel.empty() && settings.kernel != problem.kernel) continue;
     const std::size_t groups = settings.groups_of(problem);
     const Trial trial(client, problem, groups);
     std::vector<Contender> contenders;
@@ -143,28 +163,31 @@ Result<void> compare_with_openmp(const Settings& settings) {
 }
 
 Result<void> compare_devices(const Settings& settings) {
-  CT_ASSIGN(const auto lab, Lab::open({}, true));
+  CT_ASSIGN(const auto lab, Lab::open({}, true, fmt::format("gpu_slots: {}\n", kGpuSlots)));
   CT_TRY(lab->cotenant({"kernel", "add", sibling_program(kFarmKernels),
                         sibling_program("example_farm_kernels.cu")}));
-  for (std::uint32_t slot = 0; slot < settings.spare; ++slot)
-    CT_TRY(lab->cotenant({"drain", fmt::format("cpu:{}", slot)}));
+  for (std::uint32_t slot = settings.gpu_slots; slot > 0 && slot < kGpuSlots; ++slot)
+    CT_TRY(lab->cotenant({"drain", fmt::format("gpu0:{}", slot)}));
   const cotenant::Client client({.socket = lab->path("socket")});
   fmt::print(
-      "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum | The CPU's part, % |\n"
+      "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum | One job on each, likewise |\n"
       "|---|---|---|---|---|---|\n");
   for (const Problem& problem : kProblems) {
+    if (!settings.kernel.empty() && settings.kernel != problem.kernel) continue;
     const Trial trial(client, problem, settings.groups_of(problem));
     const auto on = [&](const char* devices) -> Contender {
       return [&trial, devices] { return trial.in_place(devices); };
     };
-    CT_ASSIGN(const auto ms, race({on("cpu"), on("gpu0"), on("cpu,gpu0")}, settings.rounds));
+    CT_ASSIGN(const auto trials, race({on("cpu"), on("gpu0")}, 1));
+    const std::size_t groups = settings.groups_of(problem);
+    const auto cpu_part = static_cast<std::size_t>(static_cast<double>(groups) * trials[1][0] / (trials[0][0] + trials[1][0]));
+    const Contender fixed = [&] { return trial.split(cpu_part, groups); };
+    CT_ASSIGN(const auto ms, race({on("cpu"), on("gpu0"), on("cpu,gpu0"), fixed}, settings.rounds));
     std::vector<double> ideal_ms(settings.rounds);
     std::ranges::transform(ms[0], ms[1], ideal_ms.begin(),
                            [](double cpu, double gpu) { return 1 / (1 / cpu + 1 / gpu); });
-    const auto cpu_groups = static_cast<double>(trial.in_place("cpu,gpu0").shares.back().groups);
-    fmt::print("| {} | {} | {} | {} | {} | {:.1f} |\n", problem.kernel, spread_cell(ms[0], 1),
-               spread_cell(ms[1], 1), spread_cell(ms[2], 1), ratio_cell(ideal_ms, ms[2]),
-               100 * cpu_groups / static_cast<double>(settings.groups_of(problem)));
+    fmt::print("| {} | {} | {} | {} | {} | {} |\n", problem.kernel, spread_cell(ms[0], 1),
+               spread_cell(ms[1], 1), spread_cell(ms[2], 1), ratio_cell(ideal_ms, ms[2]), ratio_cell(ideal_ms, ms[3]));
   }
   return {};
 }
@@ -172,7 +195,7 @@ Result<void> compare_devices(const Settings& settings) {
 Result<void> run_parts(std::span<char*> words) {
   Settings settings;
   CT_ASSIGN(auto parts, parse_words(words, {{"--rounds", number(settings.rounds, 1, 1000)},
-                                            {"--spare", number(settings.spare, 0, 1000)},
+                                            {"--gpu-slots", number(settings.gpu_slots, 0, kGpuSlots)}, {"--kernel", text(settings.kernel)},
                                             {"--scale", number(settings.scale, 0.001, 1000)}}));
   if (parts.empty()) parts = {"openmp"};
   return run_named(parts, {{"openmp", [&] { return compare_with_openmp(settings); }},

@@ -1,6 +1,5 @@
 #include <bit>
 #include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "bench/lab.hpp"
 #include "bench/support.hpp"
@@ -80,6 +79,11 @@ Result<Race> race_sizes(const std::string& kernel, const VariantSettings& settin
   return race;
 }
 
+std::pair<double, double> extremes_of(const std::map<std::string, double>& by_device) {
+  const auto [least, most] = std::ranges::minmax_element(by_device, {}, [](const auto& one) { return one.second; });
+  return {least->second, most->second};
+}
+
 // Hindsight has no cold start and no bad luck: each of its jobs takes the median for its size on
 // the best device.
 struct Verdict {
@@ -94,7 +98,7 @@ struct Verdict {
     for (std::size_t i = 0; i < race.chosen.size(); ++i) {
       const TimedJob& job = race.chosen[i];
       const auto& on = usual_ms.at(job.groups);
-      const double least = std::ranges::min(on | std::views::values);
+      const double least = extremes_of(on).first;
       best += least;
       measured += job.ms;
       priced += on.at(job.device);
@@ -105,7 +109,7 @@ struct Verdict {
     }
     measured /= best;
     priced /= best;
-    worst_device = std::ranges::max(alone | std::views::values) / best;
+    worst_device = extremes_of(alone).second / best;
     for (const auto& [groups, ms] : late_by_size)
       worst_size = std::max(worst_size, ms.first / ms.second);
   }

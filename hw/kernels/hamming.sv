@@ -59,7 +59,8 @@ module hamming (
     assign found[27*query+:27] = {index, best, second};
   end
 
-  wire [12:0] length = phase == Searching ? reg_0_i : phase == Loading ? 13'(reg_1_i) : 13'(reg_1_i[8:3]) * 13'd3;
+  wire [12:0] results = 13'(reg_1_i[8:3]) * 13'd3;
+  wire [12:0] length = phase == Searching ? reg_0_i : phase == Loading ? 13'(reg_1_i) : results;
   wire is_over = place == length;
 
   always_ff @(posedge clk) begin
@@ -78,7 +79,7 @@ module hamming (
 
   wire [26:0] leaving = found[27*row+:27];
   always_comb begin
-    nearest_din = 32'(column == 0 ? leaving[26:18] : column == 1 ? leaving[17:9] : leaving[8:0]);
+    nearest_din = {23'd0, column == 0 ? leaving[26:18] : column == 1 ? leaving[17:9] : leaving[8:0]};
     if ((column == 2 ? leaving[8:0] : leaving[17:9]) == None) nearest_din = 32'hffffffff;
   end
 

@@ -176,8 +176,8 @@ def pipeline(
         written = [one.name for one in kernel.parameters if one.access.endswith("out")]
         if len(written) != 1 or len(read) != len(constants) + 1:
             raise InvalidError(
-                f"kernel '{kernel.name}' takes ({kernel.signature}); in a pipeline it must write one "
-                "argument, and get constants for all its inputs but one"
+                f"kernel '{kernel.name}' takes ({kernel.signature}); in a pipeline it must write "
+                "one argument, and get constants for all its inputs but one"
             )
         before, after = f"value_{place}", f"value_{place + 1}"
         flowing = written[0] if written[0] in read else read[-1]

@@ -10,12 +10,17 @@ namespace {
 constexpr std::uint32_t kPiecesUnderWay = 3;
 
 // A piece takes this much of what is still due to its device. So pieces shrink towards the end, and
-// a wrong speed can be made up for.
-constexpr double kPartOfDue = 0.25;
+// a wrong speed can be made up for. Smaller ones cost a GPU more than that is worth.
+constexpr double kPartOfDue = 0.7;
+
+// If a slower device ends late, the fastest idles too. So it aims at this part of the time that is
+// left, less what a job takes to start and end.
+constexpr double kSlowerAim = 0.95;
+constexpr double kSlowerMarginS = 0.001;
 
 // A shorter piece is mostly the cost of a job. A longer one is a long bet on a speed, which only a
 // long run can afford.
-constexpr double kShortestPieceS = 0.001;
+constexpr double kShortestPieceS = 0.002;
 constexpr double kLongestPieceS = 0.02;
 constexpr double kLongestPartOfRun = 0.125;
 
@@ -49,7 +54,20 @@ std::uint64_t Dealer::offer(std::size_t device, std::uint64_t undealt, Nanos now
     fastest = std::max(fastest, other.speed);
     unfinished += static_cast<double>(other.groups);
   }
-  const double due = unfinished * own.speed / speeds - static_cast<double>(own.groups);
+  const auto share_of_slower = [&](const Device& one) {
+    const auto slots = static_cast<double>(one.slots);
+    const double aim_s = std::max(unfinished / speeds * kSlowerAim - kSlowerMarginS, 0.0);
+    return std::floor(aim_s * one.speed / slots) * slots;  // whole rounds of its slots
+  };
+  double share = own.speed < fastest ? share_of_slower(own) : unfinished;
+  for (const Device& other : devices_) {
+    if (own.speed < fastest || &other == &own || !other.is_open(now)) continue;
+    const double its = other.speed < fastest ? share_of_slower(other) : unfinished * fastest / speeds;
+    share -= std::max(its, static_cast<double>(other.groups));
+  }
+  const double due = share - static_cast<double>(own.groups);
+  // A third is for small pieces, which are copied while the others run.
+  if (own.pieces >= 2 && own.groups >= 2 * own.slots && static_cast<double>(own.groups) >= due) return 0;
   // Even one group takes a slot's time, in which the others might have done everything.
   const double one_group_s = static_cast<double>(own.slots) / own.speed;
   const bool would_end_last = due < 0.5 || one_group_s * (speeds - own.speed) > unfinished;

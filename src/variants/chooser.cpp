@@ -11,6 +11,8 @@ constexpr std::size_t kMaxRecords = 16384;
 
 // A first run may be cold, so it takes two to know a size.
 constexpr std::uint32_t kSureSupport = 2;
+// With fewer, a check is charged only what it must cost.
+constexpr std::uint32_t kAmpleSupport = 5;
 
 // A trial or a move must promise to take no more than this share of the time.
 constexpr double kClearGain = 0.8;
@@ -47,7 +49,7 @@ void Chooser::price(Nanos now, std::span<const Option> options, std::uint64_t gr
     const Record& record = *cost.record;
     cost.run = record.times.at(groups);
     cost.run.ms += record.delay.usual_ms();
-    cost.run.least_ms += record.delay.usual_ms();
+    cost.run.least_ms = record.works.at(groups).least_ms + record.delay.usual_ms();
     cost.is_open = now >= record.shunned_until;
     cost.is_known = cost.is_open && !record.times.empty();
     // A job that is queued for it will have loaded it.
@@ -118,12 +120,13 @@ std::optional<std::size_t> Chooser::worth_trying(std::size_t best, std::uint64_t
   for (std::size_t i = 0; i < costs_.size(); ++i) {
     const Cost& cost = costs_[i];
     if (i == best || !cost.is_open || cost.record->unfinished > 0) continue;
-    const bool may_win = cost.run.support < kSureSupport &&
-                         cost.wait_ms + cost.load_ms + cost.run.least_ms < kClearGain * best_ms;
+    const double hope_ms = cost.wait_ms + cost.load_ms + cost.run.least_ms;
+    const bool may_win = cost.run.support < kSureSupport && hope_ms < kClearGain * best_ms;
+    const double check_ms = cost.run.support < kAmpleSupport ? hope_ms : cost.total_ms();
     double& allowance_ms = cost.record->allowance_ms[TimeCurve::class_of(groups)];
     allowance_ms += kCheckingShare * best_ms / static_cast<double>(costs_.size() - 1);
     const bool is_due =
-        allowance_ms >= std::max(cost.total_ms() - best_ms, kLeastCheckCost * best_ms);
+        allowance_ms >= std::max(check_ms - best_ms, kLeastCheckCost * best_ms);
     if (trial || !(may_win || is_due)) continue;
     trial = i;
     allowance_ms = 0;
@@ -186,11 +189,11 @@ void Chooser::leave(Nanos now, const Ticket& ticket, const Measurement& measured
   const bool was_alone = backlog.crowdings == ticket.crowdings;
   if (ticket.loads || was_alone)
     (ticket.loads ? record.load : record.delay).add(to_millis(measured.delay));
-  const double run_ms =
-      was_alone ? to_millis(measured.run) : to_millis(measured.busy) / ticket.width;
+  const double work_ms = to_millis(measured.busy) / ticket.width;
   const double whole =
       static_cast<double>(ticket.groups) / static_cast<double>(measured.groups_done);
-  record.times.add(ticket.groups, run_ms * whole);
+  record.times.add(ticket.groups, (was_alone ? to_millis(measured.run) : work_ms) * whole);
+  record.works.add(ticket.groups, work_ms * whole);
 }
 
 void Chooser::shun(Nanos now, const Ticket& ticket) {

@@ -83,6 +83,8 @@ class Chooser {
 
   struct Record {
     TimeCurve times;
+    // The part of those spent working. A slot that is slow to open adds nothing to it.
+    TimeCurve works;
     Delay load;
     Delay delay;                   // before it works, if it is loaded
     std::uint32_t unfinished = 0;  // jobs

@@ -84,6 +84,14 @@ TEST_F(TwoDevices, ADeviceThatWasSlowForAWhileIsTakenUpAgain) {
   EXPECT_GE(runs_on_card(50, 100), 47);
 }
 
+TEST_F(TwoDevices, ColdStartsOfSmallJobsDoNotKeepLargeOnesFromADevice) {
+  for (const std::uint64_t groups : {1, 4, 16}) {
+    const Nanos work = millis(ms_on(kCard, groups));
+    chooser.leave({}, chooser.enter({}, options[kCard], groups), {{}, work + millis(30.0 * groups), work, groups});
+  }
+  EXPECT_GE(runs_on_card(20, 100'000), 18);
+}
+
 TEST_F(TwoDevices, ABurstIsSharedSoThatBothEndTogether) {
   runs_on_card(20, 100);
   std::array<double, 2> queued_ms{};

@@ -25,7 +25,7 @@ struct Channels : testing::Test {
 };
 
 TEST_F(Channels, KeepDescriptorsWithTheirMessageBehindALargeOne) {
-  const std::string large(kLimit, 'x');
+  const std::string large(kLimit - sizeof(AddKernels), 'x');
   sender->send(AddKernels{}, large);
   sender->send(AddArena{.resident_on = 2}, {},
                {os::create_shared_memory("test", 8192).value().get()});

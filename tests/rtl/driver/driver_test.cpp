@@ -36,7 +36,7 @@ const Target kRtl{
     .can = {.fewest_slots = 4,
             .bank_words = 4096,
             .many_groups = 5001,
-            .builtins = {"aes", "empty", "gaussian", "matmul", "sobel", "spin", "vadd"},
+            .builtins = {"aes", "brief", "empty", "fast", "gaussian", "hamming", "matmul", "sobel", "spin", "vadd"},
             .ghost = ghost_image}};
 
 INSTANTIATE_TEST_SUITE_P(On, Conformance, testing::Values(kRtl), testing::PrintToStringParamName());
