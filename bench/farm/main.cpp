@@ -68,7 +68,8 @@ class Trial {
         return all.slice(all.size() / groups * first, all.size() / groups * count);
       };
       const cotenant::Kernel there = kernel_.with({.device = device});
-      return constant_.size() == 0 ? there(part(input_), part(output_)) : there(constant_, part(input_), part(output_));
+      return constant_.size() == 0 ? there(part(input_), part(output_))
+                                   : there(constant_, part(input_), part(output_));
     };
     const Nanos start = os::now();
     const cotenant::Future on_gpu = submit("gpu0", cpu_groups, groups - cpu_groups);
@@ -170,7 +171,8 @@ Result<void> compare_devices(const Settings& settings) {
     CT_TRY(lab->cotenant({"drain", fmt::format("gpu0:{}", slot)}));
   const cotenant::Client client({.socket = lab->path("socket")});
   fmt::print(
-      "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum | One job on each, likewise |\n"
+      "| Kernel | CPU, ms | GPU, ms | Both, ms | Their speed, over the sum | One job on each, "
+      "likewise |\n"
       "|---|---|---|---|---|---|\n");
   for (const Problem& problem : kProblems) {
     if (!settings.kernel.empty() && settings.kernel != problem.kernel) continue;
@@ -180,23 +182,27 @@ Result<void> compare_devices(const Settings& settings) {
     };
     CT_ASSIGN(const auto trials, race({on("cpu"), on("gpu0")}, 1));
     const std::size_t groups = settings.groups_of(problem);
-    const auto cpu_part = static_cast<std::size_t>(static_cast<double>(groups) * trials[1][0] / (trials[0][0] + trials[1][0]));
+    const auto cpu_part = static_cast<std::size_t>(static_cast<double>(groups) * trials[1][0] /
+                                                   (trials[0][0] + trials[1][0]));
     const Contender fixed = [&] { return trial.split(cpu_part, groups); };
     CT_ASSIGN(const auto ms, race({on("cpu"), on("gpu0"), on("cpu,gpu0"), fixed}, settings.rounds));
     std::vector<double> ideal_ms(settings.rounds);
     std::ranges::transform(ms[0], ms[1], ideal_ms.begin(),
                            [](double cpu, double gpu) { return 1 / (1 / cpu + 1 / gpu); });
     fmt::print("| {} | {} | {} | {} | {} | {} |\n", problem.kernel, spread_cell(ms[0], 1),
-               spread_cell(ms[1], 1), spread_cell(ms[2], 1), ratio_cell(ideal_ms, ms[2]), ratio_cell(ideal_ms, ms[3]));
+               spread_cell(ms[1], 1), spread_cell(ms[2], 1), ratio_cell(ideal_ms, ms[2]),
+               ratio_cell(ideal_ms, ms[3]));
   }
   return {};
 }
 
 Result<void> run_parts(std::span<char*> words) {
   Settings settings;
-  CT_ASSIGN(auto parts, parse_words(words, {{"--rounds", number(settings.rounds, 1, 1000)},
-                                            {"--gpu-slots", number(settings.gpu_slots, 0, kGpuSlots)}, {"--kernel", text(settings.kernel)},
-                                            {"--scale", number(settings.scale, 0.001, 1000)}}));
+  CT_ASSIGN(auto parts,
+            parse_words(words, {{"--rounds", number(settings.rounds, 1, 1000)},
+                                {"--gpu-slots", number(settings.gpu_slots, 0, kGpuSlots)},
+                                {"--kernel", text(settings.kernel)},
+                                {"--scale", number(settings.scale, 0.001, 1000)}}));
   if (parts.empty()) parts = {"openmp"};
   return run_named(parts, {{"openmp", [&] { return compare_with_openmp(settings); }},
                            {"devices", [&] { return compare_devices(settings); }}});

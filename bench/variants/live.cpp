@@ -80,7 +80,8 @@ Result<Race> race_sizes(const std::string& kernel, const VariantSettings& settin
 }
 
 std::pair<double, double> extremes_of(const std::map<std::string, double>& by_device) {
-  const auto [least, most] = std::ranges::minmax_element(by_device, {}, [](const auto& one) { return one.second; });
+  const auto [least, most] =
+      std::ranges::minmax_element(by_device, {}, [](const auto& one) { return one.second; });
   return {least->second, most->second};
 }
 

@@ -120,8 +120,9 @@ Result<void> fly_over(std::span<char*> words) {
       "| Device | Map's corners | Frames/s | Frames/J | Worst miss, pixels "
       "|\n|---|---|---|---|---|\n");
   for (const std::string& device : devices) {
-    std::vector<std::string> command{"locate", "--json", "--map",     lab->path("map.pgm"),
-                                     "--on",   device,   "--threads", std::to_string(threads)};
+    std::vector<std::string> command{
+        "locate", "--json",      "--map", lab->path("map.pgm"), "--on",
+        device,   "--threshold", "10",    "--threads",          std::to_string(threads)};
     for (std::uint32_t i = 0; i < frames; ++i)
       command.push_back(lab->path(std::to_string(i % truth.size())));
     CT_TRY(time_flights(*lab, device, command, truth, rounds));

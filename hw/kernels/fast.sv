@@ -99,7 +99,7 @@ module fast (
     {peak_valid, peak_x, peak_y} <= {scored_valid, scored_x, scored_y};
 
     if (peak_valid && is_peak && !core_x[6] && !core_y[6]) begin
-      is_kept[own_cell] <= 1;
+      is_kept <= is_kept | 16'd1 << own_cell;
       if (corner > before_it[23:0]) kept[own_cell] <= {before_it[23:0], corner};
       else if (corner > before_it[47:24]) kept[own_cell] <= {corner, before_it[23:0]};
     end

@@ -57,7 +57,7 @@ std::vector<Routines> find_supported() {
   const bool has_avx512 =
       has_avx2 && CT_HAS("avx512bw") && CT_HAS("avx512dq") && CT_HAS("avx512vl");
   if (has_avx512 && CT_HAS("avx512vpopcntdq") && CT_HAS("avx512vbmi2") && CT_HAS("avx512bitalg") &&
-      CT_HAS("avx512vnni") && CT_HAS("vaes")) {
+      CT_HAS("avx512vnni") && CT_HAS("vpclmulqdq")) {
     found.push_back(N_AVX3_DL::make_routines("AVX-512 with popcount"));
   }
   if (has_avx512) found.push_back(N_AVX3::make_routines("AVX-512"));

@@ -62,12 +62,14 @@ std::uint64_t Dealer::offer(std::size_t device, std::uint64_t undealt, Nanos now
   double share = own.speed < fastest ? share_of_slower(own) : unfinished;
   for (const Device& other : devices_) {
     if (own.speed < fastest || &other == &own || !other.is_open(now)) continue;
-    const double its = other.speed < fastest ? share_of_slower(other) : unfinished * fastest / speeds;
+    const double its =
+        other.speed < fastest ? share_of_slower(other) : unfinished * fastest / speeds;
     share -= std::max(its, static_cast<double>(other.groups));
   }
   const double due = share - static_cast<double>(own.groups);
   // A third is for small pieces, which are copied while the others run.
-  if (own.pieces >= 2 && own.groups >= 2 * own.slots && static_cast<double>(own.groups) >= due) return 0;
+  if (own.pieces >= 2 && own.groups >= 2 * own.slots && static_cast<double>(own.groups) >= due)
+    return 0;
   // Even one group takes a slot's time, in which the others might have done everything.
   const double one_group_s = static_cast<double>(own.slots) / own.speed;
   const bool would_end_last = due < 0.5 || one_group_s * (speeds - own.speed) > unfinished;

@@ -43,7 +43,7 @@ void Placer::narrow(JobPlacement& placement) const {
   // A simulation is far slower than anything real.
   keep_if_any(placement.candidates,
               [&](const Candidate& one) { return !devices_[one.device].info.simulated; });
-  if (!chooses()) return;
+  if (!chooses() || placement.candidates.front().kernel->is_probe) return;
   // Commands hold such a device, or it is drained, and nobody knows for how long.
   keep_if_any(placement.candidates, [&](const Candidate& one) {
     return jobs_by_device_[one.device] > 0 || engine_.free_slots(one.device) > 0 ||

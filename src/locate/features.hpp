@@ -10,9 +10,9 @@
 namespace ct::locate {
 
 struct Settings {
-  std::string device;  // empty: the best there is
-  std::uint8_t threshold = 10;
-  bool searches = true;  // tries other turns and scales, if a frame is not found upright
+  std::string device;          // empty: the best there is
+  std::uint8_t threshold = 4;  // each cell keeps its strongest, so this only helps on bare ground
+  bool searches = true;        // tries other turns and scales, if a frame is not found upright
 
   // An FPGA runs only FAST, BRIEF and matching, and holds little of a map at a time.
   bool is_on_fpga() const { return device.starts_with("fpga"); }

@@ -125,8 +125,7 @@ std::optional<std::size_t> Chooser::worth_trying(std::size_t best, std::uint64_t
     const double check_ms = cost.run.support < kAmpleSupport ? hope_ms : cost.total_ms();
     double& allowance_ms = cost.record->allowance_ms[TimeCurve::class_of(groups)];
     allowance_ms += kCheckingShare * best_ms / static_cast<double>(costs_.size() - 1);
-    const bool is_due =
-        allowance_ms >= std::max(check_ms - best_ms, kLeastCheckCost * best_ms);
+    const bool is_due = allowance_ms >= std::max(check_ms - best_ms, kLeastCheckCost * best_ms);
     if (trial || !(may_win || is_due)) continue;
     trial = i;
     allowance_ms = 0;

@@ -87,7 +87,8 @@ TEST_F(TwoDevices, ADeviceThatWasSlowForAWhileIsTakenUpAgain) {
 TEST_F(TwoDevices, ColdStartsOfSmallJobsDoNotKeepLargeOnesFromADevice) {
   for (const std::uint64_t groups : {1, 4, 16}) {
     const Nanos work = millis(ms_on(kCard, groups));
-    chooser.leave({}, chooser.enter({}, options[kCard], groups), {{}, work + millis(30.0 * groups), work, groups});
+    chooser.leave({}, chooser.enter({}, options[kCard], groups),
+                  {{}, work + millis(30.0 * groups), work, groups});
   }
   EXPECT_GE(runs_on_card(20, 100'000), 18);
 }

@@ -24,6 +24,7 @@ pc_folder=$(dirname "$(find prefix -name cotenant.pc)")
 read -ra flags <<<"$(PKG_CONFIG_PATH=$pc_folder pkg-config --cflags --libs cotenant)"
 cc -std=c99 -Wall -Werror sort.c "${flags[@]}" -Wl,-rpath,"$work/$pc_folder/.." -o sort_c
 
+prefix/bin/cotenant-locate --help | grep -q -e --map
 prefix/bin/cotenant up --state state
 [[ $(./sort_c) == "from 1 to 2048" ]]
 [[ $(out/sort_cpp) == "100 lists;"* ]]

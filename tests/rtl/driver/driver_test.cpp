@@ -28,16 +28,16 @@ Result<std::string> rtl_code(std::string_view name) {
   return fail(COTENANT_NOT_FOUND, "kernels/ has no {}.sv", name);
 }
 
-const Target kRtl{
-    .name = "rtl",
-    .open = open_rtl,
-    .code = rtl_code,
-    .variants = DeviceKind::cpu,
-    .can = {.fewest_slots = 4,
-            .bank_words = 4096,
-            .many_groups = 5001,
-            .builtins = {"aes", "brief", "empty", "fast", "gaussian", "hamming", "matmul", "sobel", "spin", "vadd"},
-            .ghost = ghost_image}};
+const Target kRtl{.name = "rtl",
+                  .open = open_rtl,
+                  .code = rtl_code,
+                  .variants = DeviceKind::cpu,
+                  .can = {.fewest_slots = 4,
+                          .bank_words = 4096,
+                          .many_groups = 5001,
+                          .builtins = {"aes", "brief", "empty", "fast", "gaussian", "hamming",
+                                       "matmul", "sobel", "spin", "vadd"},
+                          .ghost = ghost_image}};
 
 INSTANTIATE_TEST_SUITE_P(On, Conformance, testing::Values(kRtl), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(On, FpgaConformance, testing::Values(kRtl),
