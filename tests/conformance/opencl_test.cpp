@@ -126,6 +126,16 @@ TEST(OpenClSources, DeclareWhatIsOutsideCommentsAndDirectives) {
               HasSubstr("declares no kernel"));
 }
 
+TEST(OpenClSources, MayEndTheirLinesInAnyWay) {
+  for (const std::string_view end : {"\n", "\r\n", "\r"}) {
+    const auto image = opencl::make_image(fmt::format(
+        "// A{0}#define B \\{0}COTENANT_KERNEL(b, \"\"){0}COTENANT_KERNEL(c, \"\") {{}}", end));
+    const auto declarations = must(find_declarations(must(image)));
+    ASSERT_EQ(declarations.size(), 1U);
+    EXPECT_EQ(declarations[0].name, "c");
+  }
+}
+
 TEST(OpenClImages, OfVersionOneOpenAndLaterOnesAreRefused) {
   const std::string rest = " source\ncotenant-kernel/1 a 1x256 ()\n\nCOTENANT_KERNEL(a, \"\") {}";
   const auto device = must(opencl::open_device(kPocl, 0, 1));
