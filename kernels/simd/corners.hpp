@@ -29,7 +29,7 @@ HWY_INLINE Bytes over_arcs(const uint8_t* pixels, const Inner& inner, const Oute
 }
 
 // Every pixel gets its full score, without a branch, which is quicker than telling which need it.
-void fast(const uint8_t* tile, uint8_t threshold, uint32_t* corners) {
+inline void fast(const uint8_t* tile, uint8_t threshold, uint32_t* corners) {
   const Widest<uint8_t> d;
   const auto least = [](Bytes a, Bytes b) HWY_ATTR { return hn::Min(a, b); };
   const auto most = [](Bytes a, Bytes b) HWY_ATTR { return hn::Max(a, b); };
@@ -63,13 +63,13 @@ void fast(const uint8_t* tile, uint8_t threshold, uint32_t* corners) {
   for (int32_t i = 0; i < kTileCorners; ++i) corners[i] = ~kept[i];
 }
 
-constexpr auto kBriefOffsets = [] {
+inline constexpr auto kBriefOffsets = [] {
   std::array<int16_t, 2 * kDescriptorBits> offsets{};
   for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = brief_offset(i);
   return offsets;
 }();
 
-void sum_boxes(const uint8_t* tile, int16_t* boxes) {
+inline void sum_boxes(const uint8_t* tile, int16_t* boxes) {
   const Widest<int16_t> d;
   const hn::Rebind<uint8_t, decltype(d)> bytes;
   int16_t columns[kTilePixels];
@@ -88,7 +88,7 @@ void sum_boxes(const uint8_t* tile, int16_t* boxes) {
   }
 }
 
-void brief(const uint8_t* tile, const uint32_t* corners, uint32_t* descriptors) {
+inline void brief(const uint8_t* tile, const uint32_t* corners, uint32_t* descriptors) {
   std::fill_n(descriptors, kTileCorners * kDescriptorWords, 0);
   if (std::count(corners, corners + kTileCorners, 0) == kTileCorners) return;
   int16_t boxes[kTilePixels];

@@ -1,7 +1,7 @@
 // The 3×3 filters and Canny's stages, for routines.cpp.
 
 // Few enough that going down a strip of columns stays in the first cache.
-constexpr int32_t kBandRows = 16;
+inline constexpr int32_t kBandRows = 16;
 
 template <typename D>
 struct RowSums {
@@ -83,13 +83,13 @@ HWY_INLINE void apply_filter(const uint8_t* image, FrameShape shape, uint8_t* re
   }
 }
 
-void blur(const uint8_t* image, FrameShape shape, uint8_t* result) {
+inline void blur(const uint8_t* image, FrameShape shape, uint8_t* result) {
   apply_filter(image, shape, result, [](auto d, const auto& window) HWY_ATTR {
     return hn::ShiftRight<4>(hn::Add(window.blurred(), hn::Set(d, 8)));
   });
 }
 
-void gradient(const uint8_t* image, FrameShape shape, uint8_t* result) {
+inline void gradient(const uint8_t* image, FrameShape shape, uint8_t* result) {
   apply_filter(image, shape, result,
                [](auto /*d*/, const auto& window) HWY_ATTR { return window.gradient(); });
 }
@@ -123,7 +123,8 @@ HWY_INLINE hn::Mask<D> is_ridge(D d, const Gradients& band, int32_t at) {
                                     hn::IfThenElse(is_not_level, diagonal, rival(1, 1))));
 }
 
-void ridges(const uint8_t* image, FrameShape shape, uint32_t low, uint32_t high, uint8_t* marks) {
+inline void ridges(const uint8_t* image, FrameShape shape, uint32_t low, uint32_t high,
+                   uint8_t* marks) {
   const int32_t pitch = shape.width + 2;
   const std::size_t plane =
       static_cast<std::size_t>(pitch) * (std::min(kBandRows, shape.height) + 2);
@@ -155,7 +156,7 @@ void ridges(const uint8_t* image, FrameShape shape, uint32_t low, uint32_t high,
 }
 
 // Weak pixels are few, so vectors find those beside a strong one, and only they are followed.
-void hysteresis(const uint8_t* marks, FrameShape shape, uint8_t* edges) {
+inline void hysteresis(const uint8_t* marks, FrameShape shape, uint8_t* edges) {
   const Widest<uint8_t> d;
   const int32_t pitch = shape.width + 1;
   const int32_t first = pitch + 1;

@@ -1,6 +1,6 @@
 // Hamming's search and RANSAC's count, for routines.cpp. Each lane has a query or a hypothesis.
 
-constexpr int32_t kQueries = 32;
+inline constexpr int32_t kQueries = 32;
 
 struct Matches {
   Matches() {
@@ -44,7 +44,8 @@ void search_map(const uint32_t* map, uint32_t entries, const uint32_t* queries, 
 #else
 // Without an instruction that counts bits, a table gives what each nibble of a descriptor adds to
 // its distance from all the queries. Bytes saturate, so the few that come near are counted exactly.
-void search_map(const uint32_t* map, uint32_t entries, const uint32_t* queries, Matches& found) {
+inline void search_map(const uint32_t* map, uint32_t entries, const uint32_t* queries,
+                       Matches& found) {
   const hn::CappedTag<uint8_t, kQueries> d;
   constexpr auto kStep = static_cast<int32_t>(hn::MaxLanes(d));
   constexpr int32_t kBytes = 4 * kDescriptorWords;
@@ -85,8 +86,8 @@ void search_map(const uint32_t* map, uint32_t entries, const uint32_t* queries, 
 }
 #endif
 
-void hamming(const uint32_t* map, uint32_t entries, const uint32_t* queries, uint32_t count,
-             uint32_t* nearest) {
+inline void hamming(const uint32_t* map, uint32_t entries, const uint32_t* queries, uint32_t count,
+                    uint32_t* nearest) {
   std::array<uint32_t, kQueries * kDescriptorWords> padded{};
   std::copy_n(queries, count * kDescriptorWords, padded.begin());
   Matches found;
@@ -94,7 +95,7 @@ void hamming(const uint32_t* map, uint32_t entries, const uint32_t* queries, uin
   for (uint32_t i = 0; i < count; ++i) write_match(found.best[i], found.second[i], nearest + 3 * i);
 }
 
-void count_inliers(const float* pairs, uint32_t count, float tolerance, Hypotheses& all) {
+inline void count_inliers(const float* pairs, uint32_t count, float tolerance, Hypotheses& all) {
   const Widest<float> d;
   const hn::RebindToUnsigned<decltype(d)> whole;
   for (uint32_t first = 0; first < kHypothesesPerGroup; first += kLanes<float>) {

@@ -3,7 +3,7 @@
 using Floats = hn::Vec<Widest<float>>;
 
 // A block of sums stays in registers, while a panel of `b` stays in the first cache.
-void sgemm(const float* a, const float* b, float* product) {
+inline void sgemm(const float* a, const float* b, float* product) {
   const Widest<float> d;
   constexpr int32_t kSide = 256;
   constexpr int32_t kRows = kLanes<float> == 16 ? 8 : 4;
@@ -31,7 +31,7 @@ void sgemm(const float* a, const float* b, float* product) {
 }
 
 // A lane to each option. One pass over the nodes takes several steps, to spare loads and stores.
-void binomial(Trees& trees, uint32_t count) {
+inline void binomial(Trees& trees, uint32_t count) {
   const Widest<float> d;
   constexpr int32_t kSteps = 128;
   constexpr int32_t kStepsPerPass = 4;
@@ -66,7 +66,7 @@ void binomial(Trees& trees, uint32_t count) {
   }
 }
 
-void fdtd(const float* fields, float* after) {
+inline void fdtd(const float* fields, float* after) {
   const Widest<float> d;
   constexpr int32_t kHeight = 32;
   constexpr int32_t kWidth = 64;
@@ -105,8 +105,8 @@ void fdtd(const float* fields, float* after) {
 }
 
 // Plain loads, as gathers are no quicker, and far slower on some processors.
-bool spmv(const float* vector, uint64_t size, const float* values, const uint32_t* columns,
-          uint32_t rows, float* product) {
+inline bool spmv(const float* vector, uint64_t size, const float* values, const uint32_t* columns,
+                 uint32_t rows, float* product) {
   const Widest<uint32_t> d;
   constexpr uint32_t kEntries = 32;
   auto greatest = hn::Zero(d);
