@@ -88,7 +88,7 @@ TEST_F(Slots, AKernelThatHangsEverywhereFailsInTheEnd) {
 
 TEST_F(Slots, OneThatHangsOnTheFakeGpuIsQuarantinedAloneAndReturnsWhenHealthy) {
   // A slot's staging grows with the card, and under a sanitizer filling it would look like a hang.
-  serve_fake_gpu("slot_timeout: 1s", 256);
+  serve_fake_gpu("slot_timeout: 3s", 256);
   const Client library = connect();
   library.add_kernels(fake_cuda::image_of(test_kernels()));
   write("stall3", "");
