@@ -133,6 +133,9 @@ TEST(OpenClSources, MayEndTheirLinesInAnyWay) {
     const auto declarations = must(find_declarations(must(image)));
     ASSERT_EQ(declarations.size(), 1U);
     EXPECT_EQ(declarations[0].name, "c");
+    const auto broken = opencl::make_image(fmt::format(
+        "#include <cotenant/kernel.h>{0}COTENANT_KERNEL(c, \"\") {{ undeclared; }}", end));
+    EXPECT_THAT(error_of(opencl::compile(must(broken), kPocl)).message, HasSubstr("kernel.cl:2"));
   }
 }
 

@@ -25,7 +25,7 @@ std::string with_kernel_header(std::string_view source) {
   std::string text(kernel_header());
   text += "\n#line 1 \"kernel.cl\"\n";
   while (!source.empty()) {
-    const std::string_view line = take_until(source, '\n');
+    const std::string_view line = take_line(source);
     const bool includes_it =
         trim(line).starts_with('#') && line.find("cotenant/kernel.h") != std::string_view::npos;
     text.append(includes_it ? "" : line).append("\n");

@@ -84,7 +84,7 @@ Result<std::unique_ptr<Device>> open_device(std::string_view name_part, std::uin
 
 Result<std::string> compile(std::string_view image, std::string_view name_part) {
   CT_ASSIGN(const Image parsed, parse_image(image));
-  CT_ASSIGN(const auto declarations, find_declarations(image));
+  CT_TRY(find_declarations(image));
   CT_ASSIGN(const auto devices, find_devices(name_part));
   CT_ASSIGN(const auto context, Context::open(devices.front(), 1));
   CT_ASSIGN(const auto program, context->build(parsed));

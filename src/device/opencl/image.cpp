@@ -44,7 +44,7 @@ class Tokens {
       if (rest_.starts_with("/*")) {
         rest_.remove_prefix(std::min(rest_.find("*/", 2), rest_.size() - 2) + 2);
       } else if (rest_.starts_with("//") || rest_.starts_with('#')) {
-        while (trim(take_line()).ends_with('\\')) {
+        while (trim(take_line(rest_)).ends_with('\\')) {
         }
       } else if (std::isspace(static_cast<unsigned char>(rest_[0])) != 0) {
         rest_.remove_prefix(1);
@@ -52,15 +52,6 @@ class Tokens {
         return;
       }
     }
-  }
-
-  // Ended by LF, CRLF or CR, as for a compiler.
-  std::string_view take_line() {
-    const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
-    rest_.remove_prefix(line.size());
-    if (rest_.starts_with('\r')) rest_.remove_prefix(1);
-    if (rest_.starts_with('\n')) rest_.remove_prefix(1);
-    return line;
   }
 
   std::string_view rest_;
@@ -89,6 +80,14 @@ Result<std::string> read_declaration(Tokens& tokens, bool has_grid) {
 }
 
 }  // namespace
+
+std::string_view take_line(std::string_view& source) {
+  const std::string_view line = source.substr(0, source.find_first_of("\r\n"));
+  source.remove_prefix(line.size());
+  if (source.starts_with('\r')) source.remove_prefix(1);
+  if (source.starts_with('\n')) source.remove_prefix(1);
+  return line;
+}
 
 Result<std::string> make_image(std::string_view source, std::string_view binary) {
   std::string image = fmt::format("{}{} {}\n", kOpenClImageMarker, kImageVersion,

@@ -20,4 +20,7 @@ Result<std::string> make_image(std::string_view source, std::string_view binary 
 
 Result<Image> parse_image(std::string_view image);
 
+// A line ends in LF, CRLF or CR, as for a compiler.
+std::string_view take_line(std::string_view& source);
+
 }  // namespace ct::opencl
