@@ -24,10 +24,7 @@ constexpr unsigned kMostHelpers = 7;                        // then memory is th
 }  // namespace
 
 struct Copier::Stretch {
-  void copy() const {
-    if (bytes == 0) return;
-    from != nullptr ? std::memcpy(to, from, bytes) : std::memset(to, 0, bytes);
-  }
+  void copy() const { copy_alone(to, from, bytes); }
 
   Stretch take_block() {
     const Stretch block{to, from, std::min(bytes, kBlockBytes)};
@@ -115,6 +112,11 @@ unsigned Copier::usual_helpers() {
   cpu_set_t allowed;
   if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return kMostHelpers;  // over 1,024
   return std::min<unsigned>(std::max(CPU_COUNT(&allowed) / 2, 1) - 1, kMostHelpers);
+}
+
+void Copier::copy_alone(std::byte* to, const std::byte* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  from != nullptr ? std::memcpy(to, from, bytes) : std::memset(to, 0, bytes);
 }
 
 void Copier::copy(std::byte* to, const std::byte* from, std::size_t bytes) {

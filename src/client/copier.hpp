@@ -17,8 +17,9 @@ class Copier {
   // As many as pay on the processors that this thread may use.
   static unsigned usual_helpers();
 
-  // Writes zeros if `from` is null.
+  // Both write zeros if `from` is null.
   void copy(std::byte* to, const std::byte* from, std::size_t bytes);
+  static void copy_alone(std::byte* to, const std::byte* from, std::size_t bytes);
 
  private:
   struct Stretch;

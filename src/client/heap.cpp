@@ -60,9 +60,9 @@ cotenant_buffer* Heap::carve(Arena& arena, std::uint64_t bytes, Contents content
   const cotenant_buffer carved{client_, &arena, *offset, bytes};
   cotenant_buffer& buffer = buffers_.emplace(carved.data(), carved).first->second;
   lock.unlock();
-  Copier alone(0);
-  (contents.copier != nullptr ? *contents.copier : alone)
-      .copy(buffer.data(), contents.bytes, contents.bytes != nullptr ? bytes : stale_bytes);
+  const std::uint64_t written = contents.bytes != nullptr ? bytes : stale_bytes;
+  contents.copier != nullptr ? contents.copier->copy(buffer.data(), contents.bytes, written)
+                             : Copier::copy_alone(buffer.data(), contents.bytes, written);
   return &buffer;
 }
 
