@@ -11,7 +11,7 @@ constexpr std::uint32_t kPiecesUnderWay = 3;
 
 // A piece takes this much of what is still due to its device. So pieces shrink towards the end, and
 // a wrong speed can be made up for. Smaller ones cost a GPU more than that is worth.
-constexpr double kPartOfDue = 0.7;
+constexpr double kPartOfDue = 0.8;
 
 // If a slower device ends late, the fastest idles too. So it aims at this part of the time that is
 // left, less what a job takes to start and end.
@@ -25,6 +25,9 @@ constexpr double kLongestPieceS = 0.02;
 constexpr double kLongestPartOfRun = 0.125;
 
 constexpr double kFading = 0.75;
+// A speed that is known at the start weighs as much as a run of this length. A small piece may end
+// before a large one that shared the device with it, and would alone make the device seem slow.
+constexpr double kKnownSpeedS = 0.02;
 
 // A device has stalled when it has been this many times as long as expected, and then some.
 constexpr double kStallFactor = 3;
@@ -33,8 +36,18 @@ constexpr int kRestPerWait = 8;
 
 }  // namespace
 
+// Counting whole pieces would make the end seem far off just before it comes, and a slower device
+// would take work that the fastest then waits for.
+double Dealer::Device::groups_left(Nanos now) const {
+  return std::max(static_cast<double>(groups) - speed * to_seconds(now - waited_since), 0.0);
+}
+
 void Dealer::add_device(std::uint32_t slots, double speed) {
-  devices_.push_back({.slots = std::max(slots, 1U), .speed = speed});
+  const double known_s = speed == 0 ? 0 : kKnownSpeedS;
+  devices_.push_back({.slots = std::max(slots, 1U),
+                      .speed = speed,
+                      .recent_groups = speed * known_s,
+                      .recent_s = known_s});
 }
 
 std::uint64_t Dealer::offer(std::size_t device, std::uint64_t undealt, Nanos now) const {
@@ -52,7 +65,7 @@ std::uint64_t Dealer::offer(std::size_t device, std::uint64_t undealt, Nanos now
     if (!other.is_open(now) || other.speed == 0) continue;
     speeds += other.speed;
     fastest = std::max(fastest, other.speed);
-    unfinished += static_cast<double>(other.groups);
+    unfinished += other.groups_left(now);
   }
   const auto share_of_slower = [&](const Device& one) {
     const auto slots = static_cast<double>(one.slots);
@@ -64,9 +77,9 @@ std::uint64_t Dealer::offer(std::size_t device, std::uint64_t undealt, Nanos now
     if (own.speed < fastest || &other == &own || !other.is_open(now)) continue;
     const double its =
         other.speed < fastest ? share_of_slower(other) : unfinished * fastest / speeds;
-    share -= std::max(its, static_cast<double>(other.groups));
+    share -= std::max(its, other.groups_left(now));
   }
-  const double due = share - static_cast<double>(own.groups);
+  const double due = share - own.groups_left(now);
   // A third is for small pieces, which are copied while the others run.
   if (own.pieces >= 2 && own.groups >= 2 * own.slots && static_cast<double>(own.groups) >= due)
     return 0;

@@ -47,6 +47,7 @@ class Dealer {
     bool excluded = false;
 
     bool is_open(Nanos now) const { return !excluded && now >= rests_until; }
+    double groups_left(Nanos now) const;  // of those under way, going by its speed
   };
 
   bool is_idle() const;

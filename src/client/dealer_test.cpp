@@ -88,6 +88,27 @@ TEST(Dealer, KeepsRandomDevicesBusyWhateverItBelievedOfThem) {
   }
 }
 
+TEST(Dealer, EndsTogetherWhenAPieceIsMostOfTheRun) {
+  for (const Nanos slow_group : {40us, 80us, 160us}) {
+    std::vector<MadeUpDevice> devices{{8, 10us}, {16, slow_group}};
+    for (MadeUpDevice& device : devices) device.believed_speed = device.speed();
+    for (const double run_s : {0.02, 0.03, 0.05}) {
+      const double groups = run_s * (devices[0].speed() + devices[1].speed());
+      EXPECT_GT(deal_out(devices, static_cast<std::uint64_t>(groups)).efficiency, 0.95)
+          << run_s << " s, with groups of " << slow_group.count() << " ns";
+    }
+  }
+}
+
+TEST(Dealer, OneSmallPieceDoesNotOverturnAKnownSpeed) {
+  Dealer dealer;
+  dealer.add_device(8, 100'000);
+  dealer.dealt(0, 1600, 0ms);
+  dealer.dealt(0, 100, 0ms);
+  dealer.done(0, 100, 8ms, 4ms);
+  EXPECT_GT(dealer.speed(0), 80'000);
+}
+
 TEST(Dealer, DealsEveryGroupOfAShortRun) {
   for (std::uint64_t total = 1; total < 70; ++total)
     deal_out({{16, 1ms, 16'000}, {1, 10us}, {3, 5ms, 1}}, total);

@@ -6,9 +6,11 @@ using namespace ct;
 
 namespace {
 
-// Small enough that copying one piece overlaps the work on another, and large enough to be worth a
-// job.
-constexpr std::uint64_t kMaxCopiedBytes = std::uint64_t{8} << 20U;
+// Small enough that copying one piece overlaps the work on another, and large enough to be worth
+// giving each slot a job.
+std::uint64_t most_copied_bytes(std::uint64_t slots) {
+  return std::clamp<std::uint64_t>(2 * slots, 8, 32) << 20U;
+}
 
 // What a stream queues ahead, though always two batches.
 constexpr std::uint64_t kMaxQueuedBytes = std::uint64_t{64} << 20U;
@@ -146,8 +148,8 @@ bool cotenant_farm::deal_to(std::size_t device) {
   GroupRange& rest = batch.undealt.front();
   GroupRange groups{rest.first, std::min(rest.count, offered)};
   if (const std::uint64_t copied = batch.arguments.copied_bytes(); copied != 0) {
-    groups.count = std::min(
-        groups.count, std::max<std::uint64_t>(kMaxCopiedBytes / copied, devices_[device].slots));
+    const std::uint64_t slots = devices_[device].slots;
+    groups.count = std::min(groups.count, std::max(most_copied_bytes(slots) / copied, slots));
   }
   rest = {groups.end(), rest.count - groups.count};
   if (rest.count == 0) batch.undealt.pop_front();
