@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include <thread>
+
 namespace ct::client {
 namespace {
 
@@ -15,6 +17,10 @@ constexpr Nanos kDaemonCheckGap = std::chrono::milliseconds(100);
 // Shorter than any restart, so that a job is not lost to a daemon that went while none was under
 // way.
 constexpr Nanos kIdleCheckGap = std::chrono::milliseconds(2);
+
+// So many jobs outlast a nap, and leave no slot idle.
+constexpr Nanos kNap = std::chrono::microseconds(100);
+constexpr std::uint32_t kJobsWorthANap = 64;
 
 constexpr std::string_view kCpu = "cpu";
 constexpr std::string_view kCancelled = "the job was cancelled";
@@ -51,6 +57,7 @@ bool JobQueue::await(Lock& lock, const Condition& done, Nanos timeout) {
     const Nanos left = timeout - (time - *start);
     if (daemon_gone_ || left <= Nanos{}) return done();
     if (timeout != Nanos::max() && spin_for_lane(lock)) continue;
+    if (nap(lock, left)) continue;
 
     const std::uint32_t armed = area_.client.arm();
     collect();
@@ -58,6 +65,7 @@ bool JobQueue::await(Lock& lock, const Condition& done, Nanos timeout) {
     lock.unlock();
     area_.client.sleep(armed, std::min(left, kDaemonCheckGap));
     lock.lock();
+    outcomes_come_quickly_ = os::now() - time < kNap;
   }
 }
 
@@ -321,6 +329,20 @@ bool JobQueue::spin_for_lane(Lock& lock) {
   const bool ended = wire::spin_until([&] { return oldest.state.load() == CallState::ended; });
   lock.lock();
   return ended;
+}
+
+// To wake this thread for each of many quick jobs would cost the daemon more than the jobs do. So
+// it sleeps without the bell, for as long as that brings several outcomes at a time.
+bool JobQueue::nap(Lock& lock, Nanos limit) {
+  if (!outcomes_come_quickly_ || with_daemon_ < kJobsWorthANap || lane_collected_ != lane_written_)
+    return false;
+  lock.unlock();
+  std::this_thread::sleep_for(std::min(limit, kNap));
+  lock.lock();
+  const std::uint32_t before = with_daemon_;
+  collect();
+  outcomes_come_quickly_ = before > with_daemon_ + 1;
+  return true;
 }
 
 void JobQueue::check_daemon(Nanos time) {

@@ -108,6 +108,7 @@ class JobQueue {
   template <typename Condition>
   bool await(Lock& lock, const Condition& done, Nanos timeout = Nanos::max());
   bool spin_for_lane(Lock& lock);
+  bool nap(Lock& lock, Nanos limit);
   void check_daemon(Nanos time);
   void give_up_jobs();
 
@@ -122,6 +123,7 @@ class JobQueue {
   std::deque<cotenant_job> jobs_;  // by token
   std::vector<cotenant_job*> unused_;
   std::uint32_t with_daemon_ = 0;
+  bool outcomes_come_quickly_ = false;
   std::deque<std::uint64_t> ended_tags_;
 
   std::vector<cotenant_job*> lane_jobs_;  // beside the lane's calls; null for a withdrawn one

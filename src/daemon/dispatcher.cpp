@@ -247,6 +247,7 @@ void Dispatcher::finish(const action::Finish& finished) {
     lease_lane(job.session);
     return;
   }
+  last_end_but_one_ = std::exchange(last_end_, now);
   session.jobs.erase(job.token);
   session.deliver(outcome_of(job.token, record, devices_[record.device].name));
   if (history_.size() == kHistoryJobs) {

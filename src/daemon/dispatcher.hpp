@@ -62,6 +62,9 @@ class Dispatcher {
   void step();
   std::optional<Nanos> next_deadline() const;
 
+  // Of the kernel job before the latest. It is recent only while jobs end in quick succession.
+  Nanos last_end_but_one() const { return last_end_but_one_; }
+
  private:
   Result<void> submit(const std::shared_ptr<Session>& session, const wire::Request& request);
   void lease_lane(const std::shared_ptr<Session>& session);
@@ -80,6 +83,8 @@ class Dispatcher {
   bool engine_has_news_ = false;
   std::vector<Action> actions_;
   std::uint64_t last_job_ = 0;
+  Nanos last_end_{};
+  Nanos last_end_but_one_{};
   std::map<JobId, Job> jobs_;
   std::map<JobId, JobRecord> history_;
   std::deque<JobId> history_by_end_;

@@ -13,6 +13,7 @@
 #include "os/clock.hpp"
 #include "os/process.hpp"
 #include "os/turns.hpp"
+#include "os/vigil.hpp"
 
 namespace ct::daemon {
 namespace {
@@ -146,7 +147,9 @@ class Loop {
       if (serving_ && deadline) latest = std::min(latest, *deadline);
     }
     latest = std::min(latest, node_.policies.next_deadline().value_or(latest));
-    parts_.poller.turn(latest == Nanos::max() ? std::nullopt : std::optional(latest));
+    const auto has_news = [&] { return parts_.poller.turn(Nanos{}) || os::now() >= latest; };
+    if (!vigil_.keep(node_.dispatcher.last_end_but_one(), has_news))
+      parts_.poller.turn(latest == Nanos::max() ? std::nullopt : std::optional(latest));
     step();
   }
 
@@ -162,6 +165,7 @@ class Loop {
   const LoopParts& parts_;
   Server server_;
   std::vector<os::Poller::Watch> watches_;
+  os::Vigil vigil_;
   bool serving_ = false;
   bool stopping_ = false;
 };

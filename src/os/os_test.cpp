@@ -87,7 +87,9 @@ TEST(Poller, CallsForEachEdgeAndAgainWhenAsked) {
                       })
               .value();
   const auto calls_after_turn = [&] {
-    poller->turn(now());
+    const int before = calls;
+    const bool had_events = poller->turn(now());
+    EXPECT_EQ(had_events, calls != before);
     return calls;
   };
   ::eventfd_write(event.get(), 1);

@@ -45,7 +45,7 @@ Result<Poller::Watch> Poller::watch(int fd, std::uint32_t events, Handler handle
   return watch;
 }
 
-void Poller::turn(std::optional<Nanos> deadline) {
+bool Poller::turn(std::optional<Nanos> deadline) {
   int timeout_ms = next_turn_.empty() ? -1 : 0;
   if (deadline && next_turn_.empty()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - now());
@@ -65,6 +65,7 @@ void Poller::turn(std::optional<Nanos> deadline) {
     const std::shared_ptr<Handler> handler = found->second;
     if ((*handler)() == Turn::again) next_turn_.push_back(key);
   }
+  return !this_turn_.empty();
 }
 
 }  // namespace ct::os

@@ -44,7 +44,8 @@ class Poller {
   Result<Watch> watch(int fd, std::uint32_t events, Handler handler);
 
   // Waits for events until `deadline` at most, and calls each handler that has some, once.
-  void turn(std::optional<Nanos> deadline);
+  // Returns whether any had.
+  bool turn(std::optional<Nanos> deadline);
 
  private:
   Fd epoll_;

@@ -1,11 +1,11 @@
 // The thread of one slot: takes the daemon's orders, claims and runs chunks, and reports.
 #pragma once
 
+#include "os/vigil.hpp"
 #include "wire/client_area.hpp"
 #include "wire/worker_area.hpp"
 #include "worker/binder.hpp"
 #include "worker/gang.hpp"
-#include "worker/vigil.hpp"
 
 namespace ct::worker {
 
@@ -47,7 +47,7 @@ class SlotRunner {
   wire::SlotArea::Reports::Writer reports_;
   Binder binder_;
   std::unique_ptr<Slot> slot_;
-  Vigil vigil_;
+  os::Vigil vigil_;
   Nanos lease_began_{};
   Nanos next_ring_{};
 };

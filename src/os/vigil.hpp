@@ -8,20 +8,20 @@
 
 #include "os/clock.hpp"
 
-namespace ct::worker {
+namespace ct::os {
 
 class Vigil {
  public:
   // After work that began then. Returns whether news came in time; if not, the caller sleeps.
   template <typename Condition>
   bool keep(Nanos work_began, const Condition& has_news) {
-    Nanos time = os::now();
+    Nanos time = now();
     if (time < next_ || time - work_began > kLength) return false;
     for (const Nanos until = time + kLength; time < until;) {
       if (has_news()) return true;
-      // The daemon or the client may need this core to bring the news.
+      // Whoever is to bring the news may need this core.
       ::sched_yield();
-      const Nanos before = std::exchange(time, os::now());
+      const Nanos before = std::exchange(time, now());
       // Beside a busy program, a yield forfeits the turn that a sleeper would get on waking.
       if (time - before > kGreedy) next_ = time + kAbstinence * (time - before);
     }
@@ -36,4 +36,4 @@ class Vigil {
   Nanos next_{};
 };
 
-}  // namespace ct::worker
+}  // namespace ct::os
